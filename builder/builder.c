@@ -29,17 +29,18 @@ int64_t frit_dimension(frit_builder *builder, const char *name) {
     ir_fail(builder->function, FRIT_ERROR_ARGUMENT, "dimension", "needs a name");
     return 0;
   }
-  int64_t extent = ir_dimension(name);
-  if (!extent) rt_fail_memory(&builder->function->error);
-  return extent;
+  ir_extent extent = ir_dimension(name);
+  if (!ir_is_runtime(extent)) rt_fail_memory(&builder->function->error);
+  return ir_extent_to_api(extent);
 }
 
 frit_op frit_parameter(frit_builder *builder, const char *name, frit_type type, frit_dims dims) {
   if (!builder) return NULL;
-  return ir_parameter(builder->function, name, (frit_shape){.type = type, .dims = dims});
+  return ir_parameter(builder->function, name,
+                      (ir_shape){.type = type, .dims = ir_extents_from_api(dims)});
 }
 
-frit_shape frit_op_shape(frit_op x) { return x ? x->shape : (frit_shape){.type = FRIT_F32}; }
+frit_shape frit_op_shape(frit_op x) { return ir_shape_to_api(builder_shape(x)); }
 
 frit_builder *frit_op_builder(frit_op x) { return x ? x->node->function->builder : NULL; }
 

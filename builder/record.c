@@ -26,37 +26,38 @@ static const composite *as_composite(const ir_op *op) {
 }
 
 /* NumPy's rule: align the last axes, and stretch those of extent 1. */
-static bool common_dims(frit_builder *builder, const ir_op *op, frit_ops operands, ir_list *dims) {
+static bool common_dims(frit_builder *builder, const ir_op *op, frit_ops operands,
+                        ir_extent_list *dims) {
   const ir_value *source[FRIT_MAX_RANK] = {0};
   for (size_t i = 0; i < operands.count; i++)
-    while (dims->count < operands.items[i]->shape.dims.count) ir_list_add(dims, 1);
+    while (dims->count < operands.items[i]->shape.dims.count) ir_extents_add(dims, ir_fixed(1));
   for (size_t i = 0; i < operands.count; i++) {
     const ir_value *x = operands.items[i];
     for (int axis = -ir_rank(x); axis < 0; axis++) {
       size_t at = dims->count - (size_t)-axis;
-      if (ir_extent(x, axis) == 1) continue;
-      if (source[at] && dims->items[at] != ir_extent(x, axis)) {
+      if (ir_extent_is(ir_extent_of(x, axis), 1)) continue;
+      if (source[at] && !ir_extent_equal(dims->items[at], ir_extent_of(x, axis))) {
         builder_reject(builder, op->name, "cannot broadcast %s with %s: they differ in axis %d",
                        ir_shape_text(source[at]->shape).text, ir_shape_text(x->shape).text, axis);
         return false;
       }
       source[at] = x;
-      dims->items[at] = ir_extent(x, axis);
+      dims->items[at] = ir_extent_of(x, axis);
     }
   }
   return true;
 }
 
 static frit_ops broadcast_operands(frit_builder *builder, const ir_op *op, frit_ops operands) {
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   frit_op *items = (frit_op *)builder_array(builder, operands.count, sizeof(frit_op));
   if (!items || !common_dims(builder, op, operands, &dims)) return operands;
   for (size_t i = 0; i < operands.count; i++) {
     items[i] = operands.items[i];
-    if (ir_dims_equal(items[i]->shape.dims, ir_view(&dims))) continue;
+    if (ir_extents_equal(items[i]->shape.dims, ir_extents_view(&dims))) continue;
     ir_list axes = ir_list_range((int64_t)dims.count - ir_rank(items[i]), (int64_t)dims.count);
     items[i] = ir_emit(builder->function, OP_BROADCAST_IN_DIM, FRIT_OPS(items[i]),
-                       &(ir_attrs){.dims = ir_view(&dims), .axes = ir_view(&axes)});
+                       &(ir_attrs){.dims = ir_extents_view(&dims), .axes = ir_view(&axes)});
   }
   return (frit_ops){items, operands.count};
 }
@@ -96,8 +97,8 @@ static uint64_t own_attrs(const ir_op *op) { return op->attrs & ~IR_ATTR(expansi
 static uint64_t hash_use(const ir_node *use) {
   uint64_t hash = rt_hash_word(ir_attrs_hash(use->attrs, own_attrs(use->op)), (uintptr_t)use->op);
   for (size_t i = 0; i < use->operands.count; i++) {
-    frit_shape shape = ir_operand(use, i)->shape;
-    hash = rt_hash_bytes(hash + shape.type, shape.dims.items, shape.dims.count * sizeof(int64_t));
+    ir_shape shape = ir_operand(use, i)->shape;
+    hash = ir_extents_hash(hash + shape.type, shape.dims);
   }
   return hash;
 }
@@ -106,7 +107,7 @@ static bool is_same_use(const void *item, const void *key) {
   const ir_node *a = item, *b = key;
   if (a->op != b->op || a->operands.count != b->operands.count) return false;
   for (size_t i = 0; i < a->operands.count; i++) {
-    frit_shape x = ir_operand(a, i)->shape, y = ir_operand(b, i)->shape;
+    ir_shape x = ir_operand(a, i)->shape, y = ir_operand(b, i)->shape;
     if (!ir_shape_equal(x, y) || x.layout != y.layout) return false;
   }
   return ir_attrs_equal(a->attrs, b->attrs, own_attrs(a->op));

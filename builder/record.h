@@ -57,6 +57,11 @@ static inline bool builder_ok(const frit_builder *builder) {
   return builder && !builder->function->error;
 }
 
+/* The shape of `x`, which is that of the poison if `x` is NULL. */
+static inline ir_shape builder_shape(frit_op x) {
+  return x ? x->shape : (ir_shape){.type = FRIT_F32};
+}
+
 /* NULL for a NULL builder. */
 frit_op builder_poison(frit_builder *builder);
 

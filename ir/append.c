@@ -1,8 +1,6 @@
 /* Appending a node: checking what it is given, and taking ownership of its attributes. */
 #include "ir/infer.h"
 
-#include <frit/builder.h>
-#include <inttypes.h>
 #include <string.h>
 
 static bool check_operands(ir_function *function, const ir_op *op, frit_ops operands) {
@@ -18,17 +16,21 @@ static bool check_operands(ir_function *function, const ir_op *op, frit_ops oper
 }
 
 static bool check_list(ir_function *function, const ir_op *op, const ir_attr_info *attr,
-                       frit_dims list) {
-  if (list.count > FRIT_MAX_RANK)
+                       const void *items, size_t count) {
+  if (count > FRIT_MAX_RANK)
     return ir_fail(function, FRIT_ERROR_LIMIT, op->name, "%s has %zu entries; the rank limit is %d",
-                   attr->name, list.count, FRIT_MAX_RANK);
-  if (list.count && !list.items)
-    return ir_fail(function, FRIT_ERROR_ARGUMENT, op->name, "%s is NULL", attr->name);
-  for (size_t i = 0; attr->kind == IR_KIND_EXTENTS && i < list.count; i++)
-    if (ir_is_runtime(list.items[i]) && !frit_dimension_name(list.items[i]))
-      return ir_fail(function, FRIT_ERROR_SHAPE, op->name,
-                     "%s %s holds the negative extent %" PRId64, attr->name,
-                     ir_dims_text(list).text, list.items[i]);
+                   attr->name, count, FRIT_MAX_RANK);
+  return !count || items ||
+         ir_fail(function, FRIT_ERROR_ARGUMENT, op->name, "%s is NULL", attr->name);
+}
+
+static bool check_extents(ir_function *function, const ir_op *op, const ir_attr_info *attr,
+                          ir_extents list) {
+  if (!check_list(function, op, attr, list.items, list.count)) return false;
+  for (size_t i = 0; i < list.count; i++)
+    if (ir_is_runtime(list.items[i]) && !ir_dimension_name(list.items[i]))
+      return ir_fail(function, FRIT_ERROR_SHAPE, op->name, "%s %s holds the negative extent %s",
+                     attr->name, ir_extents_text(list).text, ir_extent_text(list.items[i]).text);
   return true;
 }
 
@@ -47,9 +49,12 @@ static bool check_functions(ir_function *function, const ir_op *op, const ir_att
 static bool check_attr(ir_function *function, const ir_op *op, const ir_attrs *attrs, int id) {
   const ir_attr_info *attr = &ir_attr_table[id];
   switch (attr->kind) {
-  case IR_KIND_INTS:
+  case IR_KIND_INTS: {
+    const frit_dims *list = ir_attr_field(attrs, id);
+    return check_list(function, op, attr, list->items, list->count);
+  }
   case IR_KIND_EXTENTS:
-    return check_list(function, op, attr, *(const frit_dims *)ir_attr_field(attrs, id));
+    return check_extents(function, op, attr, *(const ir_extents *)ir_attr_field(attrs, id));
   case IR_KIND_TYPE:
     return frit_type_name(attrs->type) || ir_fail(function, FRIT_ERROR_ARGUMENT, op->name,
                                                   "%d is not an element type", (int)attrs->type);
@@ -68,10 +73,10 @@ bool ir_check_inputs(ir_function *function, const ir_op *op, frit_ops operands,
   return true;
 }
 
-static bool note_dimensions(ir_function *function, frit_dims extents) {
+static bool note_dimensions(ir_function *function, ir_extents extents) {
   for (size_t i = 0; i < extents.count; i++)
     if (ir_is_runtime(extents.items[i]) &&
-        !ir_dims_has(ir_dimensions(function), extents.items[i]) &&
+        !ir_extents_has(ir_dimensions(function), extents.items[i]) &&
         !RT_PUSH(&function->arena, &function->dimensions, extents.items[i]))
       return false;
   return true;
@@ -93,12 +98,15 @@ static bool own_attr(ir_function *function, ir_attrs *attrs, int id) {
   rt_arena *arena = &function->arena;
   void *field = (char *)attrs + ir_attr_table[id].offset;
   switch (ir_attr_table[id].kind) {
-  case IR_KIND_INTS:
-  case IR_KIND_EXTENTS: {
+  case IR_KIND_INTS: {
     frit_dims *list = field;
     list->items = rt_arena_copy(arena, list->items, list->count, sizeof(int64_t));
-    return list->items &&
-           (ir_attr_table[id].kind == IR_KIND_INTS || note_dimensions(function, *list));
+    return list->items;
+  }
+  case IR_KIND_EXTENTS: {
+    ir_extents *list = field;
+    list->items = rt_arena_copy(arena, list->items, list->count, sizeof(ir_extent));
+    return list->items && note_dimensions(function, *list);
   }
   case IR_KIND_STRING: {
     const char **string = (const char **)field;
@@ -198,13 +206,13 @@ ir_value *ir_emit(ir_function *function, ir_opcode code, frit_ops operands, cons
   return node && node->result_count ? node->results : &function->poison;
 }
 
-ir_value *ir_parameter(ir_function *function, const char *name, frit_shape shape) {
+ir_value *ir_parameter(ir_function *function, const char *name, ir_shape shape) {
   return ir_emit(
       function, OP_PARAMETER, (frit_ops){0},
       &(ir_attrs){.name = name, .type = shape.type, .layout = shape.layout, .dims = shape.dims});
 }
 
-ir_value *ir_splat(ir_function *function, frit_type type, frit_dims dims, const void *element) {
+ir_value *ir_splat(ir_function *function, frit_type type, ir_extents dims, const void *element) {
   ir_blob *blob = ir_blob_new(element, frit_type_size(type));
   if (!blob) rt_fail_memory(&function->error);
   ir_value *splat = ir_emit(function, OP_CONSTANT, (frit_ops){0},

@@ -6,7 +6,9 @@
 #include "ir/ir.h"
 
 /* Whether it has no elements, whatever the run-time dimensions are. */
-static inline bool ir_is_empty(const ir_value *value) { return ir_dims_has(value->shape.dims, 0); }
+static inline bool ir_is_empty(const ir_value *value) {
+  return ir_extents_empty(value->shape.dims);
+}
 
 size_t ir_parameter_position(const ir_value *parameter);
 

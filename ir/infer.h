@@ -5,7 +5,7 @@
 #include "ir/ir.h"
 
 typedef struct ir_shapes {
-  frit_shape *items;
+  ir_shape *items;
   size_t count;
 } ir_shapes;
 

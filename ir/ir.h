@@ -27,7 +27,7 @@ typedef struct frit_node ir_node;
 typedef struct frit_value {
   ir_node *node;
   uint32_t id; /* dense within the function, for side tables */
-  frit_shape shape;
+  ir_shape shape;
 } ir_value;
 
 struct frit_node {
@@ -52,7 +52,7 @@ struct frit_computation {
   uint32_t depth; /* 0 when it refers to no function */
   /* The run-time dimensions, callees' too, in order of appearance. ir_extract puts the parameters
    * first, so in a built computation this is the order in which they name them. */
-  RT_VECTOR(int64_t) dimensions;
+  RT_VECTOR(ir_extent) dimensions;
 
   /* Recording */
   frit_error *error;    /* the first failure, after which nothing more is recorded */
@@ -93,10 +93,10 @@ bool ir_check_inputs(ir_function *function, const ir_op *op, frit_ops operands,
 /* ir_append for a primitive, giving its first result or the poison. */
 ir_value *ir_emit(ir_function *function, ir_opcode code, frit_ops operands, const ir_attrs *attrs);
 
-ir_value *ir_parameter(ir_function *function, const char *name, frit_shape shape);
+ir_value *ir_parameter(ir_function *function, const char *name, ir_shape shape);
 
 /* An array that holds one element everywhere. */
-ir_value *ir_splat(ir_function *function, frit_type type, frit_dims dims, const void *element);
+ir_value *ir_splat(ir_function *function, frit_type type, ir_extents dims, const void *element);
 
 /* Sets the results and returns the function. After any failure it reports that, releases the
  * function and returns NULL. `function` may be NULL, for out of memory. */
@@ -124,13 +124,17 @@ static inline frit_ops ir_parameters(const ir_function *function) {
   return (frit_ops){function->parameters.items, function->parameters.count};
 }
 
-static inline frit_dims ir_dimensions(const ir_function *function) {
-  return (frit_dims){function->dimensions.items, function->dimensions.count};
+static inline ir_extents ir_dimensions(const ir_function *function) {
+  return (ir_extents){function->dimensions.items, function->dimensions.count};
 }
 
 /* The extent of an axis. A negative axis counts from the end. */
-static inline int64_t ir_extent(const ir_value *value, int64_t axis) {
+static inline ir_extent ir_extent_of(const ir_value *value, int64_t axis) {
   return value->shape.dims.items[axis < 0 ? axis + ir_rank(value) : axis];
+}
+/* The size of an axis that shape inference or an earlier test has found to be fixed. */
+static inline int64_t ir_fixed_size_of(const ir_value *value, int64_t axis) {
+  return ir_fixed_size(ir_extent_of(value, axis));
 }
 
 #endif

@@ -66,8 +66,11 @@ typedef struct span {
 static span contents(const ir_attrs *attrs, int id) {
   const void *field = ir_attr_field(attrs, id);
   switch (ir_attr_table[id].kind) {
-  case IR_KIND_INTS:
   case IR_KIND_EXTENTS: {
+    const ir_extents *list = field;
+    return (span){list->items, list->count * sizeof(ir_extent)};
+  }
+  case IR_KIND_INTS: {
     const frit_dims *list = field;
     return (span){list->items, list->count * sizeof(int64_t)};
   }

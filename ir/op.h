@@ -36,7 +36,7 @@ typedef enum ir_attr_kind {
 typedef bool ir_attr_BOOL;
 typedef int64_t ir_attr_INT;
 typedef frit_dims ir_attr_INTS;
-typedef frit_dims ir_attr_EXTENTS;
+typedef ir_extents ir_attr_EXTENTS;
 typedef frit_type ir_attr_TYPE;
 typedef frit_layout ir_attr_LAYOUT;
 typedef const char *ir_attr_STRING;
@@ -90,7 +90,8 @@ typedef enum ir_opcode {
   OP_COUNT
 } ir_opcode;
 
-/* How an op's results depend on its operands, which decides how it fuses. */
+/* How an op's results depend on its operands, which decides how it fuses. The order means
+ * nothing: sets of classes have names below. */
 typedef enum ir_class {
   IR_CLASS_SOURCE,      /* no operands */
   IR_CLASS_ELEMENTWISE, /* a few instructions for each element */
@@ -118,6 +119,27 @@ typedef struct ir_op {
 } ir_op;
 
 extern const ir_op ir_ops[OP_COUNT];
+
+/* Any one element of the result can be had alone, from an element or so of each operand. */
+static inline bool ir_class_is_pointwise(ir_class class) {
+  return class == IR_CLASS_SOURCE || class == IR_CLASS_ELEMENTWISE || class == IR_CLASS_MATH ||
+         class == IR_CLASS_VIEW || class == IR_CLASS_INDEXING;
+}
+
+/* Pointwise, and moves nothing: it reads its operands, if it has any, at the result's index. */
+static inline bool ir_class_keeps_index(ir_class class) {
+  return class == IR_CLASS_SOURCE || class == IR_CLASS_ELEMENTWISE || class == IR_CLASS_MATH;
+}
+
+/* It works in its result, and so may write an element more than once. */
+static inline bool ir_class_has_state(ir_class class) {
+  return !ir_class_is_pointwise(class) && class != IR_CLASS_FOLD;
+}
+
+/* It runs an algorithm or other code, which may read an operand's elements many times. */
+static inline bool ir_class_rereads(ir_class class) {
+  return class == IR_CLASS_MATRIX || class == IR_CLASS_CONTROL || class == IR_CLASS_CALL;
+}
 
 static inline bool ir_is_elementwise(const ir_op *op) {
   return op->class == IR_CLASS_ELEMENTWISE || op->class == IR_CLASS_MATH;

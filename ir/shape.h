@@ -1,8 +1,8 @@
-/* Element types, extents and shapes. */
+/* Element types, shapes, and lists of axes. */
 #ifndef FRIT_IR_SHAPE_H
 #define FRIT_IR_SHAPE_H
 
-#include <frit/types.h>
+#include "ir/extent.h"
 
 enum { IR_TYPE_COUNT = FRIT_C128 + 1 };
 
@@ -31,12 +31,7 @@ frit_type ir_real_type(frit_type type);
 frit_type ir_complex_type(frit_type part);
 frit_type ir_integer_type(int bits, bool is_signed);
 
-/* A negative extent stands for a run-time dimension. Names are interned for the life of the
- * process, so two extents are the same exactly when they are equal. 0 when out of memory. */
-int64_t ir_dimension(const char *name);
-static inline bool ir_is_runtime(int64_t extent) { return extent < 0; }
-
-/* Room for any list of axes or extents. */
+/* Room for any list of axes, or of one number for each axis. */
 typedef struct ir_list {
   size_t count;
   int64_t items[FRIT_MAX_RANK];
@@ -51,24 +46,38 @@ static inline frit_dims ir_view(const ir_list *list) {
 }
 
 bool ir_dims_equal(frit_dims a, frit_dims b);
-bool ir_dims_static(frit_dims dims);
+
 /* The position of `item`, or -1. */
-int ir_dims_find(frit_dims dims, int64_t item);
-static inline bool ir_dims_has(frit_dims dims, int64_t item) {
-  return ir_dims_find(dims, item) >= 0;
+int ir_dims_find(frit_dims list, int64_t item);
+static inline bool ir_dims_has(frit_dims list, int64_t item) {
+  return ir_dims_find(list, item) >= 0;
 }
-/* The product of static extents. */
-int64_t ir_element_count(frit_dims dims);
+
+/* ir_shape, with extents that cannot be mistaken for numbers. */
+typedef struct ir_shape {
+  frit_type type;
+  frit_layout layout;
+  ir_extents dims;
+} ir_shape;
+
+static inline ir_shape ir_shape_from_api(frit_shape shape) {
+  return (ir_shape){shape.type, shape.layout, ir_extents_from_api(shape.dims)};
+}
+static inline frit_shape ir_shape_to_api(ir_shape shape) {
+  return (frit_shape){shape.type, shape.layout, ir_extents_to_api(shape.dims)};
+}
 
 /* Compares type and dims. Tags do not count. */
-bool ir_shape_equal(frit_shape a, frit_shape b);
+bool ir_shape_equal(ir_shape a, ir_shape b);
 
 /* Text for messages, cut short if it is very long: "f32[n,3]{NCHW}" and "[1,0]". As a temporary it
  * lasts for the whole call in `fail("%s", ir_shape_text(shape).text)`. */
 typedef struct ir_label {
   char text[256];
 } ir_label;
-ir_label ir_shape_text(frit_shape shape);
+ir_label ir_shape_text(ir_shape shape);
+ir_label ir_extent_text(ir_extent extent);
+ir_label ir_extents_text(ir_extents list);
 ir_label ir_dims_text(frit_dims list);
 
 #endif

@@ -35,9 +35,12 @@ static bool attach_code(frit_executable *executable, const jit_archive *archive,
   return true;
 }
 
+static int64_t intern_dimension(const char *name) { return ir_extent_to_api(ir_dimension(name)); }
+
 frit_executable *jit_open(const jit_archive *archive, const ir_function *source,
                           const frit_options *options, frit_error **error) {
-  frit_executable *executable = rt_executable_new(archive->signature, ir_dimension, options, error);
+  frit_executable *executable =
+      rt_executable_new(archive->signature, intern_dimension, options, error);
   if (!executable || attach_code(executable, archive, source, error)) return executable;
   frit_executable_free(executable);
   return NULL;

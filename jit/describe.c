@@ -1,7 +1,6 @@
 /* The signature of the code that a job makes. */
 #include "jit/pipeline.h"
 
-#include <frit/builder.h>
 #include <string.h>
 
 typedef struct survey {
@@ -39,7 +38,7 @@ static bool find_targets(survey *s, const ir_function *function) {
 
 bool jit_describe(jit_job *job) {
   const ir_function *source = job->source;
-  frit_dims dimensions = ir_dimensions(source);
+  ir_extents dimensions = ir_dimensions(source);
   rt_names names = {RT_NEW(&job->arena, const char *, dimensions.count), dimensions.count};
   rt_ports parameters = {RT_NEW(&job->arena, rt_port, source->parameters.count),
                          source->parameters.count};
@@ -47,20 +46,19 @@ bool jit_describe(jit_job *job) {
   survey calls = {.arena = &job->arena};
   if (!names.items || !parameters.items || !results.items || !find_targets(&calls, job->optimized))
     return rt_fail_memory(job->error);
-  for (size_t i = 0; i < names.count; i++)
-    names.items[i] = frit_dimension_name(dimensions.items[i]);
+  for (size_t i = 0; i < names.count; i++) names.items[i] = ir_dimension_name(dimensions.items[i]);
   for (size_t i = 0; i < parameters.count; i++) {
     const ir_value *parameter = source->parameters.items[i];
-    parameters.items[i] = (rt_port){parameter->node->attrs->name, parameter->shape,
+    parameters.items[i] = (rt_port){parameter->node->attrs->name, ir_shape_to_api(parameter->shape),
                                     job->column_major_parameters[i], -1};
   }
   for (size_t i = 0; i < results.count; i++)
-    results.items[i] = (rt_port){"", source->results.items[i]->shape, job->column_major_results[i],
-                                 plan_result_source(job->plan, i)};
+    results.items[i] = (rt_port){"", ir_shape_to_api(source->results.items[i]->shape),
+                                 job->column_major_results[i], plan_result_source(job->plan, i)};
   job->signature = (rt_signature){.name = source->name,
                                   .features = job->target.features,
                                   .kernel_count = plan_kernel_count(job->plan),
-                                  .dimensions = dimensions,
+                                  .dimensions = ir_extents_to_api(dimensions),
                                   .dimension_names = names,
                                   .parameters = parameters,
                                   .results = results,

@@ -1,22 +1,19 @@
 /* Column-major parameters and results, as transposes around the computation. */
 #include "jit/pipeline.h"
 
-static ir_list reversed(frit_dims list) {
-  ir_list result = {0};
-  for (size_t i = list.count; i-- > 0;) ir_list_add(&result, list.items[i]);
-  return result;
-}
-
 static ir_value *reverse_axes(ir_function *function, ir_value *x) {
-  ir_list ascending = ir_list_range(0, ir_rank(x)), axes = reversed(ir_view(&ascending));
+  ir_list axes = {0};
+  for (int axis = ir_rank(x); axis-- > 0;) ir_list_add(&axes, axis);
   return ir_emit(function, OP_TRANSPOSE, FRIT_OPS(x), &(ir_attrs){.axes = ir_view(&axes)});
 }
 
 static ir_value *column_major_parameter(ir_function *function, const ir_value *original) {
-  ir_list dims = reversed(original->shape.dims);
+  ir_extent_list dims = {0};
+  for (int axis = ir_rank(original); axis-- > 0;)
+    ir_extents_add(&dims, ir_extent_of(original, axis));
   ir_value *stored =
       ir_parameter(function, original->node->attrs->name,
-                   (frit_shape){.type = original->shape.type, .dims = ir_view(&dims)});
+                   (ir_shape){.type = original->shape.type, .dims = ir_extents_view(&dims)});
   return reverse_axes(function, stored);
 }
 

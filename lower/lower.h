@@ -10,8 +10,8 @@
 typedef struct lower_options {
   lower_isa isa;
   bool fuse;
-  bool fast_math;       /* elementwise code may be contracted to FMA */
-  frit_dims dimensions; /* the run-time dimensions, in the order of the entry point's `dims` */
+  bool fast_math;        /* elementwise code may be contracted to FMA */
+  ir_extents dimensions; /* the run-time dimensions, in the order of the entry point's `dims` */
 } lower_options;
 
 typedef struct lower_plan lower_plan;

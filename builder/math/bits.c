@@ -108,8 +108,8 @@ frit_op frit_reduce_precision(frit_op x, int64_t exponent_bits, int64_t mantissa
 
 static frit_op with_minor(frit_op x, int dropped, frit_dims minor) {
   if (!compose_ok(x)) return x;
-  ir_list dims = compose_dims(x, dropped, minor);
-  return frit_reshape(x, ir_view(&dims));
+  ir_extent_list dims = compose_dims(x, dropped, ir_fixed_extents(minor));
+  return compose_reshape(x, ir_extents_view(&dims));
 }
 
 static frit_op split_words(frit_op row, int count, int width) {
@@ -132,7 +132,7 @@ static frit_op merge_words(frit_op row, int count, int width) {
 
 static frit_op to_row(frit_op x, int axes) {
   bool is_complex = ir_type_in(formula_type(x), IR_COMPLEX);
-  int64_t count = (axes ? ir_extent(x, -1) : 1) * (1 + is_complex);
+  int64_t count = (axes ? ir_fixed_size_of(x, -1) : 1) * (1 + is_complex);
   if (is_complex) x = frit_stack(FRIT_OPS(frit_real(x), frit_imag(x)), -1);
   return with_minor(formula_bits(x), axes + is_complex, FRIT_DIMS(count));
 }
@@ -140,7 +140,7 @@ static frit_op to_row(frit_op x, int axes) {
 static frit_op from_row(frit_op row, frit_type type, frit_dims minor) {
   row = frit_bitcast(row, ir_real_type(type));
   if (!ir_type_in(type, IR_COMPLEX)) return with_minor(row, 1, minor);
-  frit_op pairs = with_minor(row, 1, FRIT_DIMS(ir_element_count(minor), 2));
+  frit_op pairs = with_minor(row, 1, FRIT_DIMS(ir_element_count(ir_fixed_extents(minor)), 2));
   frit_op z = frit_complex(frit_slice_axis(pairs, -1, 0, 1), frit_slice_axis(pairs, -1, 1, 2));
   return with_minor(z, 2, minor);
 }
@@ -150,7 +150,8 @@ static frit_op reinterpret(frit_op x, frit_type type) {
   int from = ir_type_bits(formula_type(x)), to = ir_type_bits(type);
   if (from == to && !ir_type_in(type, IR_COMPLEX) && !ir_type_in(formula_type(x), IR_COMPLEX))
     return frit_bitcast(x, type);
-  if (!COMPOSE_REQUIRE(x, to <= from || (ir_rank(x) && ir_extent(x, -1) == to / from),
+  if (!COMPOSE_REQUIRE(x,
+                       to <= from || (ir_rank(x) && ir_extent_is(ir_extent_of(x, -1), to / from)),
                        "needs a last axis of %d to make %s, got %s", to / from,
                        frit_type_name(type), COMPOSE_SHAPE(x)))
     return x;

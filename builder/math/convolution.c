@@ -33,10 +33,16 @@ static ir_list default_input_axes(frit_op x) {
 }
 
 static bool splits_evenly(frit_op x, int64_t axis, int64_t groups) {
-  int64_t extent = ir_extent(x, axis);
-  return COMPOSE_REQUIRE(x, groups == 1 || (!ir_is_runtime(extent) && extent % groups == 0),
-                         "cannot split axis %" PRId64 " of %s into %" PRId64 " groups", axis,
-                         COMPOSE_SHAPE(x), groups);
+  int64_t extent = 0;
+  return COMPOSE_REQUIRE(
+      x, groups == 1 || (ir_extent_known(ir_extent_of(x, axis), &extent) && extent % groups == 0),
+      "cannot split axis %" PRId64 " of %s into %" PRId64 " groups", axis, COMPOSE_SHAPE(x),
+      groups);
+}
+
+/* One group's share of an axis that splits evenly. */
+static ir_extent per_group(frit_op x, int64_t axis, int64_t groups) {
+  return groups == 1 ? ir_extent_of(x, axis) : ir_fixed(ir_fixed_size_of(x, axis) / groups);
 }
 
 static bool check_groups(const roles *r, frit_op x, frit_op kernel) {
@@ -49,7 +55,9 @@ static bool check_groups(const roles *r, frit_op x, frit_op kernel) {
          splits_evenly(x, features, r->feature_groups) &&
          splits_evenly(x, r->input.items[BATCH], r->batch_groups) &&
          splits_evenly(kernel, r->kernel.items[BATCH], r->feature_groups * r->batch_groups) &&
-         COMPOSE_REQUIRE(x, ir_extent(x, features) / r->feature_groups == ir_extent(kernel, wanted),
+         COMPOSE_REQUIRE(x,
+                         ir_extent_equal(per_group(x, features, r->feature_groups),
+                                         ir_extent_of(kernel, wanted)),
                          "the features in axis %" PRId64 " of the input %s, in %" PRId64
                          " group(s), differ from those in axis %" PRId64 " of the kernel %s",
                          features, COMPOSE_SHAPE(x), r->feature_groups, wanted,
@@ -75,18 +83,20 @@ static bool read_roles(roles *r, frit_op x, frit_op kernel, const ir_attrs *attr
 /* Splits `axis` into groups, whose own axis then leads. Without groups, there is no such axis. */
 static frit_op lead_with_groups(frit_op x, int axis, int64_t groups) {
   if (groups == 1 || !compose_ok(x)) return x;
-  ir_list dims = {0}, order = {1, {axis}};
+  ir_extent_list dims = {0};
+  ir_list order = {1, {axis}};
   for (int i = 0; i < ir_rank(x); i++) {
-    if (i == axis) ir_list_add(&dims, groups);
+    if (i == axis) ir_extents_add(&dims, ir_fixed(groups));
     ir_list_add(&order, (int64_t)dims.count);
-    ir_list_add(&dims, i == axis ? ir_extent(x, i) / groups : ir_extent(x, i));
+    ir_extents_add(&dims, per_group(x, i, i == axis ? groups : 1));
   }
-  return frit_transpose(frit_reshape(x, ir_view(&dims)), ir_view(&order));
+  return frit_transpose(compose_reshape(x, ir_extents_view(&dims)), ir_view(&order));
 }
 
 /* From [out, in, spatial...], reverses the window where asked and keeps the window's own axes. */
 static frit_op fit_kernel(frit_op kernel, const sliding *w, frit_dims reversed) {
-  ir_list flipped = {0}, dims = {2, {ir_extent(kernel, BATCH), ir_extent(kernel, FEATURE)}};
+  ir_list flipped = {0};
+  ir_extent_list dims = {2, {ir_extent_of(kernel, BATCH), ir_extent_of(kernel, FEATURE)}};
   for (size_t i = 0; i < reversed.count; i++) {
     if (!COMPOSE_REQUIRE(kernel,
                          reversed.items[i] >= 0 && reversed.items[i] < ir_rank(kernel) - SPATIAL,
@@ -95,9 +105,9 @@ static frit_op fit_kernel(frit_op kernel, const sliding *w, frit_dims reversed) 
       return kernel;
     ir_list_add(&flipped, SPATIAL + reversed.items[i]);
   }
-  for (int i = 0; i < w->count; i++) ir_list_add(&dims, w->axes[i].size);
+  for (int i = 0; i < w->count; i++) ir_extents_add(&dims, ir_fixed(w->axes[i].size));
   if (flipped.count) kernel = frit_reverse(kernel, ir_view(&flipped));
-  return frit_reshape(kernel, ir_view(&dims));
+  return compose_reshape(kernel, ir_extents_view(&dims));
 }
 
 /* The input's feature and window axes, or the kernel's, in the order of the input's memory. */
@@ -124,15 +134,17 @@ static frit_op contract(const roles *r, frit_op windows, frit_op kernel, int win
   if (!compose_ok(y)) return y;
   int batch = g + !out_last, out = out_last ? g + rank - 1 : g;
   ir_list order = {1, {batch}};
-  ir_list dims = {2, {ir_extent(y, batch), ir_extent(y, out) * (g ? ir_extent(y, 0) : 1)}};
+  ir_extent features =
+      g ? ir_fixed(ir_fixed_size_of(y, out) * ir_fixed_size_of(y, 0)) : ir_extent_of(y, out);
+  ir_extent_list dims = {2, {ir_extent_of(y, batch), features}};
   ir_list_extend(&order, group);
   ir_list_add(&order, out);
   for (int axis = batch + 1; axis <= batch + rank - SPATIAL; axis++) {
     ir_list_add(&order, axis);
-    ir_list_add(&dims, ir_extent(y, axis));
+    ir_extents_add(&dims, ir_extent_of(y, axis));
   }
   y = frit_transpose(y, ir_view(&order));
-  return g ? frit_reshape(y, ir_view(&dims)) : y;
+  return g ? compose_reshape(y, ir_extents_view(&dims)) : y;
 }
 
 static void expand_convolution(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
@@ -142,7 +154,7 @@ static void expand_convolution(frit_builder *builder, frit_ops operands, const i
   frit_op kernel = frit_transpose(operands.items[1], ir_view(&r.kernel));
   if (!builder_ok(builder)) return;
   ir_list spatial = ir_list_range(SPATIAL, ir_rank(x)), order = {0};
-  frit_dims sizes = {kernel->shape.dims.items + SPATIAL, spatial.count};
+  ir_extents sizes = ir_extents_part(kernel->shape.dims, SPATIAL, kernel->shape.dims.count);
   sliding w;
   if (!window_read(&w, x, ir_view(&spatial), sizes, attrs)) return;
   int64_t groups = r.feature_groups * r.batch_groups;

@@ -33,7 +33,7 @@ frit_op formula_select(frit_op predicate, formula_term x, formula_term y);
 #define SHIFT_RIGHT(x, y) formula_binary(OP_SHIFT_RIGHT_LOGICAL, TERM(x), TERM(y))
 #define SELECT(predicate, x, y) formula_select(predicate, TERM(x), TERM(y))
 
-static inline frit_type formula_type(frit_op x) { return frit_op_shape(x).type; }
+static inline frit_type formula_type(frit_op x) { return builder_shape(x).type; }
 static inline frit_op formula_is_nan(frit_op x) { return frit_not_equal(x, x); }
 
 /* An integer scalar of the type of `x`, with more bits than a double holds. */

@@ -7,7 +7,7 @@ static bool read_window(sliding *w, frit_op x, const ir_attrs *attrs) {
   ir_list axes = ir_list_range(0, ir_rank(x));
   return COMPOSE_REQUIRE(x, attrs->sizes.count == axes.count,
                          "window sizes %s need an entry for each axis of %s",
-                         ir_dims_text(attrs->sizes).text, COMPOSE_SHAPE(x)) &&
+                         ir_extents_text(attrs->sizes).text, COMPOSE_SHAPE(x)) &&
          window_read(w, x, ir_view(&axes), attrs->sizes, attrs);
 }
 
@@ -26,9 +26,9 @@ static frit_op fold_into(frit_op init, frit_op x, const ir_function *body) {
 static bool is_running_fold(const sliding *w, frit_op x) {
   if (w->count != 1) return false;
   const struct window_axis *a = w->axes;
-  int64_t extent = ir_extent(x, a->axis);
-  return extent > 1 && a->size >= extent && a->stride == 1 && a->dilation == 1 &&
-         a->base_dilation == 1 &&
+  int64_t extent = 0;
+  return ir_extent_known(ir_extent_of(x, a->axis), &extent) && extent > 1 && a->size >= extent &&
+         a->stride == 1 && a->dilation == 1 && a->base_dilation == 1 &&
          ((a->low == a->size - 1 && !a->high) || (a->high == a->size - 1 && !a->low));
 }
 
@@ -46,7 +46,7 @@ static void expand_reduce_window(frit_builder *builder, frit_ops operands, const
   if (!slid || !read_window(&w, x, attrs)) return;
   for (size_t i = 0; i < count; i++)
     if (!check_init(arrays[i], inits[i]) ||
-        !COMPOSE_REQUIRE(x, ir_dims_equal(x->shape.dims, arrays[i]->shape.dims),
+        !COMPOSE_REQUIRE(x, ir_extents_equal(x->shape.dims, arrays[i]->shape.dims),
                          "needs arrays of the same dims, got %s and %s", COMPOSE_SHAPE(x),
                          COMPOSE_SHAPE(arrays[i])))
       return;
@@ -72,7 +72,7 @@ void frit_reduce_window(frit_ops operands, frit_ops inits, const frit_computatio
     builder_reject(builder, "reduce_window", "got %zu arrays but %zu inits", operands.count,
                    inits.count);
   ir_attrs attrs = window_attrs(window);
-  attrs.sizes = sizes;
+  attrs.sizes = ir_extents_from_api(sizes);
   attrs.body = body;
   builder_apply_n(&math_reduce_window.op,
                   builder_ok(builder) ? COMPOSE_JOIN(builder, operands, inits) : operands, &attrs,
@@ -106,43 +106,47 @@ static const ir_function *chooser(frit_builder *parent, const ir_function *selec
 
 /* The operand's axes, split by whether the window slides along them. */
 typedef struct axis_split {
-  ir_list moving, moving_dims, still;
+  ir_list moving, still;
+  ir_extent_list moving_dims;
 } axis_split;
 
 static axis_split split_axes(const sliding *w, frit_op x) {
   axis_split split = {0};
   for (int i = 0; i < w->count; i++) {
     ir_list_add(&split.moving, w->axes[i].axis);
-    ir_list_add(&split.moving_dims, ir_extent(x, w->axes[i].axis));
+    ir_extents_add(&split.moving_dims, ir_extent_of(x, w->axes[i].axis));
   }
   split.still = compose_other_axes(ir_rank(x), ir_view(&split.moving));
   return split;
 }
 
 static frit_op number_positions(frit_op x, const axis_split *split) {
-  frit_dims dims = ir_view(&split->moving_dims);
-  if (!COMPOSE_REQUIRE(x, ir_dims_static(dims), "cannot slide along a run-time axis of %s",
+  ir_extents dims = ir_extents_view(&split->moving_dims);
+  if (!COMPOSE_REQUIRE(x, ir_extents_fixed(dims), "cannot slide along a run-time axis of %s",
                        COMPOSE_SHAPE(x)))
     return x;
   int64_t count = ir_element_count(dims);
   frit_op flat =
       frit_iota(frit_op_builder(x), count <= INT32_MAX ? FRIT_I32 : FRIT_I64, FRIT_DIMS(count), 0);
-  return frit_broadcast_in_dim(frit_reshape(flat, dims), x->shape.dims, ir_view(&split->moving));
+  return compose_broadcast_in_dim(compose_reshape(flat, dims), x->shape.dims,
+                                  ir_view(&split->moving));
 }
 
 /* Gives each element of `x` the value that `per_tile` has for its tile, or else `fill`. */
 static frit_op spread(const sliding *w, frit_op per_tile, frit_op fill, frit_op x) {
   for (const struct window_axis *a = w->axes; a < w->axes + w->count && compose_ok(x); a++) {
-    ir_list merged = compose_dims(per_tile, 0, FRIT_SCALAR), low = {.count = merged.count},
-            high = low;
+    ir_extent_list merged = compose_dims(per_tile, 0, IR_SCALAR);
+    ir_list low = {.count = merged.count}, high = low;
     frit_op column = frit_expand_dims(per_tile, a->axis + 1);
     if (!compose_ok(x)) break;
-    ir_list repeated = compose_dims(column, 0, FRIT_SCALAR);
-    repeated.items[a->axis + 1] = a->size;
-    merged.items[a->axis] *= a->size;
+    ir_extent_list repeated = compose_dims(column, 0, IR_SCALAR);
+    repeated.items[a->axis + 1] = ir_fixed(a->size);
+    int64_t covered = ir_fixed_size(merged.items[a->axis]) * a->size;
+    merged.items[a->axis] = ir_fixed(covered);
     low.items[a->axis] = -a->low;
-    high.items[a->axis] = ir_extent(x, a->axis) + a->low - merged.items[a->axis];
-    per_tile = frit_reshape(frit_broadcast(column, ir_view(&repeated)), ir_view(&merged));
+    high.items[a->axis] = ir_fixed_size_of(x, a->axis) + a->low - covered;
+    per_tile = compose_reshape(compose_broadcast(column, ir_extents_view(&repeated)),
+                               ir_extents_view(&merged));
     per_tile = frit_pad(per_tile, fill, ir_view(&low), ir_view(&high), FRIT_SCALAR);
   }
   return per_tile;
@@ -151,13 +155,15 @@ static frit_op spread(const sliding *w, frit_op per_tile, frit_op fill, frit_op 
 /* Scatters along one axis that merges the moving ones, with the others as a batch. */
 static frit_op scatter_to(frit_op chosen, frit_op source, frit_op init, const ir_function *body,
                           frit_op x, const axis_split *split) {
-  ir_list merged = {0}, order = split->still, restored = {0};
+  ir_extent_list merged = {0};
+  ir_list order = split->still, restored = {0};
   for (size_t i = 0; i < split->still.count; i++)
-    ir_list_add(&merged, ir_extent(x, split->still.items[i]));
-  ir_list apart = merged, batch = ir_list_range(0, (int64_t)merged.count);
+    ir_extents_add(&merged, ir_extent_of(x, split->still.items[i]));
+  ir_extent_list apart = merged;
+  ir_list batch = ir_list_range(0, (int64_t)merged.count);
   frit_dims target = FRIT_DIMS((int64_t)merged.count);
-  ir_list_add(&merged, ir_element_count(ir_view(&split->moving_dims)));
-  ir_list_extend(&apart, ir_view(&split->moving_dims));
+  ir_extents_add(&merged, ir_fixed(ir_element_count(ir_extents_view(&split->moving_dims))));
+  ir_extents_extend(&apart, ir_extents_view(&split->moving_dims));
   ir_list_extend(&order, ir_view(&split->moving));
   for (int axis = 0; axis < ir_rank(x); axis++)
     ir_list_add(&restored, ir_dims_find(ir_view(&order), axis));
@@ -166,8 +172,9 @@ static frit_op scatter_to(frit_op chosen, frit_op source, frit_op init, const ir
                           .index_batch = ir_view(&split->still),
                           .index_map = target,
                           .index_axis = ir_rank(x)};
-  frit_op y = frit_scatter(frit_broadcast(init, ir_view(&merged)), chosen, source, &axes, body);
-  return frit_transpose(frit_reshape(y, ir_view(&apart)), ir_view(&restored));
+  frit_op y =
+      frit_scatter(compose_broadcast(init, ir_extents_view(&merged)), chosen, source, &axes, body);
+  return frit_transpose(compose_reshape(y, ir_extents_view(&apart)), ir_view(&restored));
 }
 
 static void expand_select_and_scatter(frit_builder *builder, frit_ops operands,
@@ -186,9 +193,9 @@ static void expand_select_and_scatter(frit_builder *builder, frit_ops operands,
                 FRIT_OPS(zero, nowhere), ir_view(&within),
                 chooser(builder, attrs->condition, formula_type(x), formula_type(position)), kept);
   frit_op chosen = kept[1];
-  if (!COMPOSE_REQUIRE(x, ir_dims_equal(chosen->shape.dims, source->shape.dims),
+  if (!COMPOSE_REQUIRE(x, ir_extents_equal(chosen->shape.dims, source->shape.dims),
                        "the source %s needs the dims %s, one element for each window of %s",
-                       COMPOSE_SHAPE(source), ir_dims_text(chosen->shape.dims).text,
+                       COMPOSE_SHAPE(source), ir_extents_text(chosen->shape.dims).text,
                        COMPOSE_SHAPE(x)))
     return;
   if (!window_tiles(&w)) {
@@ -211,7 +218,7 @@ frit_op frit_select_and_scatter(frit_op operand, frit_op source, frit_op init,
   ir_attrs attrs = window_attrs(window);
   if (attrs.dilations.count || attrs.base_dilations.count)
     return builder_reject(frit_op_builder(operand), "select_and_scatter", "takes no dilations");
-  attrs.sizes = sizes;
+  attrs.sizes = ir_extents_from_api(sizes);
   attrs.condition = select;
   attrs.body = scatter;
   return builder_apply(&math_select_and_scatter.op, FRIT_OPS(operand, source, init), &attrs);

@@ -58,7 +58,7 @@ static frit_type unsigned_like(frit_type type) {
 
 /* Has the builder refuse dims that are too large to multiply out. */
 static bool check_result(frit_op key, const ir_attrs *attrs, unsigned types, const char *kinds) {
-  frit_full(frit_op_builder(key), attrs->type, attrs->dims, 0);
+  compose_full(frit_op_builder(key), attrs->type, attrs->dims, 0);
   return COMPOSE_REQUIRE(key, ir_type_in(attrs->type, types), "gives %s, not %s", kinds,
                          frit_type_name(attrs->type));
 }
@@ -67,27 +67,28 @@ static bool check_result(frit_op key, const ir_attrs *attrs, unsigned types, con
 
 static pair read_key(frit_op key) {
   if (!COMPOSE_REQUIRE(
-          key, ir_shape_equal(key->shape, (frit_shape){.type = FRIT_U32, .dims = FRIT_DIMS(2)}),
+          key,
+          ir_shape_equal(key->shape, (ir_shape){.type = FRIT_U32, .dims = IR_EXTENTS(ir_fixed(2))}),
           "needs a key of u32[2], got %s", COMPOSE_SHAPE(key)))
     return (pair){key, key};
   return (pair){word(key, 0), word(key, 1)};
 }
 
 /* Each element's row-major position. Most fit in 32 bits, which doubles the lanes. */
-static pair positions(frit_builder *b, frit_dims dims) {
-  if (ir_dims_static(dims) && ir_element_count(dims) <= UINT32_MAX) {
+static pair positions(frit_builder *b, ir_extents dims) {
+  if (ir_extents_fixed(dims) && ir_element_count(dims) <= UINT32_MAX) {
     frit_op flat = frit_iota(b, FRIT_U32, FRIT_DIMS(ir_element_count(dims)), 0);
-    return (pair){frit_reshape(flat, dims), frit_scalar(b, FRIT_U32, 0)};
+    return (pair){compose_reshape(flat, dims), frit_scalar(b, FRIT_U32, 0)};
   }
   frit_op position = frit_scalar(b, FRIT_U64, 0);
   for (size_t axis = 0; axis < dims.count; axis++) {
-    frit_op extent = frit_convert(frit_size(b, FRIT_DIMS(dims.items[axis])), FRIT_U64);
-    position = ADD(MUL(position, extent), frit_iota(b, FRIT_U64, dims, (int64_t)axis));
+    frit_op extent = frit_convert(compose_size(b, IR_EXTENTS(dims.items[axis])), FRIT_U64);
+    position = ADD(MUL(position, extent), compose_iota(b, FRIT_U64, dims, (int64_t)axis));
   }
   return halves(position);
 }
 
-static frit_op unsigned_bits(frit_op key, frit_type type, frit_dims dims) {
+static frit_op unsigned_bits(frit_op key, frit_type type, ir_extents dims) {
   pair position = positions(frit_op_builder(key), dims);
   pair bits = threefry(read_key(key), (pair){position.second, position.first});
   if (type == FRIT_U64) return whole((pair){bits.second, bits.first});
@@ -95,7 +96,7 @@ static frit_op unsigned_bits(frit_op key, frit_type type, frit_dims dims) {
 }
 
 /* A random mantissa under the exponent of 1 is uniform in [1, 2). bf16 draws only a byte. */
-static frit_op uniform(frit_op key, frit_type type, frit_dims dims) {
+static frit_op uniform(frit_op key, frit_type type, ir_extents dims) {
   frit_type drawn = type == FRIT_BF16 ? FRIT_U8 : unsigned_like(type);
   frit_op bits = SHIFT_RIGHT(unsigned_bits(key, drawn, dims),
                              ir_type_bits(drawn) - formula_mantissa_bits(type));
@@ -145,7 +146,8 @@ frit_op frit_random_fold_in(frit_op key, frit_op data) {
 }
 
 static frit_op draw(const composite *op, frit_op key, frit_type type, frit_dims dims) {
-  return builder_apply(&op->op, FRIT_OPS(key), &(ir_attrs){.type = type, .dims = dims});
+  return builder_apply(&op->op, FRIT_OPS(key),
+                       &(ir_attrs){.type = type, .dims = ir_extents_from_api(dims)});
 }
 
 frit_op frit_random_bits(frit_op key, frit_type type, frit_dims dims) {
@@ -183,11 +185,12 @@ static size_t pairing_axis(frit_dims dims) {
 }
 
 /* A block is one wide element, or two narrow ones that are neighbours along one axis. */
-static stream threefry_stream(frit_op state, frit_dims dims, bool wide) {
-  if (!dims.count) return threefry_stream(state, FRIT_DIMS(1), wide);
-  size_t axis = pairing_axis(dims);
-  int64_t outer = ir_element_count((frit_dims){dims.items, axis}), extent = dims.items[axis];
-  int64_t inner = ir_element_count((frit_dims){dims.items + axis + 1, dims.count - axis - 1});
+static stream threefry_stream(frit_op state, ir_extents dims, bool wide) {
+  if (!dims.count) return threefry_stream(state, IR_EXTENTS(ir_fixed(1)), wide);
+  size_t axis = pairing_axis(ir_fixed_sizes(dims));
+  int64_t outer = ir_element_count(ir_extents_part(dims, 0, axis)),
+          extent = ir_fixed_size(dims.items[axis]);
+  int64_t inner = ir_element_count(ir_extents_part(dims, axis + 1, dims.count));
   int64_t blocks = wide ? extent : (extent + 1) / 2, used = outer * blocks * inner;
   pair bits = threefry(halves(word(state, 0)), halves(count_from(word(state, 1), used)));
   if (wide) return (stream){whole(bits), used};
@@ -203,12 +206,13 @@ static frit_op with_carry(frit_op high, frit_op low_before, frit_op low_after) {
 }
 
 /* A block is consecutive elements. In a short state, the key is also the counter's upper half. */
-static stream philox_stream(frit_op state, frit_dims dims, bool wide) {
+static stream philox_stream(frit_op state, ir_extents dims, bool wide) {
   int64_t count = ir_element_count(dims), per_block = wide ? 2 : 4;
   int64_t used = (count + per_block - 1) / per_block;
   frit_op start = word(state, 1), counter = count_from(start, used);
   pair low = halves(counter);
-  pair high = halves(with_carry(word(state, ir_extent(state, 0) == 3 ? 2 : 0), start, counter));
+  pair high = halves(
+      with_carry(word(state, ir_extent_is(ir_extent_of(state, 0), 3) ? 2 : 0), start, counter));
   philox(halves(word(state, 0)), &low, &high);
   frit_op blocks = frit_stack(wide ? FRIT_OPS(whole(low), whole(high))
                                    : FRIT_OPS(low.first, low.second, high.first, high.second),
@@ -228,14 +232,16 @@ static void expand_rng_bit_generator(frit_builder *builder, frit_ops operands,
                                      const ir_attrs *attrs) {
   frit_op state = operands.items[0];
   bool is_philox = uses(attrs, FRIT_RNG_PHILOX), wide = ir_type_bits(attrs->type) == 64;
-  int64_t words = formula_type(state) == FRIT_U64 && ir_rank(state) == 1 ? ir_extent(state, 0) : 0;
+  int64_t words = formula_type(state) == FRIT_U64 && ir_rank(state) == 1
+                      ? ir_extent_or(ir_extent_of(state, 0), 0)
+                      : 0;
   if (!COMPOSE_REQUIRE(state, is_philox || uses(attrs, FRIT_RNG_THREE_FRY),
                        "the method must be three_fry or philox") ||
       !COMPOSE_REQUIRE(state, words == 2 || (is_philox && words == 3),
                        "needs a state of u64[2], or u64[3] for philox, got %s",
                        COMPOSE_SHAPE(state)) ||
-      !COMPOSE_REQUIRE(state, ir_dims_static(attrs->dims), "needs static dims, got %s",
-                       ir_dims_text(attrs->dims).text) ||
+      !COMPOSE_REQUIRE(state, ir_extents_fixed(attrs->dims), "needs static dims, got %s",
+                       ir_extents_text(attrs->dims).text) ||
       !check_result(state, attrs, IR_INTEGER | IR_FLOAT, "integers or floats"))
     return;
   stream drawn = (is_philox ? philox_stream : threefry_stream)(state, attrs->dims, wide);
@@ -243,7 +249,7 @@ static void expand_rng_bit_generator(frit_builder *builder, frit_ops operands,
   if (words == 3) next[2] = with_carry(word(state, 2), counter, next[1]);
   frit_op bits = frit_bitcast(compose_as(drawn.bits, unsigned_like(attrs->type)), attrs->type);
   builder_return(builder, FRIT_OPS(frit_stack((frit_ops){next, (size_t)words}, 0),
-                                   frit_reshape(bits, attrs->dims)));
+                                   compose_reshape(bits, attrs->dims)));
 }
 
 MATH_COMPOSITE(rng_bit_generator, 1, IR_ANY, IR_ATTR(method) | RESULT_ATTRS);
@@ -253,6 +259,7 @@ frit_rng_result frit_rng_bit_generator(frit_op state, frit_rng_algorithm algorit
   const char *method = (size_t)algorithm < COUNT_OF(algorithms) ? algorithms[algorithm] : NULL;
   frit_op results[2];
   builder_apply_n(&math_rng_bit_generator.op, FRIT_OPS(state),
-                  &(ir_attrs){.method = method, .type = type, .dims = dims}, results, 2);
+                  &(ir_attrs){.method = method, .type = type, .dims = ir_extents_from_api(dims)},
+                  results, 2);
   return (frit_rng_result){results[0], results[1]};
 }

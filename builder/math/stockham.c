@@ -171,7 +171,7 @@ static parts bluestein(parts z, int64_t n, int sign) {
 
 parts stockham_complex(parts z, int sign) {
   if (!compose_ok(z.re)) return z;
-  int64_t n = ir_extent(z.re, COLUMNS), l = 1;
+  int64_t n = ir_fixed_size_of(z.re, COLUMNS), l = 1;
   ir_list radices = {0};
   roots table;
   if (!factorise(n, 8, &radices)) return bluestein(z, n, sign);
@@ -185,7 +185,7 @@ parts stockham_complex(parts z, int sign) {
 parts stockham_from_real(frit_op x) {
   parts z = {x, frit_zeros_like(x)};
   if (!compose_ok(x)) return z;
-  int64_t n = ir_extent(x, COLUMNS), m = 1;
+  int64_t n = ir_fixed_size_of(x, COLUMNS), m = 1;
   ir_list radices = {0};
   roots table;
   if (!factorise(n, 4, &radices))

@@ -27,8 +27,10 @@ static bool check_list(frit_op x, const char *name, frit_dims list, size_t count
   return true;
 }
 
-bool window_read(sliding *w, frit_op x, frit_dims axes, frit_dims sizes, const ir_attrs *attrs) {
-  if (!check_list(x, "window sizes", sizes, axes.count, 1) ||
+bool window_read(sliding *w, frit_op x, frit_dims axes, ir_extents sizes, const ir_attrs *attrs) {
+  if (!COMPOSE_REQUIRE(x, ir_extents_fixed(sizes), "window sizes %s cannot be run-time dimensions",
+                       ir_extents_text(sizes).text) ||
+      !check_list(x, "window sizes", ir_fixed_sizes(sizes), axes.count, 1) ||
       !check_list(x, "strides", attrs->strides, axes.count, 1) ||
       !check_list(x, "dilations", attrs->dilations, axes.count, 1) ||
       !check_list(x, "base_dilations", attrs->base_dilations, axes.count, 1) ||
@@ -38,7 +40,7 @@ bool window_read(sliding *w, frit_op x, frit_dims axes, frit_dims sizes, const i
   w->count = 0;
   for (size_t i = 0; i < axes.count; i++) {
     struct window_axis a = {.axis = axes.items[i],
-                            .size = item_or(sizes, i, 1),
+                            .size = item_or(ir_fixed_sizes(sizes), i, 1),
                             .stride = item_or(attrs->strides, i, 1),
                             .dilation = item_or(attrs->dilations, i, 1),
                             .base_dilation = item_or(attrs->base_dilations, i, 1),
@@ -71,25 +73,26 @@ static frit_op pad(const sliding *w, frit_op x, frit_op fill) {
 
 /* Tiles only split axes, which makes the gradient a reshape too. */
 static frit_op split_into_tiles(const sliding *w, frit_op x) {
-  ir_list dims = {0}, order = {0}, inner = {0};
+  ir_extent_list dims = {0};
+  ir_list order = {0}, inner = {0};
   const struct window_axis *a = w->axes;
   for (int axis = 0; axis < ir_rank(x) && compose_ok(x); axis++) {
-    int64_t extent = ir_extent(x, axis);
+    int64_t extent = 0;
     ir_list_add(&order, (int64_t)dims.count);
     if (a == w->axes + w->count || a->axis != axis) {
-      ir_list_add(&dims, extent);
+      ir_extents_add(&dims, ir_extent_of(x, axis));
       continue;
     }
-    if (!COMPOSE_REQUIRE(x, !ir_is_runtime(extent), "cannot slide along run-time axis %d of %s",
-                         axis, COMPOSE_SHAPE(x)))
+    if (!COMPOSE_REQUIRE(x, ir_extent_known(ir_extent_of(x, axis), &extent),
+                         "cannot slide along run-time axis %d of %s", axis, COMPOSE_SHAPE(x)))
       return x;
     if (extent % a->size) x = frit_slice_axis(x, axis, 0, extent - extent % a->size);
     ir_list_add(&inner, (int64_t)dims.count + 1);
-    ir_list_extend(&dims, FRIT_DIMS(extent / a->size, a->size));
+    ir_extents_extend(&dims, IR_EXTENTS(ir_fixed(extent / a->size), ir_fixed(a->size)));
     a++;
   }
   ir_list_extend(&order, ir_view(&inner));
-  return frit_transpose(frit_reshape(x, ir_view(&dims)), ir_view(&order));
+  return frit_transpose(compose_reshape(x, ir_extents_view(&dims)), ir_view(&order));
 }
 
 frit_op window_slide(const sliding *w, frit_op x, frit_op fill) {

@@ -21,7 +21,7 @@ typedef struct sliding {
 } sliding;
 
 /* Reads a window of `sizes` over the ascending `axes` of `x`. */
-bool window_read(sliding *w, frit_op x, frit_dims axes, frit_dims sizes, const ir_attrs *attrs);
+bool window_read(sliding *w, frit_op x, frit_dims axes, ir_extents sizes, const ir_attrs *attrs);
 
 /* Whether the windows lie side by side, with no overlap and no gap. */
 bool window_tiles(const sliding *w);

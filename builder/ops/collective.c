@@ -8,15 +8,15 @@
 #include <stdlib.h>
 
 static frit_op record(frit_builder *builder, const char *target, const char *config,
-                      frit_ops operands, frit_type type, frit_dims dims) {
+                      frit_ops operands, frit_type type, ir_extents dims) {
   frit_op result = builder_poison(builder);
   frit_custom_call(builder, target, config, NULL, operands,
-                   &(frit_shape){.type = type, .dims = dims}, &result, 1);
+                   &(frit_shape){.type = type, .dims = ir_extents_to_api(dims)}, &result, 1);
   return result;
 }
 
 frit_op frit_replica_id(frit_builder *builder) {
-  return record(builder, "frit_replica_id", NULL, (frit_ops){0}, FRIT_U32, FRIT_SCALAR);
+  return record(builder, "frit_replica_id", NULL, (frit_ops){0}, FRIT_U32, IR_SCALAR);
 }
 
 /* MPI has no half floats, and some MPIs saturate narrow integers. */
@@ -26,7 +26,7 @@ static frit_type reduced_type(frit_type type) {
 }
 
 static frit_op record_reduction(const char *target, frit_op x, frit_reduction reduction,
-                                frit_dims dims) {
+                                ir_extents dims) {
   static const char *const names[] = {"sum", "product", "min", "max"};
   frit_builder *builder = frit_op_builder(x);
   const char *who = target + sizeof "frit";
@@ -41,7 +41,7 @@ static frit_op record_reduction(const char *target, frit_op x, frit_reduction re
 }
 
 frit_op frit_all_reduce(frit_op x, frit_reduction reduction) {
-  return record_reduction("frit_all_reduce", x, reduction, frit_op_shape(x).dims);
+  return record_reduction("frit_all_reduce", x, reduction, builder_shape(x).dims);
 }
 
 /* Also makes `axis` count from the front. */
@@ -50,7 +50,7 @@ static bool check_split(const char *who, frit_op x, int64_t *axis, int64_t repli
   frit_builder *builder = frit_op_builder(x);
   if (*axis < -ir_rank(x) || *axis >= ir_rank(x))
     builder_reject(builder, who, "%s has no axis %" PRId64, COMPOSE_SHAPE(x), *axis);
-  else if (ir_is_runtime(ir_extent(x, *axis)))
+  else if (ir_is_runtime(ir_extent_of(x, *axis)))
     builder_reject(builder, who, "axis %" PRId64 " of %s is a run-time dimension", *axis,
                    COMPOSE_SHAPE(x));
   else if (replicas < 1 || replicas > INT32_MAX)
@@ -67,40 +67,42 @@ static ir_list inserted(frit_dims list, int64_t at, int64_t item) {
   return result;
 }
 
-static ir_list with_extent(frit_op x, int64_t axis, int64_t extent) {
-  ir_list dims = {0};
-  ir_list_extend(&dims, x->shape.dims);
-  dims.items[axis] = extent;
+static ir_extent_list with_extent(frit_op x, int64_t axis, int64_t extent) {
+  ir_extent_list dims = {0};
+  ir_extents_extend(&dims, x->shape.dims);
+  dims.items[axis] = ir_fixed(extent);
   return dims;
 }
 
 frit_op frit_all_gather(frit_op x, int64_t axis, int64_t replicas) {
   frit_builder *builder = frit_op_builder(x);
   if (!check_split("all_gather", x, &axis, replicas)) return builder_poison(builder);
-  ir_list stacked_dims = inserted(x->shape.dims, 0, replicas);
-  frit_op stacked =
-      record(builder, "frit_all_gather", NULL, FRIT_OPS(x), x->shape.type, ir_view(&stacked_dims));
+  ir_extent_list stacked_dims = ir_extents_join(IR_EXTENTS(ir_fixed(replicas)), x->shape.dims);
+  frit_op stacked = record(builder, "frit_all_gather", NULL, FRIT_OPS(x), x->shape.type,
+                           ir_extents_view(&stacked_dims));
   int64_t extent = 0; /* it overflows only for an empty array, or after a failure */
-  if (__builtin_mul_overflow(replicas, ir_extent(x, axis), &extent)) extent = INT64_MAX;
+  if (__builtin_mul_overflow(replicas, ir_fixed_size_of(x, axis), &extent)) extent = INT64_MAX;
   ir_list others = ir_list_range(1, ir_rank(x) + 1), order = inserted(ir_view(&others), axis, 0);
-  ir_list dims = with_extent(x, axis, extent);
-  return frit_reshape(frit_transpose(stacked, ir_view(&order)), ir_view(&dims));
+  ir_extent_list dims = with_extent(x, axis, extent);
+  return compose_reshape(frit_transpose(stacked, ir_view(&order)), ir_extents_view(&dims));
 }
 
 frit_op frit_reduce_scatter(frit_op x, frit_reduction reduction, int64_t axis, int64_t replicas) {
   frit_builder *builder = frit_op_builder(x);
   if (!check_split("reduce_scatter", x, &axis, replicas)) return builder_poison(builder);
-  if (ir_extent(x, axis) % replicas)
+  if (ir_fixed_size_of(x, axis) % replicas)
     return builder_reject(builder, "reduce_scatter",
                           "axis %" PRId64 " of %s does not divide among %" PRId64 " replicas", axis,
                           COMPOSE_SHAPE(x), replicas);
-  ir_list part = with_extent(x, axis, ir_extent(x, axis) / replicas);
-  ir_list split = inserted(ir_view(&part), axis, replicas);
+  ir_extent_list part = with_extent(x, axis, ir_fixed_size_of(x, axis) / replicas);
+  ir_extent_list split = compose_dims(x, ir_rank(x) - (int)axis, IR_EXTENTS(ir_fixed(replicas)));
+  ir_extents_extend(&split, ir_extents_part(ir_extents_view(&part), (size_t)axis, part.count));
   ir_list others = compose_other_axes(ir_rank(x) + 1, FRIT_DIMS(axis));
-  if (split.count > FRIT_MAX_RANK) return frit_reshape(x, ir_view(&split)); /* refuses the rank */
+  if (split.count > FRIT_MAX_RANK)
+    return compose_reshape(x, ir_extents_view(&split)); /* refuses the rank */
   ir_list order = inserted(ir_view(&others), 0, axis);
-  frit_op stacked = frit_transpose(frit_reshape(x, ir_view(&split)), ir_view(&order));
-  return record_reduction("frit_reduce_scatter", stacked, reduction, ir_view(&part));
+  frit_op stacked = frit_transpose(compose_reshape(x, ir_extents_view(&split)), ir_view(&order));
+  return record_reduction("frit_reduce_scatter", stacked, reduction, ir_extents_view(&part));
 }
 
 static int compare_ranks(const void *a, const void *b) {

@@ -49,24 +49,26 @@ bool compose_is_matrix(frit_op a) {
 }
 
 bool compose_is_square(frit_op a) {
-  return COMPOSE_REQUIRE(a, ir_rank(a) >= 2 && ir_extent(a, -2) == ir_extent(a, -1),
-                         "needs square matrices in the last two dimensions, got %s",
-                         COMPOSE_SHAPE(a));
+  return COMPOSE_REQUIRE(
+      a, ir_rank(a) >= 2 && ir_extent_equal(ir_extent_of(a, -2), ir_extent_of(a, -1)),
+      "needs square matrices in the last two dimensions, got %s", COMPOSE_SHAPE(a));
 }
 
-bool compose_lesser_side(frit_op a, int64_t *k) {
+bool compose_lesser_side(frit_op a, ir_extent *k) {
   if (!compose_is_matrix(a)) return false;
-  int64_t m = ir_extent(a, -2), n = ir_extent(a, -1);
-  *k = m < n ? m : n;
-  return m == n || !ir_is_runtime(*k) ||
+  ir_extent m = ir_extent_of(a, -2), n = ir_extent_of(a, -1);
+  bool are_fixed = !ir_is_runtime(m) && !ir_is_runtime(n);
+  *k = are_fixed && ir_fixed_size(m) < ir_fixed_size(n) ? m : n;
+  return are_fixed || ir_extent_equal(m, n) ||
          ir_fail(a->node->function, FRIT_ERROR_UNSUPPORTED, NULL,
                  "cannot tell which side of %s is shorter, as one is a run-time dimension",
                  COMPOSE_SHAPE(a));
 }
 
-bool compose_is_vector_of(frit_op x, const char *role, frit_type type, frit_op a, int64_t length) {
-  ir_list dims = compose_dims(a, 2, FRIT_DIMS(length));
-  frit_shape wanted = {.type = type, .dims = ir_view(&dims)};
+bool compose_is_vector_of(frit_op x, const char *role, frit_type type, frit_op a,
+                          ir_extent length) {
+  ir_extent_list dims = compose_dims(a, 2, IR_EXTENTS(length));
+  ir_shape wanted = {.type = type, .dims = ir_extents_view(&dims)};
   return a &&
          COMPOSE_REQUIRE(x, ir_shape_equal(x->shape, wanted), "%s needs %s of shape %s, got %s",
                          COMPOSE_SHAPE(a), role, ir_shape_text(wanted).text, COMPOSE_SHAPE(x));
@@ -91,17 +93,17 @@ frit_ops compose_results(frit_builder *builder, const ir_node *node) {
   return (frit_ops){items, node->result_count};
 }
 
-ir_list compose_dims(frit_op x, int dropped, frit_dims minor) {
-  ir_list dims = {0};
+ir_extent_list compose_dims(frit_op x, int dropped, ir_extents minor) {
+  ir_extent_list dims = {0};
   for (int axis = 0; x && axis < ir_rank(x) - dropped; axis++)
-    ir_list_add(&dims, ir_extent(x, axis));
-  ir_list_extend(&dims, minor);
+    ir_extents_add(&dims, ir_extent_of(x, axis));
+  ir_extents_extend(&dims, minor);
   return dims;
 }
 
 ir_list compose_per_axis(frit_op x, int64_t item) {
   ir_list list = {0};
-  while (list.count < frit_op_shape(x).dims.count) ir_list_add(&list, item);
+  while (list.count < builder_shape(x).dims.count) ir_list_add(&list, item);
   return list;
 }
 
@@ -116,12 +118,12 @@ frit_ops compose_parameters(frit_builder *builder, frit_ops values) {
   frit_op *items = builder_array(builder, values.count, sizeof(frit_op));
   if (!items) return (frit_ops){0};
   for (size_t i = 0; i < values.count; i++)
-    items[i] = ir_parameter(builder->function, NULL, frit_op_shape(values.items[i]));
+    items[i] = ir_parameter(builder->function, NULL, builder_shape(values.items[i]));
   return (frit_ops){items, values.count};
 }
 
-frit_type compose_index_type(int64_t extent) {
-  return ir_is_runtime(extent) || extent > INT32_MAX / 2 ? FRIT_I64 : FRIT_I32;
+frit_type compose_index_type(ir_extent extent) {
+  return ir_extent_or(extent, INT64_MAX) > INT32_MAX / 2 ? FRIT_I64 : FRIT_I32;
 }
 
 const ir_function *compose_reducer(frit_builder *builder, ir_opcode code, frit_type type) {
@@ -150,37 +152,38 @@ frit_op compose_fold(ir_opcode code, frit_op x, frit_dims axes) {
 }
 
 frit_op compose_accumulate(ir_opcode code, frit_op x, frit_dims axes) {
-  return compose_as(compose_fold(code, compose_widen(x), axes), frit_op_shape(x).type);
+  return compose_as(compose_fold(code, compose_widen(x), axes), builder_shape(x).type);
 }
 
 frit_op compose_unfold(frit_op folded, frit_op x, frit_dims axes) {
-  frit_dims dims = frit_op_shape(x).dims;
+  ir_extents dims = builder_shape(x).dims;
   ir_list kept = compose_other_axes((int)dims.count, axes);
-  return frit_broadcast_in_dim(folded, dims, ir_view(&kept));
+  return compose_broadcast_in_dim(folded, dims, ir_view(&kept));
 }
 
-frit_op compose_mask(frit_builder *builder, ir_opcode code, frit_dims dims, int64_t offset) {
+frit_op compose_mask(frit_builder *builder, ir_opcode code, ir_extents dims, int64_t offset) {
   frit_type type = FRIT_I32;
   for (size_t i = dims.count - 2; i < dims.count && i < FRIT_MAX_RANK; i++)
     if (compose_index_type(dims.items[i]) == FRIT_I64) type = FRIT_I64;
   /* Past any extent, a greater offset changes nothing, and could overflow. */
   int64_t most = type == FRIT_I32 ? INT32_MAX / 2 : IR_MAX_BYTES;
   offset = offset > most ? most : offset < -most ? -most : offset;
-  frit_op row = frit_iota(builder, type, dims, -2), column = frit_iota(builder, type, dims, -1);
+  frit_op row = compose_iota(builder, type, dims, -2),
+          column = compose_iota(builder, type, dims, -1);
   if (offset) row = frit_add(row, frit_scalar_int(builder, type, offset));
   return compose_primitive(code, FRIT_OPS(row, column), NULL);
 }
 
 frit_op compose_as(frit_op x, frit_type type) {
-  return frit_op_shape(x).type == type ? x : frit_convert(x, type);
+  return builder_shape(x).type == type ? x : frit_convert(x, type);
 }
 
 frit_op compose_widen(frit_op x) {
-  return ir_type_in(frit_op_shape(x).type, IR_HALF_FLOAT) ? frit_convert(x, FRIT_F32) : x;
+  return ir_type_in(builder_shape(x).type, IR_HALF_FLOAT) ? frit_convert(x, FRIT_F32) : x;
 }
 
 frit_op compose_conjugate(frit_op x) {
-  if (!ir_type_in(frit_op_shape(x).type, IR_COMPLEX)) return x;
+  if (!ir_type_in(builder_shape(x).type, IR_COMPLEX)) return x;
   frit_op real = frit_real(x);
   return frit_complex(real, frit_negate(frit_imag(x)));
 }

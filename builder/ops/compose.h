@@ -2,6 +2,7 @@
 #ifndef FRIT_BUILDER_OPS_COMPOSE_H
 #define FRIT_BUILDER_OPS_COMPOSE_H
 
+#include "builder/ops/shaped.h"
 #include "builder/record.h"
 
 #include <frit/array.h>
@@ -28,7 +29,7 @@ static inline bool compose_ok(frit_op x) { return builder_ok(frit_op_builder(x))
   (compose_ok(x) && ((holds) || (builder_reject(frit_op_builder(x), NULL, __VA_ARGS__), false)))
 
 /* The shape of `x` for a "%s", lasting to the end of the full expression. */
-#define COMPOSE_SHAPE(x) (ir_shape_text(frit_op_shape(x)).text)
+#define COMPOSE_SHAPE(x) (ir_shape_text(builder_shape(x)).text)
 
 /* Makes `axis` count from the front, among the axes of `x` and `added` more. */
 bool compose_axis(frit_op x, int added, int64_t *axis);
@@ -41,10 +42,10 @@ bool compose_is_matrix(frit_op a);
 bool compose_is_square(frit_op a);
 
 /* Sets `k` to the lesser extent of the matrices `a`, which must be known while recording. */
-bool compose_lesser_side(frit_op a, int64_t *k);
+bool compose_lesser_side(frit_op a, ir_extent *k);
 
 /* `x` holds a vector of `length` elements of `type` for each of the matrices `a`. */
-bool compose_is_vector_of(frit_op x, const char *role, frit_type type, frit_op a, int64_t length);
+bool compose_is_vector_of(frit_op x, const char *role, frit_type type, frit_op a, ir_extent length);
 
 /* Lists */
 
@@ -62,7 +63,7 @@ static inline frit_ops compose_part(frit_ops list, size_t begin, size_t end) {
 frit_ops compose_results(frit_builder *builder, const ir_node *node);
 
 /* The dims of `x` without its last `dropped` axes, followed by `minor`. */
-ir_list compose_dims(frit_op x, int dropped, frit_dims minor);
+ir_extent_list compose_dims(frit_op x, int dropped, ir_extents minor);
 
 /* `item`, once for each axis of `x`. */
 ir_list compose_per_axis(frit_op x, int64_t item);
@@ -76,7 +77,7 @@ ir_list compose_other_axes(int rank, frit_dims axes);
 frit_ops compose_parameters(frit_builder *builder, frit_ops values);
 
 /* A type in which to count to `extent`, with room to add as much again. */
-frit_type compose_index_type(int64_t extent);
+frit_type compose_index_type(ir_extent extent);
 
 /* The body (a, b) -> code(a, b) on scalars. It lives as long as `builder`. */
 const ir_function *compose_reducer(frit_builder *builder, ir_opcode code, frit_type type);
@@ -95,7 +96,7 @@ frit_op compose_unfold(frit_op folded, frit_op x, frit_dims axes);
 
 /* The bools code(row + offset, column) over the last two of `dims`: OP_EQUAL marks a diagonal, and
  * OP_GREATER_EQUAL a lower triangle. */
-frit_op compose_mask(frit_builder *builder, ir_opcode code, frit_dims dims, int64_t offset);
+frit_op compose_mask(frit_builder *builder, ir_opcode code, ir_extents dims, int64_t offset);
 
 /* frit_convert, unless `x` has that type. */
 frit_op compose_as(frit_op x, frit_type type);

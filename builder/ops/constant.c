@@ -3,16 +3,17 @@
 #include "ir/element.h"
 
 static frit_op splat(frit_builder *builder, frit_type type, frit_dims dims, ir_element element) {
-  return builder ? ir_splat(builder->function, type, dims, element.bytes) : NULL;
+  return builder ? ir_splat(builder->function, type, ir_extents_from_api(dims), element.bytes)
+                 : NULL;
 }
 
 frit_op frit_constant(frit_builder *builder, frit_type type, frit_dims dims, const void *data) {
   /* Recording zeros checks the shape, before any byte is counted or read. */
   frit_op zeros = splat(builder, type, dims, (ir_element){0});
   if (!compose_ok(zeros)) return zeros;
-  if (!ir_dims_static(dims))
+  if (!ir_extents_fixed(zeros->shape.dims))
     return builder_reject(builder, "constant", "needs static dims, got %s", COMPOSE_SHAPE(zeros));
-  size_t size = (size_t)ir_element_count(dims) * frit_type_size(type);
+  size_t size = (size_t)ir_element_count(zeros->shape.dims) * frit_type_size(type);
   if (!size) return zeros;
   if (!data) {
     ir_fail(builder->function, FRIT_ERROR_ARGUMENT, "constant", "the data is NULL");
@@ -21,7 +22,7 @@ frit_op frit_constant(frit_builder *builder, frit_type type, frit_dims dims, con
   ir_blob *blob = ir_blob_new(data, size);
   if (!blob) rt_fail_memory(&builder->function->error);
   frit_op constant = ir_emit(builder->function, OP_CONSTANT, (frit_ops){0},
-                             &(ir_attrs){.type = type, .dims = dims, .value = blob});
+                             &(ir_attrs){.type = type, .dims = zeros->shape.dims, .value = blob});
   ir_blob_release(blob);
   return constant;
 }
@@ -42,7 +43,7 @@ frit_op frit_scalar_complex(frit_builder *builder, frit_type type, double real, 
 }
 
 frit_op frit_scalar_like(frit_op x, double value) {
-  return frit_scalar(frit_op_builder(x), frit_op_shape(x).type, value);
+  return frit_scalar(frit_op_builder(x), builder_shape(x).type, value);
 }
 
 frit_op frit_full(frit_builder *builder, frit_type type, frit_dims dims, double value) {
@@ -59,7 +60,7 @@ frit_op ops_expand_full_like(const ops_use *use) {
       !COMPOSE_REQUIRE(x, !ir_rank(value), "needs a scalar to fill with, got %s",
                        COMPOSE_SHAPE(value)))
     return NULL;
-  return tagged_like(frit_broadcast_in_dim(value, x->shape.dims, FRIT_SCALAR), x);
+  return tagged_like(compose_broadcast_in_dim(value, x->shape.dims, FRIT_SCALAR), x);
 }
 
 frit_op frit_full_like(frit_op x, double value) {
@@ -69,37 +70,39 @@ frit_op frit_full_like(frit_op x, double value) {
 
 frit_op ops_expand_zeros_like(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
-  return tagged_like(frit_full(use->builder, x->shape.type, x->shape.dims, 0), x);
+  return tagged_like(compose_full(use->builder, x->shape.type, x->shape.dims, 0), x);
 }
 
 frit_op frit_zeros_like(frit_op x) { return builder_apply(&ops_zeros_like.op, FRIT_OPS(x), NULL); }
 
 frit_op frit_iota(frit_builder *builder, frit_type type, frit_dims dims, int64_t axis) {
   return compose_source(builder, &ir_ops[OP_IOTA], (frit_ops){0},
-                        &(ir_attrs){.type = type, .dims = dims, .axis = axis});
+                        &(ir_attrs){.type = type, .dims = ir_extents_from_api(dims), .axis = axis});
 }
 
 frit_op ops_expand_eye(const ops_use *use) {
-  frit_dims dims = use->attrs->dims;
+  ir_extents dims = use->attrs->dims;
   if (dims.count < 2)
     return builder_reject(use->builder, NULL, "needs at least two dimensions, got %s",
-                          ir_dims_text(dims).text);
+                          ir_extents_text(dims).text);
   return compose_as(compose_mask(use->builder, OP_EQUAL, dims, 0), use->attrs->type);
 }
 
 frit_op frit_eye(frit_builder *builder, frit_type type, frit_dims dims) {
   return compose_source(builder, &ops_eye.op, (frit_ops){0},
-                        &(ir_attrs){.type = type, .dims = dims});
+                        &(ir_attrs){.type = type, .dims = ir_extents_from_api(dims)});
 }
 
 frit_op frit_size(frit_builder *builder, frit_dims dims) {
-  return compose_source(builder, &ir_ops[OP_SIZE], (frit_ops){0}, &(ir_attrs){.dims = dims});
+  return compose_source(builder, &ir_ops[OP_SIZE], (frit_ops){0},
+                        &(ir_attrs){.dims = ir_extents_from_api(dims)});
 }
 
 frit_op ops_expand_dimension_size(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
   int64_t axis = use->attrs->axis;
-  return compose_axis(x, 0, &axis) ? frit_size(use->builder, FRIT_DIMS(ir_extent(x, axis))) : NULL;
+  return compose_axis(x, 0, &axis) ? compose_size(use->builder, IR_EXTENTS(ir_extent_of(x, axis)))
+                                   : NULL;
 }
 
 frit_op frit_dimension_size(frit_op x, int64_t axis) {

@@ -24,7 +24,7 @@ static bool check_mapped(const ops_use *use) {
     return false;
   for (size_t i = 0; i < use->operands.count; i++) {
     frit_op x = ops_operand(use, i), parameter = body->parameters.items[i];
-    if (!COMPOSE_REQUIRE(x, ir_dims_equal(first->shape.dims, x->shape.dims),
+    if (!COMPOSE_REQUIRE(x, ir_extents_equal(first->shape.dims, x->shape.dims),
                          "needs the same dims, got %s and %s", COMPOSE_SHAPE(first),
                          COMPOSE_SHAPE(x)) ||
         !COMPOSE_REQUIRE(x, !ir_rank(parameter) && parameter->shape.type == x->shape.type,
@@ -39,8 +39,9 @@ static bool check_mapped(const ops_use *use) {
 frit_op ops_expand_map(const ops_use *use) {
   if (!use->operands.count) return builder_reject(use->builder, NULL, "needs at least 1 operand");
   if (!ops_has_body(use) || !check_mapped(use)) return NULL;
-  frit_computation *batched = frit_vmap(use->attrs->body, ops_operand(use, 0)->shape.dims,
-                                        FRIT_SCALAR, &use->builder->function->error);
+  frit_computation *batched =
+      frit_vmap(use->attrs->body, ir_extents_to_api(ops_operand(use, 0)->shape.dims), FRIT_SCALAR,
+                &use->builder->function->error);
   frit_op result = NULL;
   frit_call(use->builder, batched, use->operands, &result, 1);
   frit_computation_free(batched);

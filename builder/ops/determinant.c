@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-static bool is_complex(frit_op x) { return ir_type_in(frit_op_shape(x).type, IR_COMPLEX); }
+static bool is_complex(frit_op x) { return ir_type_in(builder_shape(x).type, IR_COMPLEX); }
 
 /* det = product(diagonal * phases), where each phase has magnitude 1. */
 typedef struct factors {
@@ -28,7 +28,7 @@ static factors factors_by_qr(frit_op a) {
 static factors factors_by_lu(frit_op a) {
   frit_lu_result lu = frit_lu(a);
   frit_op diagonal = frit_diagonal(lu.l_and_u, -2, -1);
-  frit_op rows = frit_iota(frit_op_builder(a), FRIT_I32, frit_op_shape(lu.pivots).dims, -1);
+  frit_op rows = compose_iota(frit_op_builder(a), FRIT_I32, builder_shape(lu.pivots).dims, -1);
   frit_op swaps = frit_not_equal(lu.pivots, rows);
   return (factors){diagonal, frit_select(swaps, frit_negate(diagonal), diagonal)};
 }
@@ -76,7 +76,7 @@ frit_op frit_logdet(frit_op a) { return builder_apply(&ops_logdet.op, FRIT_OPS(a
 /* Whether every product of some of the `sizes` is a normal number. */
 static frit_op stays_in_range(frit_op sizes) {
   frit_op one = frit_scalar_like(sizes, 1), infinity = frit_scalar_like(sizes, INFINITY);
-  frit_op tiny = frit_scalar_like(sizes, frit_op_shape(sizes).type == FRIT_F32 ? FLT_MIN : DBL_MIN);
+  frit_op tiny = frit_scalar_like(sizes, builder_shape(sizes).type == FRIT_F32 ? FLT_MIN : DBL_MIN);
   frit_op is_not_tiny = frit_greater_equal(product(frit_minimum(sizes, one)), tiny);
   return frit_and(is_not_tiny, frit_less(product(frit_maximum(sizes, one)), infinity));
 }

@@ -7,7 +7,7 @@
 /* Negative axes counted from the front. A list that cannot be read is left for the op to refuse. */
 static frit_dims from_front(frit_op x, frit_dims axes, ir_list *room) {
   if (!axes.items || axes.count > FRIT_MAX_RANK) return axes;
-  int64_t rank = (int64_t)frit_op_shape(x).dims.count;
+  int64_t rank = (int64_t)builder_shape(x).dims.count;
   for (size_t i = 0; i < axes.count; i++)
     ir_list_add(room, axes.items[i] + (axes.items[i] < 0 && axes.items[i] >= -rank ? rank : 0));
   return ir_view(room);
@@ -48,9 +48,9 @@ static ir_list axes_of(const ir_list *labels, const ir_list *wanted) {
   return axes;
 }
 
-static ir_list extents_of(const einsum_equation *e, const ir_list *labels) {
-  ir_list dims = {0};
-  for (size_t i = 0; i < labels->count; i++) ir_list_add(&dims, e->extents[labels->items[i]]);
+static ir_extent_list extents_of(const einsum_equation *e, const ir_list *labels) {
+  ir_extent_list dims = {0};
+  for (size_t i = 0; i < labels->count; i++) ir_extents_add(&dims, e->extents[labels->items[i]]);
   return dims;
 }
 
@@ -86,8 +86,7 @@ static double size_of(const einsum_equation *e, label_set set) {
   enum { RUNTIME_GUESS = 1024 };
   double size = 1;
   for (int label = 0; set >> label; label++)
-    if (has(set, label))
-      size *= ir_is_runtime(e->extents[label]) ? RUNTIME_GUESS : (double)e->extents[label];
+    if (has(set, label)) size *= (double)ir_extent_or(e->extents[label], RUNTIME_GUESS);
   return size;
 }
 
@@ -116,7 +115,7 @@ static pair cheapest_pair(const einsum_equation *e, const terms *left) {
 static frit_op simplify(const einsum_equation *e, frit_op x, ir_list *labels) {
   ir_list given = *labels, distinct = {0};
   labels->count = 0;
-  frit_dims dims = x->shape.dims;
+  ir_extents dims = x->shape.dims;
   for (size_t i = 0; i < given.count; i++) {
     int64_t label = given.items[i];
     int earlier = ir_dims_find(ir_view(&distinct), label);
@@ -125,10 +124,10 @@ static frit_op simplify(const einsum_equation *e, frit_op x, ir_list *labels) {
       continue;
     }
     ir_list_add(&distinct, label);
-    if (dims.items[i] == e->extents[label]) ir_list_add(labels, label);
+    if (ir_extent_equal(dims.items[i], e->extents[label])) ir_list_add(labels, label);
   }
-  ir_list kept = extents_of(e, labels);
-  return labels->count == distinct.count ? x : frit_reshape(x, ir_view(&kept));
+  ir_extent_list kept = extents_of(e, labels);
+  return labels->count == distinct.count ? x : compose_reshape(x, ir_extents_view(&kept));
 }
 
 static frit_op sum_all_but(label_set kept, frit_op x, ir_list *labels) {
@@ -142,9 +141,10 @@ static frit_op sum_all_but(label_set kept, frit_op x, ir_list *labels) {
 
 static frit_op stretch(const einsum_equation *e, frit_op x, const ir_list *from,
                        const ir_list *to) {
-  ir_list dims = extents_of(e, to), axes = axes_of(to, from);
+  ir_extent_list dims = extents_of(e, to);
+  ir_list axes = axes_of(to, from);
   if (ir_dims_equal(ir_view(from), ir_view(to))) return x;
-  return frit_broadcast_in_dim(x, ir_view(&dims), ir_view(&axes));
+  return compose_broadcast_in_dim(x, ir_extents_view(&dims), ir_view(&axes));
 }
 
 /* The product of `a` and `b`, summed over the labels that are not in `kept`. Its labels replace
@@ -231,7 +231,7 @@ frit_op ops_expand_matmul(const ops_use *use) {
                        COMPOSE_SHAPE(a), COMPOSE_SHAPE(b)))
     return NULL;
   int rows = ir_rank(b) > 1 ? ir_rank(b) - 2 : 0;
-  if (!COMPOSE_REQUIRE(a, ir_extent(a, -1) == ir_extent(b, rows),
+  if (!COMPOSE_REQUIRE(a, ir_extent_equal(ir_extent_of(a, -1), ir_extent_of(b, rows)),
                        "the last axis of %s and axis %d of %s differ in extent", COMPOSE_SHAPE(a),
                        rows, COMPOSE_SHAPE(b)))
     return NULL;

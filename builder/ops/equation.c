@@ -67,17 +67,18 @@ static ir_list labels_of(const subscripts *part, int ellipsis_rank) {
 
 /* An extent of 1 stretches to that of another operand, but the sides of a diagonal must agree. */
 static bool bind_axis(reader *r, frit_op x, const ir_list *labels, int axis) {
-  int64_t label = labels->items[axis], extent = ir_extent(x, axis);
+  int64_t label = labels->items[axis];
+  ir_extent extent = ir_extent_of(x, axis);
   int first = ir_dims_find(ir_view(labels), label);
-  if (!r->uses[label]++ || r->result->extents[label] == 1) {
+  if (!r->uses[label]++ || ir_extent_is(r->result->extents[label], 1)) {
     r->result->extents[label] = extent;
     r->source[label] = (place){x, axis};
   }
   place other = first == axis ? r->source[label] : (place){x, first};
-  int64_t wanted = first == axis ? r->result->extents[label] : ir_extent(x, first);
+  ir_extent wanted = first == axis ? r->result->extents[label] : ir_extent_of(x, first);
   char name[] = "...";
   if (label < EQUATION_LETTERS) memcpy(name, (char[]){letters[label], 0}, 2);
-  return REQUIRE(r, extent == wanted || (extent == 1 && first == axis),
+  return REQUIRE(r, ir_extent_equal(extent, wanted) || (ir_extent_is(extent, 1) && first == axis),
                  "\"%s\" is axis %d of %s and axis %d of %s, whose extents differ", name,
                  other.axis, COMPOSE_SHAPE(other.operand), axis, COMPOSE_SHAPE(x));
 }

@@ -15,7 +15,7 @@ enum {
 typedef struct einsum_equation {
   ir_list *inputs; /* for each operand, the label of each axis */
   ir_list output;
-  int64_t extents[EQUATION_LABELS]; /* an operand may have 1 instead */
+  ir_extent extents[EQUATION_LABELS]; /* an operand may have 1 instead */
 } einsum_equation;
 
 /* Fails unless `text` is well formed and fits the operands. */

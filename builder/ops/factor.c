@@ -12,19 +12,20 @@ frit_op frit_householder_product(frit_op reflectors, frit_op taus) {
 }
 
 /* `a` cut, or filled with zeros, to `extent` along one of its last two axes. */
-static frit_op resized(frit_op a, int64_t axis, int64_t extent) {
-  if (!compose_ok(a) || ir_extent(a, axis) == extent) return a;
-  if (extent < ir_extent(a, axis)) return frit_slice_axis(a, axis, 0, extent);
+static frit_op resized(frit_op a, int64_t axis, ir_extent extent) {
+  if (!compose_ok(a) || ir_extent_equal(ir_extent_of(a, axis), extent)) return a;
+  if (ir_fixed_size(extent) < ir_fixed_size_of(a, axis))
+    return frit_slice_axis(a, axis, 0, ir_fixed_size(extent));
   ir_list low = compose_per_axis(a, 0), high = low;
-  high.items[ir_rank(a) + axis] = extent - ir_extent(a, axis);
+  high.items[ir_rank(a) + axis] = ir_fixed_size(extent) - ir_fixed_size_of(a, axis);
   return frit_pad(a, frit_scalar_like(a, 0), ir_view(&low), ir_view(&high), FRIT_SCALAR);
 }
 
 void ops_expand_qr_explicit(const ops_use *use) {
   frit_op a = ops_operand(use, 0);
-  int64_t inner;
+  ir_extent inner;
   if (!compose_lesser_side(a, &inner)) return;
-  if (use->attrs->full_matrices) inner = ir_extent(a, -2);
+  if (use->attrs->full_matrices) inner = ir_extent_of(a, -2);
   frit_qr_result packed = frit_qr(a);
   frit_op q = frit_householder_product(resized(packed.q_and_r, -1, inner), packed.taus);
   frit_op r = frit_triu(resized(packed.q_and_r, -2, inner), 0);

@@ -35,7 +35,8 @@ frit_op frit_pad(frit_op x, frit_op value, frit_dims low, frit_dims high, frit_d
 frit_op frit_dynamic_slice(frit_op x, frit_ops starts, frit_dims sizes) {
   frit_builder *builder = frit_op_builder(x);
   return compose_source(builder, &ir_ops[OP_DYNAMIC_SLICE],
-                        COMPOSE_JOIN(builder, FRIT_OPS(x), starts), &(ir_attrs){.sizes = sizes});
+                        COMPOSE_JOIN(builder, FRIT_OPS(x), starts),
+                        &(ir_attrs){.sizes = ir_extents_from_api(sizes)});
 }
 
 frit_op frit_dynamic_update_slice(frit_op x, frit_op update, frit_ops starts) {
@@ -59,7 +60,7 @@ static ir_attrs index_attrs(frit_builder *builder, const char *who, const frit_i
 frit_op frit_gather(frit_op x, frit_op indices, const frit_index_axes *axes, frit_dims sizes) {
   frit_ops operands = FRIT_OPS(x, indices);
   ir_attrs attrs = index_attrs(builder_of(operands), "gather", axes);
-  attrs.sizes = sizes;
+  attrs.sizes = ir_extents_from_api(sizes);
   return compose_primitive(OP_GATHER, operands, &attrs);
 }
 
@@ -86,11 +87,13 @@ void frit_scatter_n(frit_ops arrays, frit_op indices, frit_ops updates, const fr
 frit_op ops_gather_axis(frit_op x, frit_op indices, int64_t axis, frit_dims batch) {
   if (!compose_ok(x) || !indices) return NULL;
   int64_t growth = ir_rank(indices) - (int64_t)batch.count - 1;
-  ir_list sizes = {0}, window = {0};
+  ir_extent_list sizes = {0};
+  ir_list window = {0};
   for (int64_t i = 0; i < ir_rank(x); i++) {
     bool is_whole = i != axis && !ir_dims_has(batch, i);
     if (is_whole) ir_list_add(&window, i < axis ? i : i + growth);
-    ir_list_add(&sizes, is_whole ? ir_extent(x, i) : ir_extent(x, i) != 0);
+    ir_extents_add(&sizes,
+                   is_whole ? ir_extent_of(x, i) : ir_fixed(!ir_extent_is(ir_extent_of(x, i), 0)));
   }
   frit_index_axes axes = {.window_axes = ir_view(&window),
                           .collapsed_axes = {&axis, 1},
@@ -98,7 +101,7 @@ frit_op ops_gather_axis(frit_op x, frit_op indices, int64_t axis, frit_dims batc
                           .index_batch = batch,
                           .index_map = {&axis, 1},
                           .index_axis = ir_rank(indices)};
-  return frit_gather(x, indices, &axes, ir_view(&sizes));
+  return frit_gather(x, indices, &axes, ir_extents_to_api(ir_extents_view(&sizes)));
 }
 
 frit_op ops_expand_take(const ops_use *use) {

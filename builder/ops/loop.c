@@ -91,8 +91,8 @@ static bool check_body(const ops_use *use, size_t first, uint64_t carried) {
 static bool check_parameter(const ops_use *use, size_t i, size_t dropped) {
   const ir_function *body = use->attrs->body;
   frit_op x = ops_operand(use, i), parameter = body->parameters.items[i];
-  frit_shape given = x->shape;
-  if (dropped) given.dims = (frit_dims){given.dims.items + dropped, given.dims.count - dropped};
+  ir_shape given = x->shape;
+  if (dropped) given.dims = ir_extents_part(given.dims, dropped, given.dims.count);
   return COMPOSE_REQUIRE(x, ir_shape_equal(given, parameter->shape),
                          "parameter %zu of the body \"%s\" must be %s, not %s", i, body->name,
                          ir_shape_text(given).text, COMPOSE_SHAPE(parameter));
@@ -134,7 +134,7 @@ static frit_op check_inputs(const ops_use *use) {
     if (!check_parameter(use, i, is_sequence(use, i))) return NULL;
     if (!is_sequence(use, i)) continue;
     if (!first) first = x;
-    if (!COMPOSE_REQUIRE(x, ir_extent(x, 0) == ir_extent(first, 0),
+    if (!COMPOSE_REQUIRE(x, ir_extent_equal(ir_extent_of(x, 0), ir_extent_of(first, 0)),
                          "the sequences %s and %s differ in length", COMPOSE_SHAPE(first),
                          COMPOSE_SHAPE(x)))
       return NULL;
@@ -146,15 +146,13 @@ static frit_op check_inputs(const ops_use *use) {
 }
 
 static frit_op length_of(frit_builder *builder, frit_op sequence) {
-  int64_t length = ir_extent(sequence, 0);
-  if (ir_is_runtime(length)) return frit_size(builder, FRIT_DIMS(length));
-  return frit_scalar_int(builder, compose_index_type(length), length);
+  ir_extent length = ir_extent_of(sequence, 0);
+  if (ir_is_runtime(length)) return compose_size(builder, IR_EXTENTS(length));
+  return frit_scalar_int(builder, compose_index_type(length), ir_fixed_size(length));
 }
 
-static ir_list stacked_dims(int64_t length, frit_op x) {
-  ir_list dims = {1, {length}};
-  ir_list_extend(&dims, x->shape.dims);
-  return dims;
+static ir_extent_list stacked_dims(ir_extent length, frit_op x) {
+  return ir_extents_join(IR_EXTENTS(length), x->shape.dims);
 }
 
 /* The start indices of slice `i` of `sequence`, in `room`. */
@@ -178,10 +176,10 @@ static frit_ops step_scan(const ops_use *use, frit_builder *builder, frit_op i, 
     slices[j] = inputs.items[j];
     if (!is_sequence(use, own + j)) continue;
     frit_op parameter = use->attrs->body->parameters.items[own + j];
-    ir_list sizes = stacked_dims(1, parameter);
-    frit_op slice =
-        frit_dynamic_slice(slices[j], slice_starts(slices[j], i, starts), ir_view(&sizes));
-    slices[j] = frit_reshape(slice, parameter->shape.dims);
+    ir_extent_list sizes = stacked_dims(ir_fixed(1), parameter);
+    frit_op slice = compose_dynamic_slice(slices[j], slice_starts(slices[j], i, starts),
+                                          ir_extents_view(&sizes));
+    slices[j] = compose_reshape(slice, parameter->shape.dims);
   }
   frit_ops given = call_body(
       use, builder, COMPOSE_JOIN(builder, compose_part(carried, 0, own), {slices, inputs.count}));
@@ -189,8 +187,8 @@ static frit_ops step_scan(const ops_use *use, frit_builder *builder, frit_op i, 
   for (size_t j = 0; next && j < given.count; j++) {
     next[j] = given.items[j];
     if (j < own) continue;
-    ir_list sizes = stacked_dims(1, next[j]);
-    frit_op slice = frit_reshape(next[j], ir_view(&sizes));
+    ir_extent_list sizes = stacked_dims(ir_fixed(1), next[j]);
+    frit_op slice = compose_reshape(next[j], ir_extents_view(&sizes));
     next[j] = frit_dynamic_update_slice(carried.items[j], slice,
                                         slice_starts(carried.items[j], i, starts));
   }
@@ -205,12 +203,13 @@ void ops_expand_scan(const ops_use *use) {
   frit_op *carried = builder_array(use->builder, results.count, sizeof(frit_op));
   if (!sequence || !carried) return;
   for (size_t i = 0; i < results.count; i++) {
-    ir_list dims = stacked_dims(ir_extent(sequence, 0), results.items[i]);
+    ir_extent_list dims = stacked_dims(ir_extent_of(sequence, 0), results.items[i]);
     carried[i] = i < own ? ops_operand(use, i)
-                         : frit_full(use->builder, results.items[i]->shape.type, ir_view(&dims), 0);
+                         : compose_full(use->builder, results.items[i]->shape.type,
+                                        ir_extents_view(&dims), 0);
   }
   /* An empty sequence has no slice to take, even in a step that never runs. */
-  if (ir_extent(sequence, 0) == 0)
+  if (ir_extent_is(ir_extent_of(sequence, 0), 0))
     builder_return(use->builder, (frit_ops){carried, results.count});
   else
     return_counted_loop(use, length_of(use->builder, sequence), (frit_ops){carried, results.count},

@@ -21,10 +21,10 @@ frit_op frit_adjoint(frit_op a) { return builder_apply(&ops_adjoint.op, FRIT_OPS
 
 /* Matrices of `dims` with `diagonal`, which runs along `axis`, and `rest` elsewhere. A select
  * rather than a product, so that an infinity or a NaN stays where it is. */
-static frit_op with_diagonal(frit_op diagonal, int64_t axis, frit_dims dims, frit_op rest) {
+static frit_op with_diagonal(frit_op diagonal, int64_t axis, ir_extents dims, frit_op rest) {
   ir_list axes = ir_list_range(0, ir_rank(diagonal) - 1);
   ir_list_add(&axes, axis);
-  frit_op spread = frit_broadcast_in_dim(diagonal, dims, ir_view(&axes));
+  frit_op spread = compose_broadcast_in_dim(diagonal, dims, ir_view(&axes));
   return frit_select(compose_mask(frit_op_builder(diagonal), OP_EQUAL, dims, 0), spread, rest);
 }
 
@@ -34,8 +34,8 @@ frit_op ops_expand_matrix_diag(const ops_use *use) {
                        "needs vectors in the last dimension, got the scalar %s",
                        COMPOSE_SHAPE(diagonal)))
     return NULL;
-  ir_list dims = compose_dims(diagonal, 0, FRIT_DIMS(ir_extent(diagonal, -1)));
-  return with_diagonal(diagonal, -2, ir_view(&dims), frit_scalar_like(diagonal, 0));
+  ir_extent_list dims = compose_dims(diagonal, 0, IR_EXTENTS(ir_extent_of(diagonal, -1)));
+  return with_diagonal(diagonal, -2, ir_extents_view(&dims), frit_scalar_like(diagonal, 0));
 }
 
 frit_op frit_matrix_diag(frit_op diagonal) {
@@ -44,10 +44,10 @@ frit_op frit_matrix_diag(frit_op diagonal) {
 
 frit_op ops_expand_matrix_diag_part(const ops_use *use) {
   frit_op a = ops_operand(use, 0);
-  int64_t k;
+  ir_extent k;
   if (!compose_lesser_side(a, &k)) return NULL;
-  if (ir_extent(a, -2) != ir_extent(a, -1))
-    a = frit_slice_minor(a, FRIT_DIMS(0, 0), FRIT_DIMS(k, k));
+  if (!ir_extent_equal(ir_extent_of(a, -2), ir_extent_of(a, -1)))
+    a = frit_slice_minor(a, FRIT_DIMS(0, 0), FRIT_DIMS(ir_fixed_size(k), ir_fixed_size(k)));
   return frit_diagonal(a, -2, -1);
 }
 
@@ -57,11 +57,12 @@ frit_op frit_matrix_diag_part(frit_op a) {
 
 frit_op ops_expand_matrix_set_diag(const ops_use *use) {
   frit_op a = ops_operand(use, 0), diagonal = ops_operand(use, 1);
-  int64_t k;
+  ir_extent k;
   if (!compose_lesser_side(a, &k) ||
       !compose_is_vector_of(diagonal, "a diagonal", a->shape.type, a, k))
     return NULL;
-  return with_diagonal(diagonal, ir_extent(a, -2) == k ? -2 : -1, a->shape.dims, a);
+  return with_diagonal(diagonal, ir_extent_equal(ir_extent_of(a, -2), k) ? -2 : -1, a->shape.dims,
+                       a);
 }
 
 frit_op frit_matrix_set_diag(frit_op a, frit_op diagonal) {

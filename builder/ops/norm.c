@@ -31,7 +31,7 @@ static frit_op greatest(frit_op sizes, frit_dims axes) {
   frit_op zero = frit_scalar_like(sizes, 0);
   return frit_reduce(
       sizes, zero, axes,
-      compose_reducer(frit_op_builder(sizes), OP_MAXIMUM, frit_op_shape(sizes).type));
+      compose_reducer(frit_op_builder(sizes), OP_MAXIMUM, builder_shape(sizes).type));
 }
 
 /* Dividing by the greatest magnitude keeps the squares in range. */
@@ -68,7 +68,7 @@ frit_op frit_vector_norm(frit_op x, frit_norm norm, frit_dims axes) {
 }
 
 static frit_op norm_of_matrices(frit_op a, frit_norm norm) {
-  int rank = (int)frit_op_shape(a).dims.count;
+  int rank = (int)builder_shape(a).dims.count;
   frit_dims last = FRIT_DIMS(-1);
   switch (norm) {
   case FRIT_NORM_1: return greatest(norm_of_vectors(a, FRIT_NORM_1, FRIT_DIMS(-2)), last);

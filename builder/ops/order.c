@@ -6,11 +6,11 @@
 
 /* The i32 index of each element along `axis`. */
 static frit_op positions(frit_op x, int64_t axis) {
-  if (!COMPOSE_REQUIRE(x, ir_extent(x, axis) <= INT32_MAX,
+  if (!COMPOSE_REQUIRE(x, ir_extent_or(ir_extent_of(x, axis), 0) <= INT32_MAX,
                        "axis %" PRId64 " of %s is too long for i32 indices", axis,
                        COMPOSE_SHAPE(x)))
     return NULL;
-  return frit_iota(frit_op_builder(x), FRIT_I32, x->shape.dims, axis);
+  return compose_iota(frit_op_builder(x), FRIT_I32, x->shape.dims, axis);
 }
 
 const ir_function *ops_chooser(frit_builder *builder, ir_opcode better, frit_type type,
@@ -38,8 +38,8 @@ static frit_op index_of_extreme(const ops_use *use, ir_opcode extreme, ir_opcode
   frit_op x = ops_operand(use, 0), results[2];
   int64_t axis = use->attrs->axis;
   if (!compose_axis(x, 0, &axis) ||
-      !COMPOSE_REQUIRE(x, ir_extent(x, axis) != 0, "axis %" PRId64 " of %s is empty", axis,
-                       COMPOSE_SHAPE(x)))
+      !COMPOSE_REQUIRE(x, !ir_extent_is(ir_extent_of(x, axis), 0),
+                       "axis %" PRId64 " of %s is empty", axis, COMPOSE_SHAPE(x)))
     return NULL;
   frit_op indices = positions(x, axis);
   frit_op worst = compose_identity(use->builder, extreme, x->shape.type);
@@ -85,7 +85,7 @@ static void sort_by(frit_builder *builder, frit_ops arrays, int64_t axis, key_fn
   frit_op keys[2];
   for (size_t i = 0; i < 2 * arrays.count; i++) {
     frit_op element =
-        frit_parameter(body, NULL, frit_op_shape(arrays.items[i / 2]).type, FRIT_SCALAR);
+        frit_parameter(body, NULL, builder_shape(arrays.items[i / 2]).type, FRIT_SCALAR);
     if (i < 2) keys[i] = key(element);
   }
   frit_op before = compose_primitive(descending ? OP_GREATER : OP_LESS, (frit_ops){keys, 2}, NULL);
@@ -125,7 +125,7 @@ void ops_expand_top_k(const ops_use *use) {
   frit_op x = ops_operand(use, 0), results[2];
   int64_t axis = -1, k = use->attrs->count;
   if (!compose_axis(x, 0, &axis) ||
-      !COMPOSE_REQUIRE(x, k >= 0 && (k <= ir_extent(x, axis) || ir_is_runtime(ir_extent(x, axis))),
+      !COMPOSE_REQUIRE(x, k >= 0 && k <= ir_extent_or(ir_extent_of(x, axis), k),
                        "cannot take %" PRId64 " elements from the last axis of %s", k,
                        COMPOSE_SHAPE(x)))
     return;

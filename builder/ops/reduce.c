@@ -8,7 +8,7 @@ frit_dims frit_all_axes(frit_op x) {
   static const int64_t axes[] = {EIGHT_FROM(0),  EIGHT_FROM(8),  EIGHT_FROM(16), EIGHT_FROM(24),
                                  EIGHT_FROM(32), EIGHT_FROM(40), EIGHT_FROM(48), EIGHT_FROM(56)};
   _Static_assert(COUNT_OF(axes) == FRIT_MAX_RANK, "an entry for each axis");
-  return (frit_dims){axes, frit_op_shape(x).dims.count};
+  return (frit_dims){axes, builder_shape(x).dims.count};
 }
 
 frit_op frit_reduce(frit_op x, frit_op init, frit_dims axes, const frit_computation *body) {
@@ -50,12 +50,13 @@ OVER_AXES(log_softmax)
 
 frit_op ops_expand_mean(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
-  ir_list axes, extents = {0};
+  ir_list axes;
+  ir_extent_list extents = {0};
   if (!compose_axes(x, use->attrs->axes, &axes)) return NULL;
-  for (size_t i = 0; i < axes.count; i++) ir_list_add(&extents, ir_extent(x, axes.items[i]));
+  for (size_t i = 0; i < axes.count; i++) ir_extents_add(&extents, ir_extent_of(x, axes.items[i]));
   frit_op sum = compose_fold(OP_ADD, compose_widen(x), ir_view(&axes));
-  frit_op count = frit_convert(frit_size(use->builder, ir_view(&extents)),
-                               ir_real_type(frit_op_shape(sum).type));
+  frit_op count = frit_convert(compose_size(use->builder, ir_extents_view(&extents)),
+                               ir_real_type(builder_shape(sum).type));
   if (!ir_type_in(x->shape.type, IR_COMPLEX))
     return compose_as(frit_divide(sum, count), x->shape.type);
   frit_op real = frit_divide(frit_real(sum), count);
@@ -113,7 +114,7 @@ frit_op frit_cumulative(frit_op x, int64_t axis, bool reverse, const frit_comput
 
 static frit_op run_along(const ops_use *use, ir_opcode code) {
   frit_op x = ops_operand(use, 0), wide = compose_widen(x);
-  const ir_function *body = compose_reducer(use->builder, code, frit_op_shape(wide).type);
+  const ir_function *body = compose_reducer(use->builder, code, builder_shape(wide).type);
   return compose_as(frit_cumulative(wide, use->attrs->axis, false, body), x->shape.type);
 }
 

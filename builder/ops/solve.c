@@ -3,8 +3,8 @@
 
 /* Right-hand sides, checked against their matrices. */
 typedef struct sides {
-  ir_list batch; /* common to both */
-  frit_op b;     /* as columns, over that batch */
+  ir_extent_list batch; /* common to both */
+  frit_op b;            /* as columns, over that batch */
   bool is_vector, is_rows;
 } sides;
 
@@ -12,23 +12,25 @@ typedef struct sides {
  * shared matrix is factorised once. */
 static frit_op over_batch(const sides *s, frit_op x, int minor_rank) {
   if (!compose_ok(x)) return x;
-  ir_list dims = s->batch;
-  for (int axis = -minor_rank; axis < 0; axis++) ir_list_add(&dims, ir_extent(x, axis));
-  return ir_dims_equal(x->shape.dims, ir_view(&dims)) ? x : frit_broadcast(x, ir_view(&dims));
+  ir_extent_list dims = s->batch;
+  for (int axis = -minor_rank; axis < 0; axis++) ir_extents_add(&dims, ir_extent_of(x, axis));
+  return ir_extents_equal(x->shape.dims, ir_extents_view(&dims))
+             ? x
+             : compose_broadcast(x, ir_extents_view(&dims));
 }
 
-static bool join_batches(frit_op a, frit_op b, int b_minor_rank, ir_list *batch) {
+static bool join_batches(frit_op a, frit_op b, int b_minor_rank, ir_extent_list *batch) {
   int a_rank = ir_rank(a) - 2, b_rank = ir_rank(b) - b_minor_rank;
   batch->count = 0;
   for (int back = a_rank > b_rank ? a_rank : b_rank; back > 0; back--) {
-    int64_t in_a = back <= a_rank ? ir_extent(a, a_rank - back) : 1;
-    int64_t in_b = back <= b_rank ? ir_extent(b, b_rank - back) : 1;
-    if (!COMPOSE_REQUIRE(a, in_a == in_b || in_a == 1 || in_b == 1,
-                         "cannot broadcast the batch of the matrices %s with that of the %s %s",
-                         COMPOSE_SHAPE(a), b_minor_rank == 1 ? "vectors" : "matrices",
-                         COMPOSE_SHAPE(b)))
+    ir_extent in_a = back <= a_rank ? ir_extent_of(a, a_rank - back) : ir_fixed(1);
+    ir_extent in_b = back <= b_rank ? ir_extent_of(b, b_rank - back) : ir_fixed(1);
+    if (!COMPOSE_REQUIRE(
+            a, ir_extent_equal(in_a, in_b) || ir_extent_is(in_a, 1) || ir_extent_is(in_b, 1),
+            "cannot broadcast the batch of the matrices %s with that of the %s %s",
+            COMPOSE_SHAPE(a), b_minor_rank == 1 ? "vectors" : "matrices", COMPOSE_SHAPE(b)))
       return false;
-    ir_list_add(batch, in_a == 1 ? in_b : in_a);
+    ir_extents_add(batch, ir_extent_is(in_a, 1) ? in_b : in_a);
   }
   return true;
 }
@@ -42,7 +44,7 @@ static bool read_sides(frit_op a, frit_op b, bool is_rows, sides *s) {
   s->is_vector = ir_rank(b) == 1 || ir_rank(b) == ir_rank(a) - 1;
   s->is_rows = is_rows;
   int axis = ir_rank(b) - (s->is_vector || is_rows ? 1 : 2);
-  if (!COMPOSE_REQUIRE(b, ir_extent(b, axis) == ir_extent(a, -2),
+  if (!COMPOSE_REQUIRE(b, ir_extent_equal(ir_extent_of(b, axis), ir_extent_of(a, -2)),
                        "axis %d of %s must have one element for each row of %s", axis,
                        COMPOSE_SHAPE(b), COMPOSE_SHAPE(a)) ||
       !join_batches(a, b, s->is_vector ? 1 : 2, &s->batch))
@@ -65,16 +67,16 @@ static frit_op like_sides(const sides *s, frit_op x) {
 static bool columns_are_a_batch(frit_op a, frit_op b) {
   enum { MOST_ROWS = 32 };
   return compose_ok(a) && compose_ok(b) && ir_rank(a) >= 2 && ir_rank(b) == ir_rank(a) &&
-         ir_is_runtime(ir_extent(b, -1)) && !ir_is_runtime(ir_extent(a, -1)) &&
-         ir_extent(a, -1) <= MOST_ROWS;
+         ir_is_runtime(ir_extent_of(b, -1)) &&
+         ir_extent_or(ir_extent_of(a, -1), INT64_MAX) <= MOST_ROWS;
 }
 
 frit_op frit_substitute(frit_op a, frit_op b, bool lower, bool unit_diagonal) {
   const ir_attrs attrs = {.lower = lower, .unit_diagonal = unit_diagonal};
   if (!columns_are_a_batch(a, b)) return compose_primitive(OP_SUBSTITUTE, FRIT_OPS(a, b), &attrs);
-  ir_list dims =
-      compose_dims(a, 2, FRIT_DIMS(ir_extent(b, -1), ir_extent(a, -2), ir_extent(a, -1)));
-  frit_op repeated = frit_broadcast(frit_expand_dims(a, -3), ir_view(&dims));
+  ir_extent_list dims =
+      compose_dims(a, 2, IR_EXTENTS(ir_extent_of(b, -1), ir_extent_of(a, -2), ir_extent_of(a, -1)));
+  frit_op repeated = compose_broadcast(frit_expand_dims(a, -3), ir_extents_view(&dims));
   frit_op columns = frit_expand_dims(frit_matrix_transpose(b), -1);
   frit_op x = compose_primitive(OP_SUBSTITUTE, FRIT_OPS(repeated, columns), &attrs);
   return frit_matrix_transpose(frit_squeeze(x, -1));
@@ -116,7 +118,7 @@ frit_op ops_expand_lu_solve(const ops_use *use) {
   sides s;
   if (!compose_is_square(l_and_u) ||
       !compose_is_vector_of(permutation, "a permutation", FRIT_I32, l_and_u,
-                            ir_extent(l_and_u, -1)) ||
+                            ir_extent_of(l_and_u, -1)) ||
       !read_sides(l_and_u, ops_operand(use, 2), false, &s))
     return NULL;
   int64_t row_axis = (int64_t)s.batch.count;
@@ -145,7 +147,7 @@ frit_op ops_expand_inverse(const ops_use *use) {
   frit_op a = ops_operand(use, 0);
   if (!compose_is_square(a)) return NULL;
   frit_lu_result lu = frit_lu(a);
-  frit_op columns = frit_iota(use->builder, FRIT_I32, a->shape.dims, -1);
+  frit_op columns = compose_iota(use->builder, FRIT_I32, a->shape.dims, -1);
   frit_op ones = frit_equal(compose_unfold(lu.permutation, a, FRIT_DIMS(ir_rank(a) - 1)), columns);
   return substitute_l_then_u(lu.l_and_u, frit_convert(ones, a->shape.type));
 }
@@ -169,10 +171,10 @@ frit_op frit_cholesky_solve(frit_op l, frit_op b) {
  * least norm lies in the span of q. */
 frit_op ops_expand_lstsq(const ops_use *use) {
   frit_op a = ops_operand(use, 0);
-  int64_t k;
+  ir_extent k;
   sides s;
   if (!compose_lesser_side(a, &k) || !read_sides(a, ops_operand(use, 1), false, &s)) return NULL;
-  bool is_tall = k == ir_extent(a, -1);
+  bool is_tall = ir_extent_equal(k, ir_extent_of(a, -1));
   frit_qr_explicit_result qr = frit_qr_explicit(is_tall ? a : frit_adjoint(a), false);
   frit_op r = over_batch(&s, qr.r, 2);
   if (is_tall)
@@ -190,13 +192,13 @@ frit_op frit_lstsq(frit_op a, frit_op b) {
 frit_op ops_expand_apply_q(const ops_use *use) {
   frit_op packed = ops_operand(use, 0), taus = ops_operand(use, 1);
   bool adjoint = use->attrs->transpose;
-  int64_t k;
+  ir_extent k;
   sides s;
   if (!compose_lesser_side(packed, &k) ||
       !compose_is_vector_of(taus, "taus", packed->shape.type, packed, k) ||
       !read_sides(packed, ops_operand(use, 2), false, &s))
     return NULL;
-  frit_op v = frit_tril(frit_slice_axis(packed, -1, 0, k), -1);
+  frit_op v = frit_tril(frit_slice_axis(packed, -1, 0, ir_extent_to_api(k)), -1);
   v = frit_matrix_set_diag(v, frit_full_like(taus, 1));
   frit_op weights = frit_expand_dims(adjoint ? compose_conjugate(taus) : taus, -1);
   frit_op weighted = frit_multiply(weights, frit_adjoint(v));

@@ -12,35 +12,37 @@ void frit_identity_n(frit_ops values, frit_op *results) {
 
 frit_op ops_expand_broadcast(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
-  frit_dims dims = use->attrs->dims;
+  ir_extents dims = use->attrs->dims;
   if (!COMPOSE_REQUIRE(x, x->shape.dims.count <= dims.count,
                        "cannot stretch %s to %s, which has fewer axes", COMPOSE_SHAPE(x),
-                       ir_dims_text(dims).text))
+                       ir_extents_text(dims).text))
     return NULL;
   ir_list axes = ir_list_range((int64_t)dims.count - ir_rank(x), (int64_t)dims.count);
-  return frit_broadcast_in_dim(x, dims, ir_view(&axes));
+  return compose_broadcast_in_dim(x, dims, ir_view(&axes));
 }
 
 frit_op frit_broadcast(frit_op x, frit_dims dims) {
-  return builder_apply(&ops_broadcast.op, FRIT_OPS(x), &(ir_attrs){.dims = dims});
+  return builder_apply(&ops_broadcast.op, FRIT_OPS(x),
+                       &(ir_attrs){.dims = ir_extents_from_api(dims)});
 }
 
 frit_op frit_broadcast_in_dim(frit_op x, frit_dims dims, frit_dims axes) {
   return compose_primitive(OP_BROADCAST_IN_DIM, FRIT_OPS(x),
-                           &(ir_attrs){.dims = dims, .axes = axes});
+                           &(ir_attrs){.dims = ir_extents_from_api(dims), .axes = axes});
 }
 
 frit_op frit_reshape(frit_op x, frit_dims dims) {
-  return compose_primitive(OP_RESHAPE, FRIT_OPS(x), &(ir_attrs){.dims = dims});
+  return compose_primitive(OP_RESHAPE, FRIT_OPS(x), &(ir_attrs){.dims = ir_extents_from_api(dims)});
 }
 
 frit_op ops_expand_expand_dims(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
   int64_t added = use->attrs->axis;
   if (!compose_axis(x, 1, &added)) return NULL;
-  ir_list dims = compose_dims(x, ir_rank(x) - (int)added, FRIT_DIMS(1));
-  for (int64_t axis = added; axis < ir_rank(x); axis++) ir_list_add(&dims, ir_extent(x, axis));
-  return frit_reshape(x, ir_view(&dims));
+  ir_extent_list dims = compose_dims(x, ir_rank(x) - (int)added, IR_EXTENTS(ir_fixed(1)));
+  for (int64_t axis = added; axis < ir_rank(x); axis++)
+    ir_extents_add(&dims, ir_extent_of(x, axis));
+  return compose_reshape(x, ir_extents_view(&dims));
 }
 
 frit_op frit_expand_dims(frit_op x, int64_t axis) {
@@ -51,13 +53,13 @@ frit_op ops_expand_squeeze(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
   int64_t dropped = use->attrs->axis;
   if (!compose_axis(x, 0, &dropped) ||
-      !COMPOSE_REQUIRE(x, ir_extent(x, dropped) == 1, "axis %" PRId64 " of %s must have extent 1",
-                       dropped, COMPOSE_SHAPE(x)))
+      !COMPOSE_REQUIRE(x, ir_extent_is(ir_extent_of(x, dropped), 1),
+                       "axis %" PRId64 " of %s must have extent 1", dropped, COMPOSE_SHAPE(x)))
     return NULL;
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   for (int axis = 0; axis < ir_rank(x); axis++)
-    if (axis != dropped) ir_list_add(&dims, ir_extent(x, axis));
-  return frit_reshape(x, ir_view(&dims));
+    if (axis != dropped) ir_extents_add(&dims, ir_extent_of(x, axis));
+  return compose_reshape(x, ir_extents_view(&dims));
 }
 
 frit_op frit_squeeze(frit_op x, int64_t axis) {
@@ -71,33 +73,36 @@ frit_op frit_transpose(frit_op x, frit_dims axes) {
 frit_op frit_slice(frit_op x, frit_dims starts, frit_dims limits, frit_dims strides) {
   ir_list ones = compose_per_axis(x, 1);
   if (!strides.count) strides = ir_view(&ones);
-  return compose_primitive(OP_SLICE, FRIT_OPS(x),
-                           &(ir_attrs){.starts = starts, .limits = limits, .strides = strides});
+  return compose_primitive(
+      OP_SLICE, FRIT_OPS(x),
+      &(ir_attrs){.starts = starts, .limits = ir_extents_from_api(limits), .strides = strides});
 }
 
 /* Slices the axes from `first` on that `attrs` has entries for. */
 static frit_op slice_from(frit_op x, size_t first, const ir_attrs *attrs) {
-  ir_list starts = compose_per_axis(x, 0), limits = compose_dims(x, 0, FRIT_SCALAR);
+  ir_list starts = compose_per_axis(x, 0);
+  ir_extent_list limits = compose_dims(x, 0, IR_SCALAR);
   for (size_t i = 0; i < attrs->starts.count; i++) {
     starts.items[first + i] = attrs->starts.items[i];
     limits.items[first + i] = attrs->limits.items[i];
   }
-  return frit_slice(x, ir_view(&starts), ir_view(&limits), FRIT_SCALAR);
+  return compose_slice(x, ir_view(&starts), ir_extents_view(&limits), FRIT_SCALAR);
 }
 
 frit_op ops_expand_slice_minor(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
-  frit_dims starts = use->attrs->starts, limits = use->attrs->limits;
+  frit_dims starts = use->attrs->starts;
+  ir_extents limits = use->attrs->limits;
   if (!COMPOSE_REQUIRE(x, starts.count == limits.count && starts.count <= x->shape.dims.count,
                        "starts %s and limits %s must have one length, at most the rank of %s",
-                       ir_dims_text(starts).text, ir_dims_text(limits).text, COMPOSE_SHAPE(x)))
+                       ir_dims_text(starts).text, ir_extents_text(limits).text, COMPOSE_SHAPE(x)))
     return NULL;
   return slice_from(x, x->shape.dims.count - starts.count, use->attrs);
 }
 
 frit_op frit_slice_minor(frit_op x, frit_dims starts, frit_dims limits) {
   return builder_apply(&ops_slice_minor.op, FRIT_OPS(x),
-                       &(ir_attrs){.starts = starts, .limits = limits});
+                       &(ir_attrs){.starts = starts, .limits = ir_extents_from_api(limits)});
 }
 
 frit_op ops_expand_slice_axis(const ops_use *use) {
@@ -112,7 +117,9 @@ frit_op ops_expand_slice_axis(const ops_use *use) {
 
 frit_op frit_slice_axis(frit_op x, int64_t axis, int64_t start, int64_t limit) {
   return builder_apply(&ops_slice_axis.op, FRIT_OPS(x),
-                       &(ir_attrs){.axis = axis, .starts = {&start, 1}, .limits = {&limit, 1}});
+                       &(ir_attrs){.axis = axis,
+                                   .starts = {&start, 1},
+                                   .limits = ir_extents_from_api(FRIT_DIMS(limit))});
 }
 
 frit_op frit_reverse(frit_op x, frit_dims axes) {
@@ -125,9 +132,11 @@ frit_op frit_diagonal(frit_op x, int64_t first, int64_t second) {
 
 frit_op frit_windows(frit_op x, frit_dims axes, frit_dims sizes, frit_dims strides,
                      frit_dims dilations) {
-  return compose_primitive(
-      OP_WINDOWS, FRIT_OPS(x),
-      &(ir_attrs){.axes = axes, .sizes = sizes, .strides = strides, .dilations = dilations});
+  return compose_primitive(OP_WINDOWS, FRIT_OPS(x),
+                           &(ir_attrs){.axes = axes,
+                                       .sizes = ir_extents_from_api(sizes),
+                                       .strides = strides,
+                                       .dilations = dilations});
 }
 
 frit_op frit_with_layout(frit_op x, frit_layout layout) {

@@ -5,7 +5,7 @@
 #include <frit/random.h>
 
 hlo_value hlo_constant(const hlo_frame *f, const hlo_dense *constant) {
-  frit_shape shape = constant->shape;
+  ir_shape shape = constant->shape;
   frit_op op =
       f->reader->test && f->is_entry
           ? hlo_feed(f, constant)
@@ -22,21 +22,21 @@ static void constant(hlo_frame *f) {
 }
 
 static void iota(hlo_frame *f) {
-  hlo_give(f, frit_iota(f->builder, hlo_declared(f, 0).type, hlo_result_dims(f, 0),
-                        hlo_axis(f, "iota_dimension|dim")));
+  hlo_give(f, compose_iota(f->builder, hlo_declared(f, 0).type, hlo_result_dims(f, 0),
+                           hlo_axis(f, "iota_dimension|dim")));
 }
 
 static void broadcast_in_dim(hlo_frame *f) {
-  hlo_give_evaluated(f, frit_broadcast_in_dim(hlo_operand(f, 0), hlo_result_dims(f, 0),
-                                              hlo_axes(f, "broadcast_dimensions|dims")));
+  hlo_give_evaluated(f, compose_broadcast_in_dim(hlo_operand(f, 0), hlo_result_dims(f, 0),
+                                                 hlo_axes(f, "broadcast_dimensions|dims")));
 }
 
 static void broadcast(hlo_frame *f) {
-  hlo_give(f, frit_broadcast(hlo_operand(f, 0), hlo_result_dims(f, 0)));
+  hlo_give(f, compose_broadcast(hlo_operand(f, 0), hlo_result_dims(f, 0)));
 }
 
 static void reshape(hlo_frame *f) {
-  hlo_give_evaluated(f, frit_reshape(hlo_operand(f, 0), hlo_result_dims(f, 0)));
+  hlo_give_evaluated(f, compose_reshape(hlo_operand(f, 0), hlo_result_dims(f, 0)));
 }
 
 static void transpose(hlo_frame *f) {
@@ -58,14 +58,14 @@ static frit_dims numbers(const hlo_frame *f, size_t operand, const char *names) 
   return hlo_numbers(f, hlo_input(f, f->op, operand));
 }
 
-static frit_dims extents(const hlo_frame *f, size_t operand, const char *names) {
-  if (operand >= f->operands.count) return hlo_axes(f, names);
+static ir_extents extents(const hlo_frame *f, size_t operand, const char *names) {
+  if (operand >= f->operands.count) return ir_fixed_extents(hlo_axes(f, names));
   return hlo_extents(f, hlo_input(f, f->op, operand));
 }
 
 static void slice(hlo_frame *f) {
-  hlo_give_evaluated(f, frit_slice(hlo_operand(f, 0), numbers(f, 1, "start_indices"),
-                                   extents(f, 2, "limit_indices"), numbers(f, 3, "strides")));
+  hlo_give_evaluated(f, compose_slice(hlo_operand(f, 0), numbers(f, 1, "start_indices"),
+                                      extents(f, 2, "limit_indices"), numbers(f, 3, "strides")));
 }
 
 /* JAX writes a dynamic_slice of symbolic sizes as the slice from `starts` to `starts + sizes`. */
@@ -76,7 +76,8 @@ static void real_dynamic_slice(hlo_frame *f) {
     slice(f);
     return;
   }
-  frit_dims sizes = hlo_extents(f, hlo_input(f, sum, 1)), strides = numbers(f, 3, NULL);
+  ir_extents sizes = hlo_extents(f, hlo_input(f, sum, 1));
+  frit_dims strides = numbers(f, 3, NULL);
   frit_op *starts = RT_NEW(f->arena, frit_op, sizes.count);
   for (size_t i = 0; i < sizes.count; i++) {
     if (i >= strides.count || strides.items[i] != 1)
@@ -84,7 +85,7 @@ static void real_dynamic_slice(hlo_frame *f) {
     frit_op start = frit_slice_axis(hlo_operand(f, 1), 0, (int64_t)i, (int64_t)i + 1);
     starts[i] = frit_reshape(start, FRIT_SCALAR);
   }
-  hlo_give(f, frit_dynamic_slice(hlo_operand(f, 0), (frit_ops){starts, sizes.count}, sizes));
+  hlo_give(f, compose_dynamic_slice(hlo_operand(f, 0), (frit_ops){starts, sizes.count}, sizes));
 }
 
 static void pad(hlo_frame *f) {
@@ -117,8 +118,8 @@ frit_index_axes hlo_index_axes(const hlo_frame *f) {
 
 static void gather(hlo_frame *f) {
   frit_index_axes axes = hlo_index_axes(f);
-  hlo_give(f,
-           frit_gather(hlo_operand(f, 0), hlo_operand(f, 1), &axes, extents(f, 2, "slice_sizes")));
+  hlo_give(f, frit_gather(hlo_operand(f, 0), hlo_operand(f, 1), &axes,
+                          ir_extents_to_api(extents(f, 2, "slice_sizes"))));
 }
 
 static void rng_bit_generator(hlo_frame *f) {
@@ -126,8 +127,9 @@ static void rng_bit_generator(hlo_frame *f) {
   /* The default is that of XLA's CPU back end. */
   frit_rng_algorithm algorithm =
       hlo_choice(f, "rng_algorithm|algorithm", names) ? FRIT_RNG_PHILOX : FRIT_RNG_THREE_FRY;
-  frit_rng_result result = frit_rng_bit_generator(hlo_operand(f, 0), algorithm,
-                                                  hlo_declared(f, 1).type, hlo_result_dims(f, 1));
+  frit_rng_result result =
+      frit_rng_bit_generator(hlo_operand(f, 0), algorithm, hlo_declared(f, 1).type,
+                             ir_extents_to_api(hlo_result_dims(f, 1)));
   hlo_give(f, result.state);
   hlo_give(f, result.bits);
 }

@@ -38,9 +38,9 @@ static int64_t group_size(const hlo_frame *f) {
   const hlo_attr *groups = hlo_option(f, "replica_groups");
   frit_dims ranks = hlo_attr_ints(f, groups);
   if (!ranks.count) return device_count(f);
-  frit_dims dims = groups->kind == HLO_DENSE ? groups->dense->shape.dims : FRIT_SCALAR;
-  if (dims.count == 2 && dims.items[1] == 1) return 1;
-  bool is_whole = dims.count == 2 && dims.items[0] == 1;
+  ir_extents dims = groups->kind == HLO_DENSE ? groups->dense->shape.dims : IR_SCALAR;
+  if (dims.count == 2 && ir_extent_is(dims.items[1], 1)) return 1;
+  bool is_whole = dims.count == 2 && ir_extent_is(dims.items[0], 1);
   for (size_t i = 0; i < ranks.count; i++) is_whole &= ranks.items[i] == (int64_t)i;
   if (!is_whole)
     hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "needs one replica group, of all replicas in order");
@@ -98,29 +98,29 @@ static void collective_permute(hlo_frame *f) {
 }
 
 /* The axis along which `part` is one partition's share of `whole`, or -1 if it is all of it. */
-static int sharded_axis(const hlo_frame *f, frit_shape whole, frit_shape part) {
+static int sharded_axis(const hlo_frame *f, ir_shape whole, ir_shape part) {
   if (hlo_shape_fits(whole, part)) return -1;
   const hlo_attr *manual = hlo_option(f, "manual_axes");
   int64_t count = partition_count(f);
   bool has_one_axis = manual && manual->kind == HLO_DICT && manual->first == manual->last;
   for (size_t axis = 0; has_one_axis && axis < whole.dims.count && count > 1; axis++) {
-    int64_t extent = whole.dims.items[axis];
+    int64_t extent = ir_extent_or(whole.dims.items[axis], 0);
     if (axis < part.dims.count && extent > 0 && extent % count == 0 &&
-        extent / count == part.dims.items[axis])
+        ir_extent_is(part.dims.items[axis], extent / count))
       return (int)axis;
   }
   hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "needs a mesh of one axis, to share %s out as %s",
              hlo_declared_text(whole).text, hlo_declared_text(part).text);
 }
 
-static frit_op own_share(const hlo_frame *f, frit_op whole, frit_shape part) {
+static frit_op own_share(const hlo_frame *f, frit_op whole, ir_shape part) {
   int axis = sharded_axis(f, whole->shape, part);
   if (axis < 0) return whole;
   frit_op starts[FRIT_MAX_RANK];
   for (int i = 0; i < ir_rank(whole); i++) starts[i] = frit_scalar_int(f->builder, FRIT_I64, 0);
-  frit_op step = frit_scalar_int(f->builder, FRIT_I64, part.dims.items[axis]);
+  frit_op step = frit_scalar_int(f->builder, FRIT_I64, ir_fixed_size(part.dims.items[axis]));
   starts[axis] = frit_multiply(frit_convert(frit_replica_id(f->builder), FRIT_I64), step);
-  return frit_dynamic_slice(whole, (frit_ops){starts, whole->shape.dims.count}, part.dims);
+  return compose_dynamic_slice(whole, (frit_ops){starts, whole->shape.dims.count}, part.dims);
 }
 
 /* JAX's shard_map. Outside it every replica holds whole arrays; inside, its own share of each. */
@@ -136,7 +136,7 @@ static void manual_computation(hlo_frame *f) {
   frit_ops results = hlo_run(&inner, region);
   for (size_t i = 0; i < results.count; i++) {
     frit_op share = results.items[i];
-    frit_shape whole = hlo_declared(f, i);
+    ir_shape whole = hlo_declared(f, i);
     int axis = hlo_shape_fits(share->shape, whole) ? -1 : sharded_axis(f, whole, share->shape);
     hlo_give(f, axis < 0 ? share : frit_all_gather(share, axis, partition_count(f)));
   }

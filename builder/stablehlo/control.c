@@ -11,9 +11,10 @@ static hlo_value *inputs(const hlo_frame *f) {
 }
 
 static hlo_value as_parameter(const hlo_frame *inner, hlo_value outer) {
-  frit_shape shape = outer.op->shape;
-  return (hlo_value){.op = frit_parameter(inner->builder, NULL, shape.type, shape.dims),
-                     .terms = outer.terms};
+  ir_shape shape = outer.op->shape;
+  return (hlo_value){
+      .op = frit_parameter(inner->builder, NULL, shape.type, ir_extents_to_api(shape.dims)),
+      .terms = outer.terms};
 }
 
 void hlo_set_arguments(hlo_frame *inner, const hlo_region *region, const hlo_value *arguments,
@@ -23,7 +24,7 @@ void hlo_set_arguments(hlo_frame *inner, const hlo_region *region, const hlo_val
                region->arguments.count);
   for (size_t i = 0; i < count; i++) {
     size_t slot = region->arguments.first + i;
-    frit_shape declared = *inner->function->shapes.items[slot];
+    ir_shape declared = *inner->function->shapes.items[slot];
     if (!hlo_shape_fits(arguments[i].op->shape, declared))
       hlo_reject(inner, FRIT_ERROR_SHAPE, "passes %s as argument %zu, which is declared as %s",
                  ir_shape_text(arguments[i].op->shape).text, i, hlo_declared_text(declared).text);
@@ -132,7 +133,7 @@ static bool is_same_instance(const void *item, const void *key) {
   const instance *have = item, *want = key;
   if (have->function != want->function || have->count != want->count) return false;
   for (size_t i = 0; i < want->count; i++) {
-    frit_shape shape = want->arguments[i].op->shape;
+    ir_shape shape = want->arguments[i].op->shape;
     if (!ir_shape_equal(have->built->parameters.items[i]->shape, shape) ||
         !hlo_same_terms(have->arguments[i].terms, want->arguments[i].terms, shape))
       return false;
@@ -144,8 +145,8 @@ static uint64_t hash_instance(const instance *use) {
   uint64_t hash = rt_hash_word(0, (uintptr_t)use->function);
   for (size_t i = 0; i < use->count; i++) {
     const hlo_value *argument = &use->arguments[i];
-    frit_dims dims = argument->op->shape.dims;
-    hash = rt_hash_bytes(hash, dims.items, dims.count * sizeof(int64_t));
+    ir_extents dims = argument->op->shape.dims;
+    hash = ir_extents_hash(hash, dims);
     for (int64_t k = 0; argument->terms && k < ir_element_count(dims); k++)
       hash = rt_hash_word(hash, (uint64_t)argument->terms[k].offset);
   }

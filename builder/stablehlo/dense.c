@@ -54,10 +54,10 @@ static unsigned char *parse_element(hlo_parser *p, frit_type type, unsigned char
   return element + frit_type_size(type);
 }
 
-static unsigned char *parse_rows(hlo_parser *p, frit_shape shape, size_t axis, unsigned char *out) {
+static unsigned char *parse_rows(hlo_parser *p, ir_shape shape, size_t axis, unsigned char *out) {
   if (axis == shape.dims.count) return parse_element(p, shape.type, out);
   hlo_expect(p, "[");
-  int64_t count = 0, extent = shape.dims.items[axis];
+  int64_t count = 0, extent = ir_fixed_size(shape.dims.items[axis]);
   for (; hlo_more(p, (size_t)count, "]") && count++ < extent;)
     out = parse_rows(p, shape, axis + 1, out);
   if (count != extent)
@@ -92,13 +92,13 @@ static void parse_bytes(hlo_parser *p, hlo_dense *dense) {
 }
 
 static size_t count_elements(hlo_parser *p, const hlo_type *type) {
-  frit_dims dims = type->shape.dims;
-  if (type->is_tuple || !ir_dims_static(dims))
+  ir_extents dims = type->shape.dims;
+  if (type->is_tuple || !ir_extents_fixed(dims))
     hlo_fail(p->module, hlo_here(p), FRIT_ERROR_PARSE, "a constant needs a static tensor type");
-  if (ir_dims_has(dims, 0)) return 0;
+  if (ir_extents_empty(dims)) return 0;
   int64_t count = 1;
   for (size_t i = 0; i < dims.count; i++)
-    if (__builtin_mul_overflow(count, dims.items[i], &count) || count > IR_MAX_BYTES)
+    if (__builtin_mul_overflow(count, ir_fixed_size(dims.items[i]), &count) || count > IR_MAX_BYTES)
       hlo_fail(p->module, hlo_here(p), FRIT_ERROR_LIMIT, "%s is too large",
                ir_shape_text(type->shape).text);
   return (size_t)count;
@@ -116,7 +116,7 @@ const hlo_dense *hlo_parse_dense(hlo_parser *p) {
   p->at = start;
 
   hlo_dense *dense = RT_NEW(p->arena, hlo_dense, 1);
-  frit_shape shape = dense->shape = type->shape;
+  ir_shape shape = dense->shape = type->shape;
   size_t count = dense->count = count_elements(p, type);
   size_t element_size = frit_type_size(shape.type);
   if (hlo_peek(p) == '"') {

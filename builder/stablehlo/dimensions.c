@@ -11,12 +11,11 @@ static hlo_unknown *root_of(const hlo_reader *reader, size_t index) {
   return &unknowns[index];
 }
 
-frit_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, frit_shape declared,
-                             size_t *next) {
+ir_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, ir_shape declared, size_t *next) {
   hlo_reader *reader = f->reader;
-  int64_t *dims = rt_arena_copy(f->arena, declared.dims.items, declared.dims.count, sizeof *dims);
+  ir_extent *dims = rt_arena_copy(f->arena, declared.dims.items, declared.dims.count, sizeof *dims);
   for (size_t axis = 0; axis < declared.dims.count; axis++) {
-    if (dims[axis] != HLO_DYNAMIC) continue;
+    if (!ir_extent_equal(dims[axis], HLO_DYNAMIC)) continue;
     size_t index = (*next)++;
     if (index == HLO_MAX_UNKNOWNS)
       hlo_fail(reader->module, f->function->location, FRIT_ERROR_LIMIT,
@@ -28,7 +27,9 @@ frit_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, frit_shape dec
     char fallback[64];
     (void)snprintf(fallback, sizeof fallback, "arg%zu_%zu", argument, axis);
     own->extent =
-        own == root ? frit_dimension(f->builder, own->name ? own->name : fallback) : root->extent;
+        own == root
+            ? ir_extent_from_api(frit_dimension(f->builder, own->name ? own->name : fallback))
+            : root->extent;
     dims[axis] = own->extent;
   }
   declared.dims.items = dims;
@@ -37,10 +38,10 @@ frit_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, frit_shape dec
 
 /* The root of the unknown that a scalar is exactly, or NULL. */
 static hlo_unknown *unknown_of(const hlo_frame *f, const hlo_value *value) {
-  int64_t extent = 0;
+  ir_extent extent = {0};
   if (!value->terms || ir_rank(value->op) || !hlo_term_extent(*value->terms, &extent)) return NULL;
   for (size_t i = 0; i < f->reader->unknowns.count; i++)
-    if (f->reader->unknowns.items[i].extent == extent) return root_of(f->reader, i);
+    if (ir_extent_equal(f->reader->unknowns.items[i].extent, extent)) return root_of(f->reader, i);
   return NULL;
 }
 
@@ -117,15 +118,16 @@ static void get_dimension_size(hlo_frame *f) {
   frit_op x = hlo_operand(f, 0);
   int64_t axis = hlo_axis(f, "dimension|dim");
   hlo_value *value = hlo_give(f, frit_convert(frit_dimension_size(x, axis), FRIT_I32));
-  int64_t extent = ir_extent(x, axis);
-  hlo_term term = ir_is_runtime(extent) ? (hlo_term){true, 1, extent, 0}
-                                        : (hlo_term){true, 0, 0, (int32_t)extent};
+  ir_extent extent = ir_extent_of(x, axis);
+  hlo_term term = ir_is_runtime(extent)
+                      ? (hlo_term){true, 1, extent, 0}
+                      : (hlo_term){.is_known = true, .offset = (int32_t)ir_fixed_size(extent)};
   value->terms = rt_arena_copy(f->arena, &term, 1, sizeof term);
 }
 
-frit_dims hlo_result_dims(const hlo_frame *f, size_t result) {
-  frit_shape declared = hlo_declared(f, result);
-  if (ir_dims_static(declared.dims)) return declared.dims;
+ir_extents hlo_result_dims(const hlo_frame *f, size_t result) {
+  ir_shape declared = hlo_declared(f, result);
+  if (ir_extents_fixed(declared.dims)) return declared.dims;
   /* A custom call's shape operands lie past those that its rule sees. */
   size_t operand =
       f->rule->variant == HLO_SHAPE_LAST ? f->operands.count - 1 : f->operands.count + result;

@@ -8,7 +8,7 @@
 /* The builder would broadcast, but StableHLO does not. */
 static void need_dims(const hlo_frame *f, size_t operand, size_t model, bool may_be_scalar) {
   frit_op x = hlo_operand(f, operand), y = hlo_operand(f, model);
-  if (ir_dims_equal(x->shape.dims, y->shape.dims) || (may_be_scalar && !ir_rank(x))) return;
+  if (ir_extents_equal(x->shape.dims, y->shape.dims) || (may_be_scalar && !ir_rank(x))) return;
   hlo_reject(f, FRIT_ERROR_SHAPE, "operand %zu is %s, but operand %zu is %s", operand,
              ir_shape_text(x->shape).text, model, ir_shape_text(y->shape).text);
 }

@@ -12,7 +12,7 @@ static frit_ops with_captured(const hlo_frame *f, frit_ops arrays) {
     if (ir_rank(captured.items[i]))
       hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "its body may only capture scalars, but captures %s",
                  ir_shape_text(captured.items[i]->shape).text);
-    spread[i] = frit_broadcast(captured.items[i], frit_op_shape(arrays.items[0]).dims);
+    spread[i] = compose_broadcast(captured.items[i], builder_shape(arrays.items[0]).dims);
   }
   frit_ops all = COMPOSE_JOIN(f->builder, arrays, {spread, captured.count});
   hlo_check_builder(f);
@@ -169,9 +169,8 @@ static void approximate_top_k(hlo_frame *f) {
   frit_sort(compose_part(f->operands, 0, 2), axis, hlo_called_body(f), sorted);
   hlo_check_builder(f);
   /* Unless it is asked to aggregate, it gives more than k. */
-  frit_dims declared = hlo_declared(f, 0).dims;
-  if ((size_t)axis < declared.count && declared.items[axis] != HLO_DYNAMIC)
-    k = declared.items[axis];
+  ir_extents declared = hlo_declared(f, 0).dims;
+  if ((size_t)axis < declared.count) k = ir_extent_or(declared.items[axis], k);
   for (size_t i = 0; i < 2; i++) hlo_give(f, frit_slice_axis(sorted[i], axis, 0, k));
 }
 

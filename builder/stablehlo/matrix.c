@@ -43,14 +43,14 @@ static bool is_lower(const hlo_frame *f) { return letter(f, "uplo", "UL"); }
  * As a constant 0 it lets that test fold away. */
 static void give_info(hlo_frame *f) {
   hlo_check_builder(f);
-  ir_list batch = compose_dims(hlo_operand(f, 0), 2, FRIT_SCALAR);
-  hlo_give(f, frit_full(f->builder, FRIT_I32, ir_view(&batch), 0));
+  ir_extent_list batch = compose_dims(hlo_operand(f, 0), 2, IR_SCALAR);
+  hlo_give(f, compose_full(f->builder, FRIT_I32, ir_extents_view(&batch), 0));
 }
 
 /* A result that LAPACK would leave unwritten. */
 static void give_unused(hlo_frame *f) {
-  hlo_give(f,
-           frit_full(f->builder, hlo_declared(f, f->given).type, hlo_result_dims(f, f->given), 0));
+  hlo_give(
+      f, compose_full(f->builder, hlo_declared(f, f->given).type, hlo_result_dims(f, f->given), 0));
 }
 
 static void getrf(hlo_frame *f) {

@@ -64,7 +64,7 @@ static void check_returned(hlo_parser *p, const hlo_function *function, hlo_type
   const hlo_op *terminator = function->body.terminator;
   size_t first = function->shapes.count;
   for (size_t i = 0; i < declared.count; i++) hlo_add_slots(p, declared.items[i]);
-  const frit_shape *const *shapes = function->shapes.items;
+  const ir_shape *const *shapes = function->shapes.items;
   if (function->shapes.count - first != terminator->operands.count)
     hlo_fail(p->module, terminator->location, FRIT_ERROR_SHAPE,
              "return: gives %zu arrays, but @%.*s is declared with %zu", terminator->operands.count,

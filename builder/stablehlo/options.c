@@ -59,7 +59,7 @@ static bool collect(const hlo_frame *f, const hlo_attr *attr, integers *list, in
     return true;
   }
   if (attr->kind != HLO_DENSE) return false;
-  frit_shape shape = attr->dense->shape;
+  ir_shape shape = attr->dense->shape;
   if (!ir_type_in(shape.type, IR_BOOL | IR_INTEGER)) return false;
   for (size_t i = 0; i < attr->dense->count; i++)
     add_integer(f, list, ir_element_to_int(shape.type, hlo_dense_element(attr->dense, i)));

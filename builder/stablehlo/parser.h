@@ -10,7 +10,7 @@ enum { HLO_MAX_NESTING = 100, HLO_MAX_USES = 1 << 25 };
 
 /* An array or a tuple. Equal types are the same pointer. */
 typedef struct hlo_type {
-  frit_shape shape;
+  ir_shape shape;
   bool is_tuple;
   const struct hlo_type *const *members;
   size_t member_count;
@@ -97,7 +97,7 @@ static inline void hlo_leave(hlo_parser *p) { p->depth--; }
 
 /* type.c */
 
-const hlo_type *hlo_array_type(hlo_parser *p, frit_shape shape);
+const hlo_type *hlo_array_type(hlo_parser *p, ir_shape shape);
 const hlo_type *hlo_parse_type(hlo_parser *p);
 /* One or more, with commas between. */
 hlo_types hlo_parse_types(hlo_parser *p);

@@ -98,8 +98,8 @@ static void fft(hlo_frame *f) {
 /* Batch normalisation. Operand 0 has a feature axis; the other operands have only that. */
 
 static frit_op per_feature(const hlo_frame *f, frit_op values) {
-  return frit_broadcast_in_dim(values, hlo_operand(f, 0)->shape.dims,
-                               FRIT_DIMS(hlo_axis(f, "feature_index")));
+  return compose_broadcast_in_dim(values, hlo_operand(f, 0)->shape.dims,
+                                  FRIT_DIMS(hlo_axis(f, "feature_index")));
 }
 
 static frit_op over_batch(const hlo_frame *f, frit_op (*fold)(frit_op, frit_dims), frit_op x) {

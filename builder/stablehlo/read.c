@@ -44,12 +44,12 @@ static hlo_function *find_entry(hlo_module *module) {
   return entry;
 }
 
-static frit_shape given_shape(const hlo_frame *f, const request *given, size_t index,
-                              frit_shape declared) {
+static ir_shape given_shape(const hlo_frame *f, const request *given, size_t index,
+                            ir_shape declared) {
   hlo_module *module = f->reader->module;
-  frit_shape shape = given->arguments[index];
+  ir_shape shape = ir_shape_from_api(given->arguments[index]);
   if (!frit_type_name(shape.type) || (shape.dims.count && !shape.dims.items) ||
-      !ir_dims_static(shape.dims))
+      !ir_extents_fixed(shape.dims))
     hlo_fail(module, f->function->location, FRIT_ERROR_ARGUMENT,
              "the shape given for argument %zu is not a static shape", index);
   if (!hlo_shape_fits(shape, declared))
@@ -66,12 +66,13 @@ static void declare_arguments(hlo_frame *f, const request *given) {
              given->test ? "a self-checking program gets" : "was given", given->count);
   ir_locate(f->builder->function, f->function->location);
   for (size_t i = 0, unknowns = 0; i < slots.count; i++) {
-    frit_shape shape = *f->function->shapes.items[slots.first + i];
+    ir_shape shape = *f->function->shapes.items[slots.first + i];
     shape = given->is_specialized ? given_shape(f, given, i, shape)
                                   : hlo_bind_unknowns(f, i, shape, &unknowns);
     char name[32];
     (void)snprintf(name, sizeof name, "arg%zu", i);
-    f->values[slots.first + i].op = frit_parameter(f->builder, name, shape.type, shape.dims);
+    f->values[slots.first + i].op =
+        frit_parameter(f->builder, name, shape.type, ir_extents_to_api(shape.dims));
   }
 }
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* The extent `?` in a declared shape. */
-#define HLO_DYNAMIC INT64_C(-1)
+#define HLO_DYNAMIC ir_extent_from_api(-1)
 
 typedef struct hlo_span {
   const char *start;
@@ -38,7 +38,7 @@ static inline bool hlo_take_prefix(hlo_span *name, const char *prefix) {
 
 /* An array with one element in `blob` for each position, or one for all. */
 typedef struct hlo_dense {
-  frit_shape shape;
+  ir_shape shape;
   size_t count; /* of positions */
   const ir_blob *blob;
 } hlo_dense;
@@ -105,8 +105,8 @@ typedef struct hlo_function {
   bool is_public;
   const hlo_attr *argument_attrs; /* a list of dictionaries, or NULL */
   hlo_region body;
-  RT_VECTOR(const frit_shape *) shapes; /* as declared, by slot */
-  bool is_active;                       /* being translated, so a call to it is recursion */
+  RT_VECTOR(const ir_shape *) shapes; /* as declared, by slot */
+  bool is_active;                     /* being translated, so a call to it is recursion */
 } hlo_function;
 
 /* One reading of one text. Every failure, out of memory included, jumps to `escape`. */

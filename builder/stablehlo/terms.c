@@ -12,10 +12,10 @@ static hlo_term number(int64_t value) { return (hlo_term){.is_known = true, .off
 static bool is_number(hlo_term term) { return term.is_known && !term.scale; }
 
 /* How many terms an array of this shape has, or -1 if it has none. */
-static int64_t term_count(frit_shape shape) {
+static int64_t term_count(ir_shape shape) {
   if (!ir_type_in(shape.type, IR_BOOL | IR_SIGNED) || shape.dims.count > 2) return -1;
   for (size_t i = 0; i < shape.dims.count; i++)
-    if (shape.dims.items[i] < 0 || shape.dims.items[i] > MAX_TERMS) return -1;
+    if (ir_extent_or(shape.dims.items[i], INT64_MAX) > MAX_TERMS) return -1;
   int64_t count = ir_element_count(shape.dims);
   return count <= MAX_TERMS ? count : -1;
 }
@@ -28,18 +28,19 @@ const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant
   return terms;
 }
 
-bool hlo_same_terms(const hlo_term *a, const hlo_term *b, frit_shape shape) {
+bool hlo_same_terms(const hlo_term *a, const hlo_term *b, ir_shape shape) {
   if (!a || !b) return a == b;
   for (int64_t i = 0; i < term_count(shape); i++)
     if (a[i].is_known != b[i].is_known || a[i].scale != b[i].scale ||
-        a[i].dimension != b[i].dimension || a[i].offset != b[i].offset)
+        !ir_extent_equal(a[i].dimension, b[i].dimension) || a[i].offset != b[i].offset)
       return false;
   return true;
 }
 
 /* a + factor * b */
 static hlo_term add_scaled(hlo_term a, int64_t factor, hlo_term b) {
-  if (!a.is_known || !b.is_known || (a.scale && b.scale && a.dimension != b.dimension))
+  if (!a.is_known || !b.is_known ||
+      (a.scale && b.scale && !ir_extent_equal(a.dimension, b.dimension)))
     return unknown;
   hlo_term sum = {.is_known = true};
   if (__builtin_mul_overflow(factor, b.scale, &sum.scale) ||
@@ -154,8 +155,8 @@ void hlo_give_evaluated(hlo_frame *f, frit_op result) {
   value->terms = terms;
 }
 
-bool hlo_term_extent(hlo_term term, int64_t *extent) {
-  *extent = term.scale ? term.dimension : term.offset;
+bool hlo_term_extent(hlo_term term, ir_extent *extent) {
+  *extent = term.scale ? term.dimension : ir_fixed(term.offset);
   return term.is_known && (term.scale ? term.scale == 1 && !term.offset : term.offset >= 0);
 }
 
@@ -164,7 +165,9 @@ static frit_dims known_items(const hlo_frame *f, const hlo_value *value, bool as
   int64_t *items = RT_NEW(f->arena, int64_t, count < 0 ? 0 : (size_t)count);
   bool is_known = value->terms || !count;
   for (int64_t i = 0; is_known && i < count; i++) {
-    bool is_extent = hlo_term_extent(value->terms[i], &items[i]);
+    ir_extent extent;
+    bool is_extent = hlo_term_extent(value->terms[i], &extent);
+    items[i] = as_extents ? ir_extent_to_api(extent) : value->terms[i].offset;
     is_known = as_extents ? is_extent : is_number(value->terms[i]);
   }
   if (!is_known)
@@ -174,8 +177,8 @@ static frit_dims known_items(const hlo_frame *f, const hlo_value *value, bool as
   return (frit_dims){items, (size_t)count};
 }
 
-frit_dims hlo_extents(const hlo_frame *f, const hlo_value *value) {
-  return known_items(f, value, true);
+ir_extents hlo_extents(const hlo_frame *f, const hlo_value *value) {
+  return ir_extents_from_api(known_items(f, value, true));
 }
 
 frit_dims hlo_numbers(const hlo_frame *f, const hlo_value *value) {

@@ -16,7 +16,8 @@ frit_op hlo_feed(const hlo_frame *f, const hlo_dense *constant) {
   for (size_t i = 0; i < constant->count; i++)
     memcpy(data + i * size, hlo_dense_element(constant, i), size);
   RT_PUSH(&test->arena, &test->arguments, data);
-  return frit_parameter(f->builder, NULL, constant->shape.type, constant->shape.dims);
+  return frit_parameter(f->builder, NULL, constant->shape.type,
+                        ir_extents_to_api(constant->shape.dims));
 }
 
 static frit_op expected_value(const hlo_frame *f) {
@@ -81,8 +82,8 @@ static bool matches(const hlo_check *check, frit_type type, const void *actual,
 }
 
 /* The parts of complex numbers are judged each on its own. */
-static bool verify(const hlo_check *check, frit_shape shape, const char *actual,
-                   const char *expected, frit_error **error) {
+static bool verify(const hlo_check *check, ir_shape shape, const char *actual, const char *expected,
+                   frit_error **error) {
   frit_type type = ir_real_type(shape.type);
   size_t size = frit_type_size(type), parts = type == shape.type ? 1 : 2;
   size_t count = (size_t)ir_element_count(shape.dims) * parts, first = 0, wrong = 0;
@@ -106,8 +107,8 @@ bool frit_stablehlo_test_verify(const frit_stablehlo_test *test, void *const *re
   if (!test || !results)
     return rt_fail(error, FRIT_ERROR_ARGUMENT, "verify: the test or its results are NULL");
   for (size_t i = 0; i < test->checks.count; i++) {
-    frit_shape shape = test->computation->results.items[2 * i]->shape;
-    if (ir_dims_has(shape.dims, 0)) continue;
+    ir_shape shape = test->computation->results.items[2 * i]->shape;
+    if (ir_extents_empty(shape.dims)) continue;
     if (!results[2 * i] || !results[2 * i + 1])
       return rt_fail(error, FRIT_ERROR_ARGUMENT, "verify: a result of check %zu is NULL", i);
     if (!verify(&test->checks.items[i], shape, results[2 * i], results[2 * i + 1], error))

@@ -84,15 +84,16 @@ void hlo_enter_function(hlo_frame *f, const hlo_function *function) {
   f->values = RT_NEW(f->arena, hlo_value, function->shapes.count);
 }
 
-bool hlo_shape_fits(frit_shape actual, frit_shape declared) {
+bool hlo_shape_fits(ir_shape actual, ir_shape declared) {
   if (actual.type != declared.type || actual.dims.count != declared.dims.count) return false;
   for (size_t i = 0; i < actual.dims.count; i++)
-    if (declared.dims.items[i] != HLO_DYNAMIC && declared.dims.items[i] != actual.dims.items[i])
+    if (!ir_extent_equal(declared.dims.items[i], HLO_DYNAMIC) &&
+        !ir_extent_equal(declared.dims.items[i], actual.dims.items[i]))
       return false;
   return true;
 }
 
-ir_label hlo_declared_text(frit_shape declared) {
+ir_label hlo_declared_text(ir_shape declared) {
   ir_label label = ir_shape_text(declared);
   for (char *dynamic; (dynamic = strstr(label.text, "-1"));) {
     *dynamic = '?';
@@ -101,7 +102,7 @@ ir_label hlo_declared_text(frit_shape declared) {
   return label;
 }
 
-frit_shape hlo_declared(const hlo_frame *f, size_t result) {
+ir_shape hlo_declared(const hlo_frame *f, size_t result) {
   if (result >= f->op->results.count)
     hlo_reject(f, FRIT_ERROR_SHAPE, "has more results than the %" PRIu32 " declared",
                f->op->results.count);
@@ -110,7 +111,7 @@ frit_shape hlo_declared(const hlo_frame *f, size_t result) {
 
 hlo_value *hlo_give(hlo_frame *f, frit_op result) {
   hlo_check_builder(f);
-  frit_shape declared = hlo_declared(f, f->given);
+  ir_shape declared = hlo_declared(f, f->given);
   if (!hlo_shape_fits(result->shape, declared))
     hlo_reject(f, FRIT_ERROR_SHAPE, "result %" PRIu32 " is %s, but is declared as %s", f->given,
                ir_shape_text(result->shape).text, hlo_declared_text(declared).text);

@@ -12,7 +12,8 @@
 /* An integer that is known before the run: scale * dimension + offset. */
 typedef struct hlo_term {
   bool is_known;
-  int64_t scale, dimension; /* both 0 for a plain number */
+  int64_t scale; /* 0 for a plain number, and so is the dimension */
+  ir_extent dimension;
   int64_t offset;
 } hlo_term;
 
@@ -29,7 +30,7 @@ typedef struct hlo_value {
 typedef struct hlo_unknown {
   size_t parent;
   const char *name; /* the program's own, once it is found */
-  int64_t extent;
+  ir_extent extent;
 } hlo_unknown;
 
 typedef struct hlo_reader {
@@ -81,14 +82,14 @@ _Noreturn void hlo_reject(const hlo_frame *f, frit_code code, const char *format
 /* Fails if the builder has. Until then, every op has its true shape. */
 void hlo_check_builder(const hlo_frame *f);
 /* Whether `actual` is `declared` with some extent for each `?`. */
-bool hlo_shape_fits(frit_shape actual, frit_shape declared);
-ir_label hlo_declared_text(frit_shape declared);
+bool hlo_shape_fits(ir_shape actual, ir_shape declared);
+ir_label hlo_declared_text(ir_shape declared);
 
 /* Sets the current op's next result. */
 hlo_value *hlo_give(hlo_frame *f, frit_op result);
 void hlo_give_all(hlo_frame *f, const frit_op *results, size_t count);
 /* The declared shape of a result of the current op. */
-frit_shape hlo_declared(const hlo_frame *f, size_t result);
+ir_shape hlo_declared(const hlo_frame *f, size_t result);
 
 static inline frit_op hlo_operand(const hlo_frame *f, size_t i) { return f->operands.items[i]; }
 static inline hlo_value *hlo_input(const hlo_frame *f, const hlo_op *op, size_t i) {
@@ -120,11 +121,11 @@ void hlo_unzip(const hlo_frame *f, frit_dims pairs, frit_dims *firsts, frit_dims
 const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant);
 /* hlo_give for a result that is one primitive on the op's operands, with what is known of it. */
 void hlo_give_evaluated(hlo_frame *f, frit_op result);
-bool hlo_same_terms(const hlo_term *a, const hlo_term *b, frit_shape shape);
+bool hlo_same_terms(const hlo_term *a, const hlo_term *b, ir_shape shape);
 /* The number or run-time dimension that a term is, if it is either. */
-bool hlo_term_extent(hlo_term term, int64_t *extent);
+bool hlo_term_extent(hlo_term term, ir_extent *extent);
 /* The elements of a value, which must be known as extents, or as plain numbers. */
-frit_dims hlo_extents(const hlo_frame *f, const hlo_value *value);
+ir_extents hlo_extents(const hlo_frame *f, const hlo_value *value);
 frit_dims hlo_numbers(const hlo_frame *f, const hlo_value *value);
 
 /* control.c */
@@ -166,12 +167,11 @@ enum { HLO_SHAPE_LAST = 1 };
 
 /* The shape of an argument of the entry, with a run-time dimension for each `?`. `next` counts the
  * unknowns so far. */
-frit_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, frit_shape declared,
-                             size_t *next);
+ir_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, ir_shape declared, size_t *next);
 /* Learns JAX's names for dimensions from the current op, a call to `callee`. */
 void hlo_learn_names(const hlo_frame *f, const hlo_function *callee);
 /* The dims of a result of the current op: as declared, or else as its shape operand says. */
-frit_dims hlo_result_dims(const hlo_frame *f, size_t result);
+ir_extents hlo_result_dims(const hlo_frame *f, size_t result);
 
 /* test.c */
 

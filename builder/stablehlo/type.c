@@ -10,19 +10,19 @@ static bool is_same_type(const void *item, const void *key) {
 }
 
 static const hlo_type *intern(hlo_parser *p, hlo_type type) {
-  frit_dims dims = type.shape.dims;
-  uint64_t hash = rt_hash_bytes(type.shape.type, dims.items, dims.count * sizeof(int64_t));
+  ir_extents dims = type.shape.dims;
+  uint64_t hash = ir_extents_hash(type.shape.type, dims);
   for (size_t i = 0; i < type.member_count; i++)
     hash = rt_hash_word(hash, (uintptr_t)type.members[i]);
   hlo_type *known = rt_table_find(&p->types, hash, is_same_type, &type);
   if (known) return known;
-  type.shape.dims.items = rt_arena_copy(p->arena, dims.items, dims.count, sizeof(int64_t));
+  type.shape.dims.items = rt_arena_copy(p->arena, dims.items, dims.count, sizeof(ir_extent));
   known = rt_arena_copy(p->arena, &type, 1, sizeof type);
   rt_table_add(&p->types, p->arena, hash, known);
   return known;
 }
 
-const hlo_type *hlo_array_type(hlo_parser *p, frit_shape shape) {
+const hlo_type *hlo_array_type(hlo_parser *p, ir_shape shape) {
   return intern(p, (hlo_type){.shape = shape, .array_count = 1});
 }
 
@@ -65,7 +65,7 @@ static frit_type parse_element_type(hlo_parser *p) {
 }
 
 /* Always decimal: the 0x of tensor<37x0xui32> does not open a hexadecimal number. */
-static int64_t parse_extent(hlo_parser *p) {
+static ir_extent parse_extent(hlo_parser *p) {
   if (hlo_accept(p, "?")) {
     p->module->has_dynamic_shapes = true;
     return HLO_DYNAMIC;
@@ -76,26 +76,26 @@ static int64_t parse_extent(hlo_parser *p) {
     if (extent > IR_MAX_BYTES)
       hlo_fail(p->module, hlo_here(p), FRIT_ERROR_LIMIT, "an extent may be at most 2^48");
   }
-  return extent;
+  return ir_fixed(extent);
 }
 
 static const hlo_type *parse_tensor(hlo_parser *p) {
   hlo_expect(p, "<");
   if (hlo_peek(p) == '*')
     hlo_fail(p->module, hlo_here(p), FRIT_ERROR_UNSUPPORTED, "unranked tensors are not supported");
-  ir_list dims;
+  ir_extent_list dims;
   dims.count = 0;
   while (ir_is_digit(hlo_peek(p)) || *p->at == '?') {
     if (dims.count == FRIT_MAX_RANK)
       hlo_fail(p->module, hlo_here(p), FRIT_ERROR_LIMIT, "the rank limit is %d", FRIT_MAX_RANK);
-    ir_list_add(&dims, parse_extent(p));
+    ir_extents_add(&dims, parse_extent(p));
     if (hlo_peek(p) != 'x') hlo_fail_expected(p, "'x'");
     p->at++;
   }
   frit_type element = parse_element_type(p);
   if (hlo_accept(p, ",")) hlo_parse_attr(p); /* bounds on the dynamic extents */
   hlo_expect(p, ">");
-  return hlo_array_type(p, (frit_shape){.type = element, .dims = ir_view(&dims)});
+  return hlo_array_type(p, (ir_shape){.type = element, .dims = ir_extents_view(&dims)});
 }
 
 static const hlo_type *parse_tuple(hlo_parser *p) {

@@ -19,7 +19,7 @@ static frit_layout read_layout(text_lexer *lexer) {
   text_fail_expected(lexer, "a layout such as NCHW");
 }
 
-static int64_t read_dimension(text_parser *parser) {
+static ir_extent read_dimension(text_parser *parser) {
   text_lexer *lexer = &parser->lexer;
   text_token token = lexer->token;
   const char *name = text_read_name(lexer, &parser->function_arena, "an extent");
@@ -29,14 +29,14 @@ static int64_t read_dimension(text_parser *parser) {
   if (parser->dimensions.count == MOST_DIMENSIONS)
     text_fail(lexer, token, FRIT_ERROR_LIMIT, "a text names at most %d run-time dimensions",
               MOST_DIMENSIONS);
-  int64_t extent = ir_dimension(name);
-  if (!extent) text_escape(lexer);
-  text_define(&parser->dimensions, &parser->arena, frit_dimension_name(extent), strlen(name))
+  ir_extent extent = ir_dimension(name);
+  if (!ir_is_runtime(extent)) text_escape(lexer);
+  text_define(&parser->dimensions, &parser->arena, ir_dimension_name(extent), strlen(name))
       ->extent = extent;
   return extent;
 }
 
-static int64_t read_extent(text_parser *parser) {
+static ir_extent read_extent(text_parser *parser) {
   text_token token = parser->lexer.token;
   if (token.kind != TEXT_NUMBER) return read_dimension(parser);
   int64_t extent = text_read_i64(&parser->lexer);
@@ -44,7 +44,7 @@ static int64_t read_extent(text_parser *parser) {
     text_fail(&parser->lexer, token, FRIT_ERROR_SHAPE,
               "the extent %s is negative; a run-time dimension is written as a name",
               TEXT_OF(token));
-  return extent;
+  return ir_fixed(extent);
 }
 
 static frit_dims read_list(text_parser *parser, ir_attr_kind kind) {
@@ -56,15 +56,17 @@ static frit_dims read_list(text_parser *parser, ir_attr_kind kind) {
     if (count == FRIT_MAX_RANK)
       text_fail(lexer, lexer->token, FRIT_ERROR_LIMIT,
                 "this list is longer than the rank limit of %d", FRIT_MAX_RANK);
-    items[count] = kind == IR_KIND_EXTENTS ? read_extent(parser) : text_read_i64(lexer);
+    items[count] =
+        kind == IR_KIND_EXTENTS ? ir_extent_to_api(read_extent(parser)) : text_read_i64(lexer);
   }
   return (frit_dims){rt_arena_copy(&parser->function_arena, items, count, sizeof *items), count};
 }
 
-frit_shape text_read_shape(text_parser *parser) {
+ir_shape text_read_shape(text_parser *parser) {
   text_lexer *lexer = &parser->lexer;
-  frit_shape shape = {.type = read_type(lexer)};
-  if (lexer->token.kind == '[') shape.dims = read_list(parser, IR_KIND_EXTENTS);
+  ir_shape shape = {.type = read_type(lexer)};
+  if (lexer->token.kind == '[')
+    shape.dims = ir_extents_from_api(read_list(parser, IR_KIND_EXTENTS));
   if (text_accept(lexer, '{')) {
     shape.layout = read_layout(lexer);
     text_expect(lexer, '}', "'}'");
@@ -107,8 +109,10 @@ static void read_attribute(text_parser *parser, text_statement *statement, int i
   switch (ir_attr_table[id].kind) {
   case IR_KIND_BOOL: *(bool *)field = read_flag(lexer); break;
   case IR_KIND_INT: *(int64_t *)field = text_read_i64(lexer); break;
-  case IR_KIND_INTS:
-  case IR_KIND_EXTENTS: *(frit_dims *)field = read_list(parser, ir_attr_table[id].kind); break;
+  case IR_KIND_INTS: *(frit_dims *)field = read_list(parser, IR_KIND_INTS); break;
+  case IR_KIND_EXTENTS:
+    *(ir_extents *)field = ir_extents_from_api(read_list(parser, IR_KIND_EXTENTS));
+    break;
   case IR_KIND_TYPE: *(frit_type *)field = read_type(lexer); break;
   case IR_KIND_LAYOUT: *(frit_layout *)field = read_layout(lexer); break;
   case IR_KIND_STRING:
@@ -175,7 +179,7 @@ static const struct {
 static void supply_neutral_lists(text_parser *parser, text_statement *statement) {
   if (!statement->operands.count) return;
   const ir_op *op = statement->op;
-  frit_dims dims = statement->operands.items[0]->shape.dims;
+  ir_extents dims = statement->operands.items[0]->shape.dims;
   if (op->code == OP_SLICE && !(statement->given & IR_ATTR(limits))) statement->attrs.limits = dims;
   size_t count = op->attrs & IR_ATTR(axes) ? statement->attrs.axes.count : dims.count;
   for (size_t row = 0; row < COUNT_OF(neutral_lists); row++) {

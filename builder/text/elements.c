@@ -159,23 +159,23 @@ static ir_blob *read_hex(text_parser *parser, text_token string, frit_type type)
 }
 
 /* Nested lists must have the constant's dims. A flat list only has to have its count. */
-static void settle_dims(text_parser *parser, text_statement *statement, frit_dims nesting) {
-  frit_dims *dims = &statement->attrs.dims;
+static void settle_dims(text_parser *parser, text_statement *statement, ir_extents nesting) {
+  ir_extents *dims = &statement->attrs.dims;
   if (!(statement->given & IR_ATTR(dims))) {
     dims->count = nesting.count;
     dims->items =
-        rt_arena_copy(&parser->function_arena, nesting.items, nesting.count, sizeof(int64_t));
+        rt_arena_copy(&parser->function_arena, nesting.items, nesting.count, sizeof(ir_extent));
   }
-  if (!nesting.count || ir_dims_equal(nesting, *dims)) return;
-  int64_t count = ir_dims_has(*dims, 0) ? 0 : 1;
-  bool is_countable = nesting.count == 1 && ir_dims_static(*dims);
+  if (!nesting.count || ir_extents_equal(nesting, *dims)) return;
+  int64_t count = ir_extents_empty(*dims) ? 0 : 1;
+  bool is_countable = nesting.count == 1 && ir_extents_fixed(*dims);
   for (size_t i = 0; is_countable && i < dims->count; i++)
-    is_countable = !__builtin_mul_overflow(count, dims->items[i], &count);
-  if (!is_countable || count != nesting.items[0])
+    is_countable = !__builtin_mul_overflow(count, ir_fixed_size(dims->items[i]), &count);
+  if (!is_countable || !ir_extent_is(nesting.items[0], count))
     text_fail(&parser->lexer, statement->elements.token, FRIT_ERROR_SHAPE,
               "%s: the value has dims %s, which do not fit %s", statement->op->name,
-              ir_dims_text(nesting).text,
-              ir_shape_text((frit_shape){.type = statement->attrs.type, .dims = *dims}).text);
+              ir_extents_text(nesting).text,
+              ir_shape_text((ir_shape){.type = statement->attrs.type, .dims = *dims}).text);
 }
 
 void text_read_elements(text_parser *parser, text_statement *statement) {
@@ -187,7 +187,7 @@ void text_read_elements(text_parser *parser, text_statement *statement) {
   }
   walk measured = {.lexer = &lexer};
   walk_item(&measured, 0);
-  settle_dims(parser, statement, ir_view(&measured.dims));
+  settle_dims(parser, statement, ir_fixed_extents(ir_view(&measured.dims)));
   ir_blob *blob = new_blob(parser, measured.count * frit_type_size(type));
   lexer = statement->elements;
   walk_item(&(walk){.lexer = &lexer, .type = type, .into = blob}, 0);

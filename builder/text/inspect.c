@@ -10,7 +10,7 @@ static const ir_value *item(frit_ops values, size_t index) {
 }
 
 static frit_shape shape_of(const ir_value *value) {
-  return value ? value->shape : (frit_shape){.type = FRIT_F32};
+  return value ? ir_shape_to_api(value->shape) : (frit_shape){.type = FRIT_F32};
 }
 
 static frit_node_value source_of(const ir_value *value) {
@@ -60,7 +60,7 @@ frit_node_value frit_computation_result(const frit_computation *computation, siz
 }
 
 frit_dims frit_computation_dimensions(const frit_computation *computation) {
-  return computation ? ir_dimensions(computation) : (frit_dims){0};
+  return computation ? ir_extents_to_api(ir_dimensions(computation)) : (frit_dims){0};
 }
 
 size_t frit_computation_node_count(const frit_computation *computation) {

@@ -74,7 +74,7 @@ static frit_ops read_values(text_parser *parser) {
 }
 
 typedef RT_VECTOR(text_token) token_list;
-typedef RT_VECTOR(frit_shape) shape_list;
+typedef RT_VECTOR(ir_shape) shape_list;
 
 static token_list read_result_names(text_parser *parser) {
   text_lexer *lexer = &parser->lexer;
@@ -114,7 +114,7 @@ static void check_result_types(text_parser *parser, text_token colon, const ir_n
                                shape_list types) {
   check_result_count(parser, colon, node, types.count, "type");
   for (size_t i = 0; i < types.count; i++) {
-    frit_shape written = types.items[i], inferred = node->results[i].shape;
+    ir_shape written = types.items[i], inferred = node->results[i].shape;
     if (!ir_shape_equal(written, inferred) ||
         (written.layout != FRIT_LAYOUT_NONE && written.layout != inferred.layout))
       text_fail(&parser->lexer, colon, FRIT_ERROR_SHAPE, "%s: result %zu is %s, not %s",
@@ -159,7 +159,7 @@ static void read_parameter(text_parser *parser) {
   else if (ir_starts_word(value.start[1]))
     name = rt_arena_string(&parser->function_arena, value.start + 1, value.length - 1);
   text_expect(lexer, ':', "':' and the parameter's type");
-  frit_shape shape = text_read_shape(parser);
+  ir_shape shape = text_read_shape(parser);
   locate(parser, value);
   define_value(parser, value, ir_parameter(parser->builder->function, name, shape));
   check_builder(parser);

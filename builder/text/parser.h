@@ -13,7 +13,7 @@ typedef struct text_symbol {
   union {
     ir_value *value;
     const ir_function *function; /* NULL while it is being read */
-    int64_t extent;
+    ir_extent extent;
   };
 } text_symbol;
 
@@ -43,13 +43,13 @@ typedef struct text_statement {
   const ir_op *op;
   frit_ops operands;
   ir_attrs attrs;
-  uint64_t given;          /* the attributes that are set */
-  text_lexer elements;     /* where the attribute `value` starts */
-  const frit_shape *typed; /* the first result's type, if it is written */
+  uint64_t given;        /* the attributes that are set */
+  text_lexer elements;   /* where the attribute `value` starts */
+  const ir_shape *typed; /* the first result's type, if it is written */
 } text_statement;
 
 /* "f32[n,3]", with any tag. */
-frit_shape text_read_shape(text_parser *parser);
+ir_shape text_read_shape(text_parser *parser);
 
 /* Reads the braces, if they come next. */
 void text_read_attributes(text_parser *parser, text_statement *statement);

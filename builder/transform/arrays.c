@@ -16,17 +16,17 @@ frit_op sparse_multiply(frit_op a, frit_op factor) { return a ? frit_multiply(a,
 frit_op array_keep(frit_op keep, frit_op x) { return frit_select(keep, x, frit_scalar_like(x, 0)); }
 
 frit_op array_sum(frit_op x, frit_dims axes) {
-  ir_list kept = {0};
+  ir_extent_list kept = {0};
   for (int axis = 0; axis < ir_rank(x); axis++) {
     bool summed = ir_dims_has(axes, axis) || ir_dims_has(axes, axis - ir_rank(x));
-    if (summed && ir_extent(x, axis) != 1) return frit_sum(x, axes);
-    if (!summed) ir_list_add(&kept, ir_extent(x, axis));
+    if (summed && !ir_extent_is(ir_extent_of(x, axis), 1)) return frit_sum(x, axes);
+    if (!summed) ir_extents_add(&kept, ir_extent_of(x, axis));
   }
-  return array_reshape(x, ir_view(&kept));
+  return array_reshape(x, ir_extents_view(&kept));
 }
 
-frit_op array_reshape(frit_op x, frit_dims dims) {
-  return compose_ok(x) && !ir_dims_equal(x->shape.dims, dims) ? frit_reshape(x, dims) : x;
+frit_op array_reshape(frit_op x, ir_extents dims) {
+  return compose_ok(x) && !ir_extents_equal(x->shape.dims, dims) ? compose_reshape(x, dims) : x;
 }
 
 frit_op array_place_axes(frit_op x, frit_dims places) {
@@ -47,22 +47,36 @@ frit_op array_move_axes(frit_op x, int64_t from, int64_t count, int64_t to) {
   return array_place_axes(x, ir_view(&places));
 }
 
-frit_op array_pad_mask(frit_builder *builder, frit_dims dims, const ir_attrs *pad) {
+frit_op array_pad_mask(frit_builder *builder, ir_extents dims, const ir_attrs *pad) {
   return compose_primitive(
-      OP_PAD, FRIT_OPS(frit_full(builder, FRIT_BOOL, dims, 1), frit_scalar(builder, FRIT_BOOL, 0)),
-      pad);
+      OP_PAD,
+      FRIT_OPS(compose_full(builder, FRIT_BOOL, dims, 1), frit_scalar(builder, FRIT_BOOL, 0)), pad);
 }
 
-frit_op array_clamp_indices(frit_op indices, frit_dims dims, const ir_attrs *attrs) {
+/* The last start at which a window of `size` fits in `extent`, or the largest integer of `type`. */
+static frit_op last_start(frit_builder *builder, frit_type type, ir_extent extent, ir_extent size) {
+  if (ir_extent_equal(extent, size)) return frit_scalar_int(builder, type, 0);
+  int64_t most = largest_integer(type), whole = 0;
+  if (ir_extent_known(extent, &whole)) {
+    int64_t last = whole - ir_fixed_size(size);
+    return frit_scalar_int(builder, type, last < most ? last : most);
+  }
+  /* A run-time dimension may turn out to be 0, and hold no window. */
+  frit_op last = frit_subtract(compose_size(builder, IR_EXTENTS(extent)),
+                               frit_scalar_int(builder, FRIT_I64, ir_fixed_size(size)));
+  last = frit_maximum(last, frit_scalar_int(builder, FRIT_I64, 0));
+  return compose_as(frit_minimum(last, frit_scalar_int(builder, FRIT_I64, most)), type);
+}
+
+frit_op array_clamp_indices(frit_op indices, ir_extents dims, const ir_attrs *attrs) {
   frit_builder *builder = frit_op_builder(indices);
   frit_type type = indices->shape.type;
   frit_op zero = frit_scalar_int(builder, type, 0), limits = zero;
   for (size_t i = 0; i < attrs->index_map.count; i++) {
-    int64_t axis = attrs->index_map.items[i], last = dims.items[axis] - attrs->sizes.items[axis];
-    frit_op limit =
-        frit_scalar_int(builder, type, last < largest_integer(type) ? last : largest_integer(type));
+    int64_t axis = attrs->index_map.items[i];
+    frit_op limit = last_start(builder, type, dims.items[axis], attrs->sizes.items[axis]);
     if (i) {
-      frit_op component = frit_iota(builder, FRIT_I32, indices->shape.dims, attrs->index_axis);
+      frit_op component = compose_iota(builder, FRIT_I32, indices->shape.dims, attrs->index_axis);
       limit =
           frit_select(frit_equal(component, frit_scalar_like(component, (double)i)), limit, limits);
     }
@@ -71,16 +85,17 @@ frit_op array_clamp_indices(frit_op indices, frit_dims dims, const ir_attrs *att
   return frit_minimum(frit_maximum(indices, zero), limits);
 }
 
-ir_attrs array_gather_of(const ir_node *scatter, ir_list *sizes) {
+ir_attrs array_gather_of(const ir_node *scatter, ir_extent_list *sizes) {
   ir_attrs attrs = *scatter->attrs;
   const ir_value *operand = ir_operand(scatter, 0);
   const ir_value *updates = ir_operand(scatter, scatter->operands.count - 1);
   size_t next = 0;
   for (int64_t axis = 0; axis < ir_rank(operand); axis++) {
     bool single = ir_dims_has(attrs.collapsed_axes, axis) || ir_dims_has(attrs.operand_batch, axis);
-    ir_list_add(sizes, single ? 1 : ir_extent(updates, attrs.window_axes.items[next++]));
+    ir_extents_add(sizes,
+                   single ? ir_fixed(1) : ir_extent_of(updates, attrs.window_axes.items[next++]));
   }
-  attrs.sizes = ir_view(sizes);
+  attrs.sizes = ir_extents_view(sizes);
   return attrs;
 }
 

@@ -14,7 +14,7 @@ frit_op array_keep(frit_op keep, frit_op x);
 
 /* These record nothing if there is nothing to do. */
 frit_op array_sum(frit_op x, frit_dims axes);
-frit_op array_reshape(frit_op x, frit_dims dims);
+frit_op array_reshape(frit_op x, ir_extents dims);
 
 /* Axis i of `x` becomes axis places[i] of the result. */
 frit_op array_place_axes(frit_op x, frit_dims places);
@@ -23,13 +23,13 @@ frit_op array_place_axes(frit_op x, frit_dims places);
 frit_op array_move_axes(frit_op x, int64_t from, int64_t count, int64_t to);
 
 /* Which elements of a pad of an array of `dims` come from that array. */
-frit_op array_pad_mask(frit_builder *builder, frit_dims dims, const ir_attrs *pad);
+frit_op array_pad_mask(frit_builder *builder, ir_extents dims, const ir_attrs *pad);
 
 /* `indices` clamped as a gather with `attrs` clamps them on an operand of `dims`. */
-frit_op array_clamp_indices(frit_op indices, frit_dims dims, const ir_attrs *attrs);
+frit_op array_clamp_indices(frit_op indices, ir_extents dims, const ir_attrs *attrs);
 
 /* The attributes of the gather that reads what `scatter` writes. They point into `sizes`. */
-ir_attrs array_gather_of(const ir_node *scatter, ir_list *sizes);
+ir_attrs array_gather_of(const ir_node *scatter, ir_extent_list *sizes);
 
 /* The axes of a scatter's indices along which two windows may meet, and the same of its updates. */
 void array_colliding_axes(const ir_node *scatter, ir_list *of_indices, ir_list *of_updates);

@@ -11,13 +11,13 @@ static bool is_batched(const ir_value *value, const ir_value *example) {
   return ir_rank(value) > ir_rank(example);
 }
 
-frit_op batch_stretch(frit_op value, const ir_value *example, frit_dims batch) {
+frit_op batch_stretch(frit_op value, const ir_value *example, ir_extents batch) {
   if (!batch.count || is_batched(value, example)) return value;
-  ir_list dims = list_join(batch, example->shape.dims);
-  return frit_broadcast(value, ir_view(&dims));
+  ir_extent_list dims = ir_extents_join(batch, example->shape.dims);
+  return compose_broadcast(value, ir_extents_view(&dims));
 }
 
-static frit_ops stretch_marked(workspace *w, frit_ops values, frit_ops examples, frit_dims batch,
+static frit_ops stretch_marked(workspace *w, frit_ops values, frit_ops examples, ir_extents batch,
                                const bool *marks) {
   frit_op *items = values_new(w, values.count);
   for (size_t i = 0; i < values.count; i++) {
@@ -35,14 +35,14 @@ frit_ops batch_operands(const batch_step *s, size_t count) {
 }
 
 frit_ops batch_map(workspace *w, frit_builder *builder, const ir_function *function,
-                   frit_dims batch, frit_ops arguments) {
+                   ir_extents batch, frit_ops arguments) {
   return stretch_marked(w, batch_inline(w, builder, function, batch, arguments), function->results,
                         batch, marks_new(w, function->results.count, true));
 }
 
 /* Picks by one bool for each example, between two batched values. */
 static frit_op choose(frit_op flags, frit_op on_true, frit_op on_false) {
-  return frit_select(frit_broadcast_in_dim(flags, on_true->shape.dims, frit_all_axes(flags)),
+  return frit_select(compose_broadcast_in_dim(flags, on_true->shape.dims, frit_all_axes(flags)),
                      on_true, on_false);
 }
 
@@ -138,11 +138,11 @@ static frit_ops batch_case(const batch_step *s) {
                    &(ir_attrs){.branches = {branches, old.count}});
 }
 
-static frit_ops with_leading(workspace *w, frit_dims leading, frit_ops values, frit_ops examples) {
+static frit_ops with_leading(workspace *w, ir_extents leading, frit_ops values, frit_ops examples) {
   frit_op *items = values_new(w, values.count);
   for (size_t i = 0; i < values.count; i++) {
-    ir_list dims = list_join(leading, examples.items[i]->shape.dims);
-    items[i] = array_reshape(values.items[i], ir_view(&dims));
+    ir_extent_list dims = ir_extents_join(leading, examples.items[i]->shape.dims);
+    items[i] = array_reshape(values.items[i], ir_extents_view(&dims));
   }
   return (frit_ops){items, values.count};
 }
@@ -150,10 +150,10 @@ static frit_ops with_leading(workspace *w, frit_dims leading, frit_ops values, f
 /* The host's function knows only one example, so it is called for each. */
 static frit_ops batch_custom_call(const batch_step *s) {
   workspace *w = s->w;
-  if (!ir_dims_static(s->batch))
+  if (!ir_extents_fixed(s->batch))
     workspace_fail(w, FRIT_ERROR_UNSUPPORTED, s->node,
                    "\"%s\" is called once for each example, so the batch %s must be static",
-                   s->node->attrs->target, ir_dims_text(s->batch).text);
+                   s->node->attrs->target, ir_extents_text(s->batch).text);
   int64_t count = ir_element_count(s->batch);
   frit_ops examples = values_results(w, s->node);
   frit_op *stacks = values_new(w, examples.count);
@@ -162,7 +162,7 @@ static frit_ops batch_custom_call(const batch_step *s) {
   frit_ops results = {stacks, examples.count};
   if (!count) return with_leading(w, s->batch, results, examples);
 
-  frit_ops flat = with_leading(w, FRIT_DIMS(count), values_pick(w, s->x, s->batched),
+  frit_ops flat = with_leading(w, IR_EXTENTS(ir_fixed(count)), values_pick(w, s->x, s->batched),
                                values_pick(w, s->node->operands, s->batched));
   repeat loop = repeat_open(w, index_constant(s->builder, 0), index_constant(s->builder, count),
                             results, values_place(w, s->x, s->batched, flat));
@@ -196,7 +196,7 @@ static frit_ops batch_node(const batch_step *s) {
 }
 
 frit_ops batch_inline(workspace *w, frit_builder *builder, const ir_function *function,
-                      frit_dims batch, frit_ops arguments) {
+                      ir_extents batch, frit_ops arguments) {
   walk at = walk_begin(w, builder, function, arguments);
   while (walk_next(&at)) {
     bool *batched = marks_new(w, at.operands.count, false);

@@ -7,21 +7,21 @@
 
 /* Records `function` for each example of `batch`, and gives its results. */
 frit_ops batch_inline(workspace *w, frit_builder *builder, const ir_function *function,
-                      frit_dims batch, frit_ops arguments);
+                      ir_extents batch, frit_ops arguments);
 
 /* `value`, which stands for `example`, with the batch's axes whether or not it had them. */
-frit_op batch_stretch(frit_op value, const ir_value *example, frit_dims batch);
+frit_op batch_stretch(frit_op value, const ir_value *example, ir_extents batch);
 
 /* batch_inline with every result stretched. A body on scalars thus applies to whole arrays. */
 frit_ops batch_map(workspace *w, frit_builder *builder, const ir_function *function,
-                   frit_dims batch, frit_ops arguments);
+                   ir_extents batch, frit_ops arguments);
 
 /* For the rules: one node, of whose operands at least one is batched. */
 typedef struct batch_step {
   workspace *w;
   frit_builder *builder;
   const ir_node *node;
-  frit_dims batch;
+  ir_extents batch;
   frit_ops x; /* the operands */
   const bool *batched;
 } batch_step;

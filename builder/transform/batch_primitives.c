@@ -25,8 +25,18 @@ static frit_dims with_batch_axes(const batch_step *s, frit_dims axes) {
   return keep(s, list_join(ir_view(&own), batch_shift(s, axes)));
 }
 
-static frit_dims with_batch_dims(const batch_step *s, frit_dims dims) {
-  return keep(s, list_join(s->batch, dims));
+static ir_extents keep_extents(const batch_step *s, ir_extent_list list) {
+  return ir_extents_view(rt_arena_copy(&s->w->arena, &list, 1, sizeof list));
+}
+
+static ir_extents with_batch_dims(const batch_step *s, ir_extents dims) {
+  return keep_extents(s, ir_extents_join(s->batch, dims));
+}
+
+/* A window that takes one example, and `sizes` of it. */
+static ir_extents within_example(const batch_step *s, ir_extents sizes) {
+  ir_list ones = list_repeat(1, s->batch.count);
+  return keep_extents(s, ir_extents_join(ir_fixed_extents(ir_view(&ones)), sizes));
 }
 
 /* `item` for each axis of the batch, then `list`. */
@@ -51,7 +61,8 @@ static frit_ops batch_pad(const batch_step *s, ir_attrs attrs) {
   if (!s->batched[1]) return apply(s, x, &attrs);
   frit_op padded = apply(s, FRIT_OPS(x.items[0], frit_scalar_like(x.items[0], 0)), &attrs).items[0];
   frit_op inside = array_pad_mask(s->builder, ir_operand(s->node, 0)->shape.dims, s->node->attrs);
-  frit_op fill = frit_broadcast_in_dim(x.items[1], padded->shape.dims, frit_all_axes(x.items[1]));
+  frit_op fill =
+      compose_broadcast_in_dim(x.items[1], padded->shape.dims, frit_all_axes(x.items[1]));
   return values_one(s->w, frit_select(inside, padded, fill));
 }
 
@@ -68,16 +79,16 @@ static frit_ops with_batch_starts(const batch_step *s, frit_ops x, size_t first)
 /* Describes a block of `sizes` at each example's starts as a gather or a scatter, and gives its
  * indices, clamped. Axes that the block covers need none, which leaves run-time dimensions
  * alone. */
-static frit_op block_indices(const batch_step *s, size_t first, frit_dims sizes,
+static frit_op block_indices(const batch_step *s, size_t first, ir_extents sizes,
                              bool operand_batched, ir_attrs *attrs) {
-  frit_dims dims = ir_operand(s->node, 0)->shape.dims;
+  ir_extents dims = ir_operand(s->node, 0)->shape.dims;
   ir_list partial = {0}, all = ir_list_range(0, (int64_t)dims.count);
   frit_op *starts = values_new(s->w, dims.count);
   frit_type type = FRIT_I32;
   for (size_t i = 0; i < dims.count; i++)
-    if (dims.items[i] > INT32_MAX) type = FRIT_I64;
+    if (ir_extent_or(dims.items[i], INT64_MAX) > INT32_MAX) type = FRIT_I64;
   for (size_t i = 0; i < dims.count; i++) {
-    if (sizes.items[i] == dims.items[i]) continue;
+    if (ir_extent_equal(sizes.items[i], dims.items[i])) continue;
     ir_attrs axis = {.index_map = FRIT_DIMS((int64_t)i), .sizes = sizes};
     frit_op start = compose_as(array_clamp_indices(s->x.items[first + i], dims, &axis), type);
     start = batch_stretch(start, ir_operand(s->node, first + i), s->batch);
@@ -91,7 +102,7 @@ static frit_op block_indices(const batch_step *s, size_t first, frit_dims sizes,
   if (operand_batched) {
     attrs->operand_batch = attrs->index_batch = with_batch_axes(s, FRIT_SCALAR);
     attrs->index_map = batch_shift(s, attrs->index_map);
-    attrs->sizes = with_batch_items(s, 1, sizes);
+    attrs->sizes = within_example(s, sizes);
   }
   return partial.count > 1 ? frit_concatenate((frit_ops){starts, partial.count}, -1) : starts[0];
 }
@@ -99,9 +110,10 @@ static frit_op block_indices(const batch_step *s, size_t first, frit_dims sizes,
 /* A gather reads one element along each batching axis, which an empty batch does not have. */
 static frit_ops gather(const batch_step *s, frit_op operand, frit_op indices,
                        const ir_attrs *attrs) {
-  frit_shape result = s->node->results->shape;
-  if (ir_dims_has(s->batch, 0))
-    return values_one(s->w, frit_full(s->builder, result.type, with_batch_dims(s, result.dims), 0));
+  ir_shape result = s->node->results->shape;
+  if (ir_extents_empty(s->batch))
+    return values_one(s->w,
+                      compose_full(s->builder, result.type, with_batch_dims(s, result.dims), 0));
   return record_op(s->w, s->builder, &ir_ops[OP_GATHER], FRIT_OPS(operand, indices), attrs);
 }
 
@@ -118,7 +130,7 @@ static frit_ops batch_dynamic_slice(const batch_step *s, ir_attrs attrs) {
 
 static frit_ops batch_dynamic_update_slice(const batch_step *s) {
   frit_ops x = batch_operands(s, 2);
-  frit_shape update = ir_operand(s->node, 1)->shape;
+  ir_shape update = ir_operand(s->node, 1)->shape;
   if (ir_shape_equal(s->node->results->shape, update)) return values_one(s->w, x.items[1]);
   if (!any_batched_from(s, 2)) return apply(s, with_batch_starts(s, x, 2), NULL);
   ir_attrs attrs;
@@ -137,8 +149,7 @@ static void batch_index_axes(const batch_step *s, bool operand, bool indices, ir
     attrs->collapsed_axes = batch_shift(s, attrs->collapsed_axes);
     attrs->operand_batch = paired(s, attrs->operand_batch);
     attrs->index_map = batch_shift(s, attrs->index_map);
-    attrs->sizes =
-        indices ? with_batch_items(s, 1, attrs->sizes) : with_batch_dims(s, attrs->sizes);
+    attrs->sizes = indices ? within_example(s, attrs->sizes) : with_batch_dims(s, attrs->sizes);
   }
   if (indices) {
     attrs->index_batch = paired(s, attrs->index_batch);
@@ -177,7 +188,7 @@ static frit_ops reduce_with_batched_inits(const batch_step *s, frit_ops arrays, 
   workspace *w = s->w;
   const ir_function *body = attrs.body;
   frit_op absent = frit_scalar(s->builder, FRIT_BOOL, 0);
-  frit_op present = frit_full(s->builder, FRIT_BOOL, arrays.items[0]->shape.dims, 1);
+  frit_op present = compose_full(s->builder, FRIT_BOOL, arrays.items[0]->shape.dims, 1);
   frit_ops inits = values_or_zeros(w, s->builder, values_none(w, arrays.count), body->results,
                                    marks_new(w, arrays.count, true));
   attrs.body = optional_body(w, body, absent);
@@ -185,11 +196,11 @@ static frit_ops reduce_with_batched_inits(const batch_step *s, frit_ops arrays, 
                           values_join(w, values_join(w, arrays, FRIT_OPS(present)),
                                       values_join(w, inits, FRIT_OPS(absent))),
                           &attrs);
-  frit_dims dims = folded.items[0]->shape.dims;
+  ir_extents dims = folded.items[0]->shape.dims;
   frit_op *own = values_new(w, folded.count);
   for (size_t i = 0; i < arrays.count; i++) {
     frit_op init = s->x.items[arrays.count + i];
-    own[i] = frit_broadcast_in_dim(init, dims, frit_all_axes(init));
+    own[i] = compose_broadcast_in_dim(init, dims, frit_all_axes(init));
   }
   own[arrays.count] = frit_scalar(s->builder, FRIT_BOOL, 1);
   frit_ops arguments = values_join(w, (frit_ops){own, folded.count}, folded);
@@ -205,7 +216,7 @@ static frit_ops batch_reduce(const batch_step *s, ir_attrs attrs) {
   if (code != OP_ADD && code != OP_MULTIPLY && code != OP_MINIMUM && code != OP_MAXIMUM)
     return reduce_with_batched_inits(s, values_before(x, count), attrs);
   frit_op folded = compose_fold(code, x.items[0], attrs.axes), init = x.items[1];
-  init = frit_broadcast_in_dim(init, folded->shape.dims, frit_all_axes(init));
+  init = compose_broadcast_in_dim(init, folded->shape.dims, frit_all_axes(init));
   return record_op(s->w, s->builder, &ir_ops[code], FRIT_OPS(init, folded), NULL);
 }
 
@@ -229,15 +240,17 @@ static frit_ops batch_dot_general(const batch_step *s, ir_attrs attrs) {
 
 static frit_ops batch_substitute(const batch_step *s) {
   frit_op a = s->x.items[0], b = s->x.items[1];
-  if (s->batched[0] || ir_extent(a, -1) <= LARGEST_REPEATED_TRIANGLE ||
-      !ir_dims_static(b->shape.dims))
+  if (s->batched[0] || ir_fixed_size_of(a, -1) <= LARGEST_REPEATED_TRIANGLE ||
+      !ir_extents_fixed(b->shape.dims))
     return apply(s, batch_operands(s, 2), s->node->attrs);
   int64_t count = rank_of_batch(s), columns_at = ir_rank(a) - 1;
   frit_op moved = array_move_axes(b, 0, count, columns_at);
-  ir_list wide = compose_dims(a, 1, FRIT_DIMS(ir_element_count(s->batch) * ir_extent(b, -1)));
-  frit_op x = apply(s, FRIT_OPS(a, frit_reshape(moved, ir_view(&wide))), s->node->attrs).items[0];
+  ir_extent_list wide = compose_dims(
+      a, 1, IR_EXTENTS(ir_fixed(ir_element_count(s->batch) * ir_fixed_size_of(b, -1))));
+  frit_op x = apply(s, FRIT_OPS(a, compose_reshape(moved, ir_extents_view(&wide))), s->node->attrs)
+                  .items[0];
   return values_one(s->w,
-                    array_move_axes(frit_reshape(x, moved->shape.dims), columns_at, count, 0));
+                    array_move_axes(compose_reshape(x, moved->shape.dims), columns_at, count, 0));
 }
 
 frit_ops batch_primitive(const batch_step *s) {

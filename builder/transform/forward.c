@@ -225,7 +225,7 @@ static void forward_node(const forward_step *s) {
   }
   frit_ops results =
       rule.apply && node->op->code == OP_CALL
-          ? record_afresh(s->w, s->builder, node, operands.values, *node->attrs, FRIT_SCALAR)
+          ? record_afresh(s->w, s->builder, node, operands.values, *node->attrs, IR_SCALAR)
           : record_op(s->w, s->builder, node->op, operands.values, node->attrs);
   for (size_t i = 0; i < results.count; i++) s->y[i] = results.items[i];
   if (rule.apply) rule.apply(s);

@@ -20,11 +20,11 @@ static frit_ops combine(workspace *w, const ir_node *node, frit_ops first, frit_
 }
 
 static int64_t static_extent(workspace *w, const ir_node *node, frit_op x, int64_t axis) {
-  if (ir_is_runtime(ir_extent(x, axis)))
+  if (ir_is_runtime(ir_extent_of(x, axis)))
     workspace_fail(w, FRIT_ERROR_UNSUPPORTED, node,
                    "cannot differentiate this body along the run-time dimension %s",
-                   frit_dimension_name(ir_extent(x, axis)));
-  return ir_extent(x, axis);
+                   ir_dimension_name(ir_extent_of(x, axis)));
+  return ir_fixed_size_of(x, axis);
 }
 
 void forward_bilinear(const forward_step *s) {
@@ -67,16 +67,17 @@ static frit_ops fold_axis(workspace *w, const ir_node *node, frit_ops arrays, in
 
 static frit_ops unfold_reduce(workspace *w, const ir_node *node, frit_ops operands) {
   size_t count = node->result_count;
-  frit_dims axes = node->attrs->axes, dims = node->results->shape.dims;
+  frit_dims axes = node->attrs->axes;
+  ir_extents dims = node->results->shape.dims;
   frit_op *inits = values_new(w, count), *folded = values_new(w, count);
-  for (size_t i = 0; i < count; i++) inits[i] = frit_broadcast(operands.items[count + i], dims);
+  for (size_t i = 0; i < count; i++) inits[i] = compose_broadcast(operands.items[count + i], dims);
   frit_ops arrays = values_before(operands, count);
   for (size_t i = 0; i < axes.count; i++) {
     int64_t extent = static_extent(w, node, operands.items[0], axes.items[i]);
     if (!extent) return (frit_ops){inits, count};
     arrays = fold_axis(w, node, arrays, axes.items[i], extent);
   }
-  for (size_t i = 0; i < count; i++) folded[i] = frit_reshape(arrays.items[i], dims);
+  for (size_t i = 0; i < count; i++) folded[i] = compose_reshape(arrays.items[i], dims);
   return combine(w, node, (frit_ops){inits, count}, (frit_ops){folded, count});
 }
 
@@ -124,7 +125,7 @@ void forward_reduce(const forward_step *s) {
   frit_dims axes = s->node->attrs->axes;
   bool halves = true;
   for (size_t i = 0; i < axes.count; i++)
-    halves &= !ir_is_runtime(ir_extent(s->x[0], axes.items[i]));
+    halves &= !ir_is_runtime(ir_extent_of(s->x[0], axes.items[i]));
   if (code == OP_ADD)
     forward_linear(s);
   else if (code == OP_MINIMUM || code == OP_MAXIMUM)
@@ -162,26 +163,27 @@ void forward_cumulative(const forward_step *s) {
 /* The part of `x` at position `at`, counted in row-major order over its `axes`. */
 static frit_op part_at(workspace *w, frit_op x, frit_dims axes, frit_op at) {
   frit_builder *builder = frit_op_builder(x);
-  ir_list sizes = compose_dims(x, 0, FRIT_SCALAR);
+  ir_extent_list sizes = compose_dims(x, 0, IR_SCALAR);
   frit_op *starts = values_new(w, sizes.count);
   for (size_t i = 0; i < sizes.count; i++) starts[i] = index_constant(builder, 0);
   for (size_t i = axes.count; i-- > 0;) {
-    frit_op extent = index_constant(builder, sizes.items[axes.items[i]]);
+    frit_op extent = index_constant(builder, ir_fixed_size(sizes.items[axes.items[i]]));
     starts[axes.items[i]] = frit_remainder(at, extent);
     at = frit_divide(at, extent);
-    sizes.items[axes.items[i]] = 1;
+    sizes.items[axes.items[i]] = ir_fixed(1);
   }
-  return frit_dynamic_slice(x, (frit_ops){starts, sizes.count}, ir_view(&sizes));
+  return compose_dynamic_slice(x, (frit_ops){starts, sizes.count}, ir_extents_view(&sizes));
 }
 
 /* One index at a time: read its window, combine, and write it back. */
 static frit_ops unfold_scatter(workspace *w, const ir_node *node, frit_ops operands) {
   frit_builder *builder = builder_of(operands);
   size_t count = node->result_count;
-  ir_list sizes = {0}, of_indices = {0}, of_updates = {0};
+  ir_extent_list sizes = {0};
+  ir_list of_indices = {0}, of_updates = {0};
   ir_attrs attrs = array_gather_of(node, &sizes);
   array_colliding_axes(node, &of_indices, &of_updates);
-  int64_t steps = ir_dims_has(operands.items[0]->shape.dims, 0) ? 0 : 1;
+  int64_t steps = ir_extents_empty(operands.items[0]->shape.dims) ? 0 : 1;
   for (size_t i = 0; i < of_indices.count; i++)
     steps *= static_extent(w, node, operands.items[count], of_indices.items[i]);
   if (!steps) return values_before(operands, count);
@@ -207,7 +209,7 @@ static frit_ops unfold_scatter(workspace *w, const ir_node *node, frit_ops opera
 /* Ties share the derivative, as in a reduction. */
 static void scatter_extremum(const forward_step *s) {
   frit_op indices = s->x[1], y = s->y[0];
-  ir_list sizes = {0};
+  ir_extent_list sizes = {0};
   ir_attrs attrs = array_gather_of(s->node, &sizes);
   attrs.body = compose_reducer(s->builder, OP_ADD, y->shape.type);
   frit_op stays = frit_equal(s->x[0], y);
@@ -225,7 +227,7 @@ void forward_scatter(const forward_step *s) {
   ir_opcode code = array_body_code(s->node->attrs->body);
   if (code == OP_ADD || code == OP_PARAMETER)
     forward_linear(s);
-  else if ((code == OP_MINIMUM || code == OP_MAXIMUM) && !ir_dims_has(s->x[0]->shape.dims, 0))
+  else if ((code == OP_MINIMUM || code == OP_MAXIMUM) && !ir_extents_empty(s->x[0]->shape.dims))
     scatter_extremum(s);
   else
     forward_unfolded(s, unfold_scatter);
@@ -241,7 +243,7 @@ void forward_sort(const forward_step *s) {
   frit_parameter(r.builder, NULL, FRIT_I32, FRIT_SCALAR);
   frit_parameter(r.builder, NULL, FRIT_I32, FRIT_SCALAR);
   attrs.body = region_close(w, &r, record_inline(w, r.builder, attrs.body, r.parameters));
-  frit_op positions = frit_iota(s->builder, FRIT_I32, s->x[0]->shape.dims, attrs.axis);
+  frit_op positions = compose_iota(s->builder, FRIT_I32, s->x[0]->shape.dims, attrs.axis);
   frit_ops sorted = record_op(w, s->builder, s->node->op,
                               values_join(w, (frit_ops){s->x, count}, FRIT_OPS(positions)), &attrs);
   for (size_t i = 0; i < count; i++) {

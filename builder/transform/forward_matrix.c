@@ -11,7 +11,8 @@ static frit_op top_left(frit_op a, int64_t rows, int64_t columns) {
 }
 
 static int64_t shorter_side(frit_op a) {
-  return ir_extent(a, -2) < ir_extent(a, -1) ? ir_extent(a, -2) : ir_extent(a, -1);
+  int64_t m = ir_fixed_size_of(a, -2), n = ir_fixed_size_of(a, -1);
+  return m < n ? m : n;
 }
 
 /* A vector as a matrix of one row, or of one column, to broadcast with. */
@@ -23,7 +24,7 @@ static frit_op on_diagonal(frit_op like) {
 }
 
 static frit_op identity_like(frit_op a) {
-  return frit_eye(frit_op_builder(a), a->shape.type, a->shape.dims);
+  return compose_eye(frit_op_builder(a), a->shape.type, a->shape.dims);
 }
 
 /* `a` with ones on its diagonal and zeros above it. */
@@ -103,14 +104,14 @@ static frit_op pad_to(frit_op a, frit_op like) {
   if (!compose_ok(a)) return a;
   ir_list none = list_repeat(0, a->shape.dims.count), high = none;
   for (int axis = ir_rank(a) - 2; axis < ir_rank(a); axis++)
-    high.items[axis] = ir_extent(like, axis) - ir_extent(a, axis);
+    high.items[axis] = ir_fixed_size_of(like, axis) - ir_fixed_size_of(a, axis);
   return frit_pad(a, frit_scalar_like(a, 0), ir_view(&none), ir_view(&high), ir_view(&none));
 }
 
 static frit_op permute_rows(frit_op a, frit_op permutation) {
   int64_t rows = ir_rank(a) - 2;
   ir_list batch = ir_list_range(0, rows), sizes = list_repeat(1, (size_t)rows + 1);
-  ir_list_add(&sizes, ir_extent(a, -1));
+  ir_list_add(&sizes, ir_fixed_size_of(a, -1));
   frit_index_axes axes = {.window_axes = FRIT_DIMS(rows + 1),
                           .collapsed_axes = FRIT_DIMS(rows),
                           .operand_batch = ir_view(&batch),
@@ -122,9 +123,9 @@ static frit_op permute_rows(frit_op a, frit_op permutation) {
 
 void forward_lu(const forward_step *s) {
   frit_op packed = s->y[0];
-  if (ir_dims_has(packed->shape.dims, 0)) return;
+  if (ir_extents_empty(packed->shape.dims)) return;
   frit_op da = permute_rows(s->dx[0], s->y[2]);
-  if (ir_extent(packed, -2) == ir_extent(packed, -1)) {
+  if (ir_extent_equal(ir_extent_of(packed, -2), ir_extent_of(packed, -1))) {
     s->dy[0] = differentiate_square_lu(packed, da);
     return;
   }
@@ -169,7 +170,9 @@ void forward_qr(const forward_step *s) {
 /* The qr whose thin Q `node` forms, or NULL. */
 static const ir_node *qr_behind(const ir_node *node) {
   const ir_value *reflectors = ir_operand(node, 0), *taus = ir_operand(node, 1);
-  if (ir_code(taus) != OP_QR || ir_extent(reflectors, -1) != ir_extent(taus, -1)) return NULL;
+  if (ir_code(taus) != OP_QR ||
+      !ir_extent_equal(ir_extent_of(reflectors, -1), ir_extent_of(taus, -1)))
+    return NULL;
   const ir_attrs *attrs = reflectors->node->attrs;
   ir_list zeros = list_repeat(0, reflectors->shape.dims.count);
   ir_list ones = list_repeat(1, reflectors->shape.dims.count);
@@ -179,7 +182,8 @@ static const ir_node *qr_behind(const ir_node *node) {
       (ir_code(reflectors) == OP_PAD && ir_dims_equal(attrs->low, ir_view(&zeros)) &&
        ir_dims_equal(attrs->interior, ir_view(&zeros)));
   if (is_corner) reflectors = ir_operand(reflectors->node, 0);
-  bool has_every_row = ir_extent(reflectors, -2) == ir_extent(node->results, -2);
+  bool has_every_row =
+      ir_extent_equal(ir_extent_of(reflectors, -2), ir_extent_of(node->results, -2));
   return reflectors == taus->node->results && has_every_row ? taus->node : NULL;
 }
 
@@ -187,10 +191,11 @@ static const ir_node *qr_behind(const ir_node *node) {
 static const ir_function *compact_product(workspace *w, const ir_node *node) {
   region r = region_open(w, node->op->name, node->operands, (frit_ops){0});
   frit_op a = r.parameters.items[0], taus = r.parameters.items[1];
-  frit_op v = unit_lower(frit_slice_axis(a, -1, 0, ir_extent(taus, -1)));
+  frit_op v = unit_lower(frit_slice_axis(a, -1, 0, ir_fixed_size_of(taus, -1)));
   frit_op weighted = frit_multiply(as_column(taus), frit_adjoint(v));
-  frit_op tail = frit_substitute(frit_matmul(weighted, v),
-                                 frit_slice_axis(weighted, -1, 0, ir_extent(a, -1)), false, true);
+  frit_op tail =
+      frit_substitute(frit_matmul(weighted, v),
+                      frit_slice_axis(weighted, -1, 0, ir_fixed_size_of(a, -1)), false, true);
   return region_close(w, &r, FRIT_OPS(frit_subtract(identity_like(a), frit_matmul(v, tail))));
 }
 
@@ -201,7 +206,8 @@ void forward_householder_product(const forward_step *s) {
   frit_op da = qr ? s->tangents[ir_operand(qr, 0)->id] : NULL, q = s->y[0];
   if (da) {
     s->dy[0] =
-        differentiate_thin_qr(s->x[0], s->x[1], frit_slice_axis(da, -1, 0, ir_extent(q, -1))).dq;
+        differentiate_thin_qr(s->x[0], s->x[1], frit_slice_axis(da, -1, 0, ir_fixed_size_of(q, -1)))
+            .dq;
     return;
   }
   forward_through(s, compact_product(s->w, s->node));
@@ -243,7 +249,7 @@ static frit_op outside(frit_op basis, frit_op moved, frit_op values) {
 void forward_svd(const forward_step *s) {
   const frit_op *y = with_vectors(s);
   frit_op da = s->dx[0];
-  int64_t m = ir_extent(da, -2), n = ir_extent(da, -1), k = shorter_side(da);
+  int64_t m = ir_fixed_size_of(da, -2), n = ir_fixed_size_of(da, -1), k = shorter_side(da);
   frit_op u = frit_slice_axis(y[1], -1, 0, k), v = frit_adjoint(frit_slice_axis(y[2], -2, 0, k));
   frit_op moved = frit_matmul(da, v);
   s->dy[0] = column_products(u, moved);
@@ -321,18 +327,18 @@ static frit_op adjugate(frit_op a) {
   frit_builder *builder = frit_op_builder(a);
   frit_lu_result lu = frit_lu(a);
   frit_op swapped =
-      frit_not_equal(lu.pivots, frit_iota(builder, FRIT_I32, lu.pivots->shape.dims, -1));
+      frit_not_equal(lu.pivots, compose_iota(builder, FRIT_I32, lu.pivots->shape.dims, -1));
   frit_op sign = frit_product(frit_select(swapped, frit_scalar_like(a, -1), frit_scalar_like(a, 1)),
                               FRIT_DIMS(-1));
   frit_op p =
-      frit_equal(as_column(lu.permutation), frit_iota(builder, FRIT_I32, a->shape.dims, -1));
+      frit_equal(as_column(lu.permutation), compose_iota(builder, FRIT_I32, a->shape.dims, -1));
   frit_op signed_p = array_keep(p, as_column(as_column(sign)));
-  return frit_matmul(upper_adjugate(lu.l_and_u, ir_extent(a, -1)),
+  return frit_matmul(upper_adjugate(lu.l_and_u, ir_fixed_size_of(a, -1)),
                      frit_substitute(lu.l_and_u, signed_p, true, true));
 }
 
 void forward_det(const forward_step *s) {
-  if (ir_extent(s->x[0], -1)) s->dy[0] = trace_of_product(adjugate(s->x[0]), s->dx[0]);
+  if (ir_fixed_size_of(s->x[0], -1)) s->dy[0] = trace_of_product(adjugate(s->x[0]), s->dx[0]);
 }
 
 void forward_inverse(const forward_step *s) {

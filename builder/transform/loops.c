@@ -208,15 +208,13 @@ frit_ops repeat_close(workspace *w, const repeat *loop, frit_ops next) {
   return values_from(record_op(w, builder_of(all), &ir_ops[OP_WHILE], all, &attrs), 1);
 }
 
-static ir_list with_depth(int64_t depth, frit_dims item) {
-  ir_list dims = {1, {depth}};
-  ir_list_extend(&dims, item);
-  return dims;
+static ir_extent_list with_depth(int64_t depth, ir_extents item) {
+  return ir_extents_join(IR_EXTENTS(ir_fixed(depth)), item);
 }
 
-frit_op stack_new(frit_builder *builder, int64_t depth, frit_shape item) {
-  ir_list dims = with_depth(depth, item.dims);
-  return frit_full(builder, item.type, ir_view(&dims), 0);
+frit_op stack_new(frit_builder *builder, int64_t depth, ir_shape item) {
+  ir_extent_list dims = with_depth(depth, item.dims);
+  return compose_full(builder, item.type, ir_extents_view(&dims), 0);
 }
 
 static frit_ops starts_of_item(workspace *w, frit_op stack, frit_op at) {
@@ -229,13 +227,13 @@ static frit_ops starts_of_item(workspace *w, frit_op stack, frit_op at) {
 
 frit_op stack_read(workspace *w, frit_op stack, frit_op at) {
   frit_ops starts = starts_of_item(w, stack, at);
-  frit_dims item = {stack->shape.dims.items + 1, stack->shape.dims.count - 1};
-  ir_list sizes = with_depth(1, item);
-  return frit_reshape(frit_dynamic_slice(stack, starts, ir_view(&sizes)), item);
+  ir_extents item = ir_extents_part(stack->shape.dims, 1, stack->shape.dims.count);
+  ir_extent_list sizes = with_depth(1, item);
+  return compose_reshape(compose_dynamic_slice(stack, starts, ir_extents_view(&sizes)), item);
 }
 
 frit_op stack_write(workspace *w, frit_op stack, frit_op at, frit_op item) {
-  ir_list sizes = with_depth(1, item->shape.dims);
-  return frit_dynamic_update_slice(stack, frit_reshape(item, ir_view(&sizes)),
+  ir_extent_list sizes = with_depth(1, item->shape.dims);
+  return frit_dynamic_update_slice(stack, compose_reshape(item, ir_extents_view(&sizes)),
                                    starts_of_item(w, stack, at));
 }

@@ -35,7 +35,7 @@ repeat repeat_open(workspace *w, frit_op begin, frit_op end, frit_ops carried, f
 frit_ops repeat_close(workspace *w, const repeat *loop, frit_ops next);
 
 /* A stack holds arrays of one shape along its first axis. `at` is an i64 scalar. */
-frit_op stack_new(frit_builder *builder, int64_t depth, frit_shape item);
+frit_op stack_new(frit_builder *builder, int64_t depth, ir_shape item);
 frit_op stack_read(workspace *w, frit_op stack, frit_op at);
 frit_op stack_write(workspace *w, frit_op stack, frit_op at, frit_op item);
 

@@ -16,7 +16,7 @@ typedef struct request {
   const ir_function *function;
   frit_dims parameters; /* the shared ones, or those to differentiate for */
   int64_t result;
-  frit_dims batch;
+  ir_extents batch;
   bool with_value;
   bool forward_only;
 } request;
@@ -154,56 +154,49 @@ static const ir_function *vjp(workspace *w, const ir_function *function, frit_di
 static const ir_function *grad(workspace *w, const ir_function *function, frit_dims chosen,
                                bool with_value) {
   region r = region_open(w, function->name, ir_parameters(function), (frit_ops){0});
-  frit_shape shape = function->results.items[0]->shape;
-  frit_op ones = frit_full(r.builder, shape.type, shape.dims, 1);
+  ir_shape shape = function->results.items[0]->shape;
+  frit_op ones = compose_full(r.builder, shape.type, shape.dims, 1);
   frit_ops results = record_vjp(w, &r, function, chosen, FRIT_OPS(ones));
   return region_close(w, &r, values_from(results, !with_value));
 }
 
 /* For each element of an array of `shape`, the array that is 1 only there. */
-static frit_op basis(workspace *w, frit_builder *builder, frit_shape shape) {
-  ir_list both = list_join(shape.dims, shape.dims);
-  frit_dims dims = ir_view(&both);
-  if (ir_dims_static(shape.dims) && ir_element_count(shape.dims) <= LARGEST_CONSTANT_BASIS) {
+static frit_op basis(workspace *w, frit_builder *builder, ir_shape shape) {
+  ir_extent_list both = ir_extents_join(shape.dims, shape.dims);
+  ir_extents dims = ir_extents_view(&both);
+  if (ir_extents_fixed(shape.dims) && ir_element_count(shape.dims) <= LARGEST_CONSTANT_BASIS) {
     size_t count = (size_t)ir_element_count(shape.dims);
     size_t size = frit_type_size(shape.type);
     char *eye = RT_NEW(&w->arena, char, count *count *size);
     ir_element one = ir_element_from_double(shape.type, 1);
     for (size_t i = 0; i < count; i++) memcpy(eye + (i * count + i) * size, one.bytes, size);
-    return frit_constant(builder, shape.type, dims, eye);
+    return frit_constant(builder, shape.type, ir_extents_to_api(dims), eye);
   }
   int64_t rank = (int64_t)shape.dims.count;
-  frit_op same = frit_full(builder, FRIT_BOOL, dims, 1);
+  frit_op same = compose_full(builder, FRIT_BOOL, dims, 1);
   for (int64_t axis = 0; axis < rank; axis++)
-    same = frit_and(same, frit_equal(frit_iota(builder, FRIT_I32, dims, axis),
-                                     frit_iota(builder, FRIT_I32, dims, rank + axis)));
+    same = frit_and(same, frit_equal(compose_iota(builder, FRIT_I32, dims, axis),
+                                     compose_iota(builder, FRIT_I32, dims, rank + axis)));
   return frit_convert(same, shape.type);
 }
 
-/* The static elements of `dims`, with a run-time dimension taken to be large. */
-static double rough_count(frit_dims dims) {
-  enum { RUN_TIME_EXTENT = 1 << 20 };
-  double count = 1;
-  for (size_t i = 0; i < dims.count; i++)
-    count *= (double)(ir_is_runtime(dims.items[i]) ? RUN_TIME_EXTENT : dims.items[i]);
-  return count;
-}
-
 /* Between real and complex, only the mode that starts from the real side loses nothing. */
-static bool prefers_forward(frit_shape input, frit_shape output) {
+static bool prefers_forward(ir_shape input, ir_shape output) {
+  enum { RUN_TIME_EXTENT = 1 << 20 }; /* taken to be large */
   bool from_real = ir_type_in(input.type, IR_FLOAT);
   if (from_real != ir_type_in(output.type, IR_FLOAT)) return from_real;
-  return rough_count(input.dims) <= rough_count(output.dims);
+  return ir_element_guess(input.dims, RUN_TIME_EXTENT) <=
+         ir_element_guess(output.dims, RUN_TIME_EXTENT);
 }
 
 /* `function` has one result. Either mode is batched over a basis of the side that it starts
  * from. */
 static const ir_function *jacobian(workspace *w, const ir_function *function, frit_dims chosen,
                                    bool forward_only) {
-  frit_shape input = function->parameters.items[chosen.items[0]]->shape;
-  frit_shape output = function->results.items[0]->shape;
+  ir_shape input = function->parameters.items[chosen.items[0]]->shape;
+  ir_shape output = function->results.items[0]->shape;
   bool forward = forward_only || prefers_forward(input, output);
-  frit_shape start = forward ? input : output;
+  ir_shape start = forward ? input : output;
   const ir_function *one = (forward ? jvp : vjp)(w, function, chosen);
   region r = region_open(w, function->name, ir_parameters(function), (frit_ops){0});
   frit_ops arguments = values_join(w, r.parameters, FRIT_OPS(basis(w, r.builder, start)));
@@ -218,12 +211,12 @@ static const ir_function *run_vmap(workspace *w, const void *asked) {
   region out = region_open(w, r->function->name, (frit_ops){0}, (frit_ops){0});
   ir_function *function = out.builder->function;
   function->context = w->name;
-  frit_full(out.builder, FRIT_BOOL, r->batch, 0); /* checks the batch's dims */
+  compose_full(out.builder, FRIT_BOOL, r->batch, 0); /* checks the batch's dims */
   workspace_check(w, out.builder);
   for (size_t i = 0; i < r->function->parameters.count; i++) {
     const ir_value *old = r->function->parameters.items[i];
-    ir_list dims = list_join(r->batch, old->shape.dims);
-    frit_shape batched = {.type = old->shape.type, .dims = ir_view(&dims)};
+    ir_extent_list dims = ir_extents_join(r->batch, old->shape.dims);
+    ir_shape batched = {.type = old->shape.type, .dims = ir_extents_view(&dims)};
     ir_parameter(function, old->node->attrs->name, shared[i] ? old->shape : batched);
   }
   function->context = NULL;
@@ -260,7 +253,8 @@ static const ir_function *run_hessian(workspace *w, const void *asked) {
 
 frit_computation *frit_vmap(const frit_computation *computation, frit_dims batch, frit_dims shared,
                             frit_error **error) {
-  return run("vmap", run_vmap, (request){computation, shared, .batch = batch}, error);
+  return run("vmap", run_vmap, (request){computation, shared, .batch = ir_extents_from_api(batch)},
+             error);
 }
 
 frit_computation *frit_jvp(const frit_computation *computation, frit_dims with_respect_to,

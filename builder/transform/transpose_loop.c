@@ -102,11 +102,8 @@ static double save_only(workspace *w, loop_plan *plan, const bool *needed) {
   for (size_t i = 0; i < plan->operands.count; i++) {
     int64_t stride = 0;
     saved[i] = saved[i] && !is_induction(plan, i, &stride);
-    frit_shape shape = ir_operand(plan->loop, i)->shape;
-    double size = saved[i] ? (double)frit_type_size(shape.type) : 0;
-    for (size_t axis = 0; axis < shape.dims.count; axis++)
-      if (!ir_is_runtime(shape.dims.items[axis])) size *= (double)shape.dims.items[axis];
-    bytes += size;
+    ir_shape shape = ir_operand(plan->loop, i)->shape;
+    if (saved[i]) bytes += ir_element_guess(shape.dims, 1) * (double)frit_type_size(shape.type);
   }
   plan->saved = saved;
   return bytes;

@@ -5,12 +5,12 @@
 
 static frit_op cotangent(const transpose_step *s) { return s->ct.items[0]; }
 
-static frit_shape shape_of(const transpose_step *s, size_t i) {
+static ir_shape shape_of(const transpose_step *s, size_t i) {
   return ir_operand(s->node, i)->shape;
 }
 
 static frit_op zeros_for(const transpose_step *s, size_t i) {
-  return frit_full(s->builder, shape_of(s, i).type, shape_of(s, i).dims, 0);
+  return compose_full(s->builder, shape_of(s, i).type, shape_of(s, i).dims, 0);
 }
 
 /* Operand `i`, which the op can only be linear without. */
@@ -55,11 +55,12 @@ static frit_op pull_with_layout(const transpose_step *s, frit_op ct) {
 }
 
 static frit_op pull_broadcast(const transpose_step *s, frit_op ct) {
-  frit_dims dims = shape_of(s, 0).dims, axes = s->node->attrs->axes;
+  ir_extents dims = shape_of(s, 0).dims;
+  frit_dims axes = s->node->attrs->axes;
   ir_list summed = {0}, sources = {0}, places = {0};
   for (int64_t axis = 0; axis < ir_rank(ct); axis++) {
     int from = ir_dims_find(axes, axis);
-    if (from >= 0 && dims.items[from] == ir_extent(ct, axis))
+    if (from >= 0 && ir_extent_equal(dims.items[from], ir_extent_of(ct, axis)))
       ir_list_add(&sources, from);
     else
       ir_list_add(&summed, axis);
@@ -73,7 +74,7 @@ static frit_op pull_broadcast(const transpose_step *s, frit_op ct) {
 }
 
 static frit_op pull_reshape(const transpose_step *s, frit_op ct) {
-  return frit_reshape(ct, shape_of(s, 0).dims);
+  return compose_reshape(ct, shape_of(s, 0).dims);
 }
 
 static frit_op pull_transpose(const transpose_step *s, frit_op ct) {
@@ -82,26 +83,29 @@ static frit_op pull_transpose(const transpose_step *s, frit_op ct) {
 
 static frit_op pull_slice(const transpose_step *s, frit_op ct) {
   const ir_attrs *attrs = s->node->attrs;
-  frit_dims dims = shape_of(s, 0).dims;
-  if (ir_dims_equal(dims, ct->shape.dims)) return ct;
+  ir_extents dims = shape_of(s, 0).dims;
+  if (ir_extents_equal(dims, ct->shape.dims)) return ct;
   ir_list low = {0}, high = {0}, interior = {0};
   for (size_t i = 0; i < dims.count; i++) {
-    int64_t taken = ct->shape.dims.items[i], start = attrs->starts.items[i];
+    /* A run-time dimension is taken whole, so any size gives it no padding. */
+    int64_t extent = ir_extent_or(dims.items[i], 1),
+            taken = ir_extent_or(ct->shape.dims.items[i], 1);
+    int64_t start = attrs->starts.items[i];
     int64_t gap = taken > 1 ? attrs->strides.items[i] - 1 : 0;
     ir_list_add(&low, start);
     ir_list_add(&interior, gap);
-    ir_list_add(&high, dims.items[i] - start - taken - (taken - 1) * gap);
+    ir_list_add(&high, extent - start - taken - (taken - 1) * gap);
   }
   return pad_with_zeros(ct, &low, &high, &interior);
 }
 
 static frit_op pull_diagonal(const transpose_step *s, frit_op ct) {
-  frit_dims dims = shape_of(s, 0).dims;
+  ir_extents dims = shape_of(s, 0).dims;
   const int64_t *axes = s->node->attrs->axes.items;
   ir_list kept = compose_other_axes((int)dims.count, FRIT_DIMS(axes[1]));
-  frit_op agree = frit_equal(frit_iota(s->builder, FRIT_I32, dims, axes[0]),
-                             frit_iota(s->builder, FRIT_I32, dims, axes[1]));
-  return array_keep(agree, frit_broadcast_in_dim(ct, dims, ir_view(&kept)));
+  frit_op agree = frit_equal(compose_iota(s->builder, FRIT_I32, dims, axes[0]),
+                             compose_iota(s->builder, FRIT_I32, dims, axes[1]));
+  return array_keep(agree, compose_broadcast_in_dim(ct, dims, ir_view(&kept)));
 }
 
 typedef struct window {
@@ -122,10 +126,11 @@ static frit_op pad_axis(frit_op x, int64_t axis, int64_t before, int64_t after, 
 static frit_op join_windows(frit_op ct, window w) {
   int64_t last = ir_rank(ct) - 1, span = (w.size - 1) * w.dilation + 1;
   int64_t step = w.count > 1 ? w.stride : span;
-  ir_list dims = compose_dims(ct, 1, FRIT_SCALAR);
-  dims.items[w.axis] = w.count * step;
+  ir_extent_list dims = compose_dims(ct, 1, IR_SCALAR);
+  dims.items[w.axis] = ir_fixed(w.count * step);
   frit_op filled = pad_axis(ct, last, 0, step - span, w.size > 1 ? w.dilation - 1 : 0);
-  frit_op joined = frit_reshape(array_move_axes(filled, last, 1, w.axis + 1), ir_view(&dims));
+  frit_op joined =
+      compose_reshape(array_move_axes(filled, last, 1, w.axis + 1), ir_extents_view(&dims));
   return pad_axis(joined, w.axis, 0, w.extent - w.count * step, 0);
 }
 
@@ -142,13 +147,13 @@ static frit_op sum_windows(frit_op ct, window w) {
 
 static frit_op pull_windows(const transpose_step *s, frit_op ct) {
   const ir_attrs *attrs = s->node->attrs;
-  if (ir_dims_has(ct->shape.dims, 0)) return NULL;
+  if (ir_extents_empty(ct->shape.dims)) return NULL;
   for (size_t i = attrs->axes.count; i-- > 0 && compose_ok(ct);) {
     int64_t axis = attrs->axes.items[i];
     window w = {axis,
-                shape_of(s, 0).dims.items[axis],
-                ir_extent(ct, axis),
-                attrs->sizes.items[i],
+                ir_fixed_size(shape_of(s, 0).dims.items[axis]),
+                ir_fixed_size_of(ct, axis),
+                ir_fixed_size(attrs->sizes.items[i]),
                 attrs->strides.items[i],
                 attrs->dilations.items[i]};
     bool overlap = w.count > 1 && w.stride <= (w.size - 1) * w.dilation;
@@ -164,12 +169,12 @@ static frit_op pull_windows(const transpose_step *s, frit_op ct) {
 static frit_op pull_dynamic_slice(const transpose_step *s, frit_op ct) {
   frit_ops starts = known_from(s, 1);
   frit_op sum = transpose_take(s, 0);
-  if (sum) ct = frit_add(frit_dynamic_slice(sum, starts, s->node->attrs->sizes), ct);
+  if (sum) ct = frit_add(compose_dynamic_slice(sum, starts, s->node->attrs->sizes), ct);
   return frit_dynamic_update_slice(sum ? sum : zeros_for(s, 0), ct, starts);
 }
 
 static frit_op pull_gather(const transpose_step *s, frit_op ct) {
-  if (ir_dims_has(ct->shape.dims, 0)) return NULL;
+  if (ir_extents_empty(ct->shape.dims)) return NULL;
   ir_attrs attrs = *s->node->attrs;
   attrs.body = compose_reducer(s->builder, OP_ADD, ct->shape.type);
   frit_op indices = array_clamp_indices(known(s, 1), shape_of(s, 0).dims, &attrs);
@@ -211,13 +216,15 @@ static pull_fn *const pulls[OP_COUNT] = {
 static void transpose_pad(const transpose_step *s) {
   const ir_attrs *attrs = s->node->attrs;
   frit_op ct = cotangent(s);
-  frit_dims dims = shape_of(s, 0).dims;
+  ir_extents dims = shape_of(s, 0).dims;
   if (transpose_is_linear(s, 1)) {
     frit_op filled = frit_not(array_pad_mask(s->builder, dims, attrs));
     transpose_give(s, 1, array_sum(array_keep(filled, ct), frit_all_axes(ct)));
   }
   /* What a negative pad cut off comes back as zeros. */
-  ir_list low = {0}, high = {0}, starts = {0}, limits = {0}, strides = {0};
+  ir_list low = {0}, high = {0}, starts = {0};
+  ir_extent_list limits = {0};
+  ir_list strides = {0};
   bool cut = false;
   for (size_t i = 0; i < dims.count; i++) {
     int64_t before = attrs->low.items[i], after = attrs->high.items[i];
@@ -225,17 +232,21 @@ static void transpose_pad(const transpose_step *s) {
     ir_list_add(&low, before < 0 ? -before : 0);
     ir_list_add(&high, after < 0 ? -after : 0);
     ir_list_add(&starts, before < 0 ? 0 : before);
-    ir_list_add(&limits, ct->shape.dims.items[i] + low.items[i] - after);
+    ir_extent padded = ct->shape.dims.items[i];
+    ir_extents_add(&limits, before < 0 || after
+                                ? ir_fixed(ir_fixed_size(padded) + low.items[i] - after)
+                                : padded);
     ir_list_add(&strides, attrs->interior.items[i] + 1);
   }
   if (cut) ct = pad_with_zeros(ct, &low, &high, &(ir_list){dims.count, {0}});
-  transpose_give(s, 0, frit_slice(ct, ir_view(&starts), ir_view(&limits), ir_view(&strides)));
+  transpose_give(s, 0,
+                 compose_slice(ct, ir_view(&starts), ir_extents_view(&limits), ir_view(&strides)));
 }
 
 static void transpose_concatenate(const transpose_step *s) {
   int64_t axis = s->node->attrs->axis, start = 0;
   for (size_t i = 0; i < s->x.count; i++) {
-    int64_t limit = start + shape_of(s, i).dims.items[axis];
+    int64_t limit = start + ir_fixed_size(shape_of(s, i).dims.items[axis]);
     transpose_give(s, i, frit_slice_axis(cotangent(s), axis, start, limit));
     start = limit;
   }
@@ -243,7 +254,7 @@ static void transpose_concatenate(const transpose_step *s) {
 
 static void transpose_dynamic_update_slice(const transpose_step *s) {
   frit_ops starts = known_from(s, 2);
-  transpose_give(s, 1, frit_dynamic_slice(cotangent(s), starts, shape_of(s, 1).dims));
+  transpose_give(s, 1, compose_dynamic_slice(cotangent(s), starts, shape_of(s, 1).dims));
   transpose_give(s, 0, frit_dynamic_update_slice(cotangent(s), zeros_for(s, 1), starts));
 }
 
@@ -253,26 +264,26 @@ static frit_op lands(const transpose_step *s, const ir_attrs *gather) {
   frit_op inside = frit_equal(array_clamp_indices(indices, shape_of(s, 0).dims, gather), indices);
   if (gather->index_axis < ir_rank(indices))
     inside = compose_fold(OP_AND, inside, FRIT_DIMS(gather->index_axis));
-  frit_dims dims = shape_of(s, 2).dims;
+  ir_extents dims = shape_of(s, 2).dims;
   ir_list axes = compose_other_axes((int)dims.count, gather->window_axes);
-  return frit_broadcast_in_dim(inside, dims, ir_view(&axes));
+  return compose_broadcast_in_dim(inside, dims, ir_view(&axes));
 }
 
 /* For each element of the updates, whether no later one replaces it. NULL if none can. */
 static frit_op stays(const transpose_step *s, ir_attrs attrs) {
   ir_list of_indices = {0}, of_updates = {0};
   array_colliding_axes(s->node, &of_indices, &of_updates);
-  frit_dims dims = shape_of(s, 2).dims;
+  ir_extents dims = shape_of(s, 2).dims;
   frit_op turn = NULL;
   for (size_t i = 0; i < of_updates.count; i++) {
     int64_t axis = of_updates.items[i];
-    if (dims.items[axis] == 1) continue;
-    turn = sparse_add(sparse_multiply(turn, frit_size(s->builder, FRIT_DIMS(dims.items[axis]))),
-                      frit_iota(s->builder, FRIT_I64, dims, axis));
+    if (ir_extent_is(dims.items[axis], 1)) continue;
+    turn = sparse_add(sparse_multiply(turn, compose_size(s->builder, IR_EXTENTS(dims.items[axis]))),
+                      compose_iota(s->builder, FRIT_I64, dims, axis));
   }
   if (!turn) return NULL;
   attrs.body = array_replacer(s->w, FRIT_I64);
-  frit_op none = frit_full(s->builder, FRIT_I64, shape_of(s, 0).dims, 0), indices = known(s, 1);
+  frit_op none = compose_full(s->builder, FRIT_I64, shape_of(s, 0).dims, 0), indices = known(s, 1);
   frit_op last = compose_primitive(OP_SCATTER, FRIT_OPS(none, indices, turn), &attrs);
   return frit_equal(compose_primitive(OP_GATHER, FRIT_OPS(last, indices), &attrs), turn);
 }
@@ -281,8 +292,8 @@ static void transpose_scatter(const transpose_step *s) {
   bool replaces = array_body_code(s->node->attrs->body) == OP_PARAMETER;
   if (!replaces) require_sum(s);
   frit_op ct = cotangent(s), indices = known(s, 1);
-  if (ir_dims_has(ct->shape.dims, 0)) return;
-  ir_list sizes = {0};
+  if (ir_extents_empty(ct->shape.dims)) return;
+  ir_extent_list sizes = {0};
   ir_attrs attrs = array_gather_of(s->node, &sizes);
   if (transpose_is_linear(s, 2)) {
     frit_op counts = lands(s, &attrs), last = replaces ? stays(s, attrs) : NULL;
@@ -297,9 +308,9 @@ static void transpose_scatter(const transpose_step *s) {
 static void transpose_reduce(const transpose_step *s) {
   require_sum(s);
   frit_op ct = cotangent(s);
-  frit_dims dims = shape_of(s, 0).dims;
+  ir_extents dims = shape_of(s, 0).dims;
   ir_list kept = compose_other_axes((int)dims.count, s->node->attrs->axes);
-  transpose_give(s, 0, frit_broadcast_in_dim(ct, dims, ir_view(&kept)));
+  transpose_give(s, 0, compose_broadcast_in_dim(ct, dims, ir_view(&kept)));
   if (transpose_is_linear(s, 1)) transpose_give(s, 1, array_sum(ct, frit_all_axes(ct)));
 }
 

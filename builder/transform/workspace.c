@@ -95,8 +95,9 @@ frit_ops values_or_zeros(workspace *w, frit_builder *builder, frit_ops list, fri
   size_t count = 0;
   for (size_t i = 0; i < list.count; i++) {
     if (!marks[i]) continue;
-    frit_shape shape = like.items[i]->shape;
-    items[count++] = list.items[i] ? list.items[i] : frit_full(builder, shape.type, shape.dims, 0);
+    ir_shape shape = like.items[i]->shape;
+    items[count++] =
+        list.items[i] ? list.items[i] : compose_full(builder, shape.type, shape.dims, 0);
   }
   workspace_check(w, builder);
   return (frit_ops){items, count};
@@ -192,15 +193,13 @@ frit_ops record_op(workspace *w, frit_builder *builder, const ir_op *op, frit_op
 }
 
 frit_ops record_afresh(workspace *w, frit_builder *builder, const ir_node *node, frit_ops operands,
-                       ir_attrs attrs, frit_dims leading) {
+                       ir_attrs attrs, ir_extents leading) {
   attrs.expansion = NULL;
   frit_ops results = record_op(w, builder, node->op, operands, &attrs);
   bool fit = results.count == node->result_count;
   for (size_t i = 0; fit && i < results.count; i++) {
-    ir_list dims = {0};
-    ir_list_extend(&dims, leading);
-    ir_list_extend(&dims, node->results[i].shape.dims);
-    frit_shape wanted = {.type = node->results[i].shape.type, .dims = ir_view(&dims)};
+    ir_extent_list dims = ir_extents_join(leading, node->results[i].shape.dims);
+    ir_shape wanted = {.type = node->results[i].shape.type, .dims = ir_extents_view(&dims)};
     fit = ir_shape_equal(results.items[i]->shape, wanted);
   }
   if (!fit)
@@ -258,7 +257,7 @@ bool known_integer(const ir_value *value, int64_t *number) {
   bool converted = ir_code(value) == OP_CONVERT;
   const ir_value *source = converted ? ir_operand(value->node, 0) : value;
   const ir_attrs *attrs = source->node->attrs;
-  if (ir_code(source) == OP_SIZE && ir_dims_static(attrs->dims))
+  if (ir_code(source) == OP_SIZE && ir_extents_fixed(attrs->dims))
     *number = ir_element_count(attrs->dims);
   else if (ir_code(source) == OP_CONSTANT && ir_type_in(attrs->type, IR_INTEGER))
     *number = ir_element_to_int(attrs->type, attrs->value->bytes);

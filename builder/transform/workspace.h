@@ -93,7 +93,7 @@ frit_ops record_op(workspace *w, frit_builder *builder, const ir_op *op, frit_op
 /* Records the composite of `node` with a new expansion. Text may have given `node` any other, so
  * this checks that the results are the node's, after the dims `leading`. */
 frit_ops record_afresh(workspace *w, frit_builder *builder, const ir_node *node, frit_ops operands,
-                       ir_attrs attrs, frit_dims leading);
+                       ir_attrs attrs, ir_extents leading);
 
 /* Goes through the nodes of a function, other than its parameters, while `builder` records what
  * stands for each:  while (walk_next(&at)) walk_set(&at, results for at.node on at.operands); */

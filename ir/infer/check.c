@@ -1,19 +1,6 @@
 /* The checks that shape rules share, each with its message. */
 #include "ir/infer/rule.h"
 
-#include <frit/builder.h>
-#include <stdio.h>
-
-ir_label infer_extent_text(int64_t extent) {
-  ir_label label;
-  const char *name = frit_dimension_name(extent);
-  if (name)
-    (void)snprintf(label.text, sizeof label.text, "%s", name);
-  else
-    (void)snprintf(label.text, sizeof label.text, "%" PRId64, extent);
-  return label;
-}
-
 static size_t layout_rank(frit_layout layout) {
   return layout == FRIT_LAYOUT_NCHW || layout == FRIT_LAYOUT_NHWC ? 4 : 5;
 }
@@ -24,11 +11,11 @@ bool infer_check_rank(inference *in, size_t rank) {
                  "would need an array of rank %zu; the rank limit is %d", rank, FRIT_MAX_RANK);
 }
 
-bool infer_check_shape(inference *in, frit_shape shape) {
+bool infer_check_shape(inference *in, ir_shape shape) {
   if (!infer_check_rank(in, shape.dims.count)) return false;
   int64_t bytes = (int64_t)frit_type_size(shape.type);
   for (size_t i = 0; i < shape.dims.count; i++) {
-    int64_t extent = shape.dims.items[i];
+    int64_t extent = ir_extent_or(shape.dims.items[i], 1);
     if (extent > 0 && (__builtin_mul_overflow(bytes, extent, &bytes) || bytes > IR_MAX_BYTES))
       return ir_fail(in->function, FRIT_ERROR_LIMIT, in->op->name,
                      "%s is too large; the limit for an array is %" PRId64 " bytes",
@@ -36,26 +23,26 @@ bool infer_check_shape(inference *in, frit_shape shape) {
   }
   if (shape.layout != FRIT_LAYOUT_NONE && shape.dims.count != layout_rank(shape.layout))
     return REJECT(in, "the layout %s needs rank %zu, got %s%s", frit_layout_name(shape.layout),
-                  layout_rank(shape.layout), frit_type_name(shape.type), LIST_TEXT(shape.dims));
+                  layout_rank(shape.layout), frit_type_name(shape.type), EXTENTS_TEXT(shape.dims));
   return true;
 }
 
-bool infer_give(inference *in, frit_shape shape) {
+bool infer_give(inference *in, ir_shape shape) {
   if (!infer_check_shape(in, shape)) return false;
   /* Most ops have one result, which is not worth a vector's first block. */
   rt_arena *arena = &in->function->arena;
   if (!in->results.capacity) {
-    in->results.items = RT_NEW(arena, frit_shape, 1);
+    in->results.items = RT_NEW(arena, ir_shape, 1);
     if (!in->results.items) return rt_fail_memory(&in->function->error);
     in->results.capacity = 1;
   }
   return RT_PUSH(arena, &in->results, shape) || rt_fail_memory(&in->function->error);
 }
 
-bool infer_give_new(inference *in, frit_type type, frit_layout layout, const ir_list *dims) {
-  if (!infer_give(in, (frit_shape){type, layout, ir_view(dims)})) return false;
-  frit_dims *given = &in->results.items[in->results.count - 1].dims;
-  given->items = rt_arena_copy(&in->function->arena, dims->items, dims->count, sizeof(int64_t));
+bool infer_give_new(inference *in, frit_type type, frit_layout layout, const ir_extent_list *dims) {
+  if (!infer_give(in, (ir_shape){type, layout, ir_extents_view(dims)})) return false;
+  ir_extents *given = &in->results.items[in->results.count - 1].dims;
+  given->items = rt_arena_copy(&in->function->arena, dims->items, dims->count, sizeof(ir_extent));
   return given->items || rt_fail_memory(&in->function->error);
 }
 
@@ -76,16 +63,16 @@ axis_set infer_axis_set(frit_dims axes) {
   return set;
 }
 
-static bool is_axis(int64_t axis, frit_shape of) {
+static bool is_axis(int64_t axis, ir_shape of) {
   return axis >= 0 && axis < (int64_t)of.dims.count;
 }
 
-bool infer_check_axis(inference *in, const char *name, int64_t axis, frit_shape of) {
+bool infer_check_axis(inference *in, const char *name, int64_t axis, ir_shape of) {
   return is_axis(axis, of) || REJECT(in, "%s %" PRId64 " is out of range for %s, of rank %zu", name,
                                      axis, ir_shape_text(of).text, of.dims.count);
 }
 
-bool infer_check_axes(inference *in, const char *name, frit_dims axes, frit_shape of) {
+bool infer_check_axes(inference *in, const char *name, frit_dims axes, ir_shape of) {
   for (size_t i = 0; i < axes.count; i++) {
     int64_t axis = axes.items[i];
     if (!is_axis(axis, of))
@@ -120,14 +107,21 @@ bool infer_check_per_axis(inference *in, const char *name, frit_dims list, const
                 ir_rank(of), SHAPE_OF(of));
 }
 
+bool infer_check_extent_per_axis(inference *in, const char *name, ir_extents list,
+                                 const ir_value *of) {
+  return infer_check_per_axis(in, name, ir_extents_to_api(list), of);
+}
+
 bool infer_check_distance(inference *in, const char *name, int64_t distance, int64_t least,
                           const ir_value *of, size_t axis) {
   if (distance < least)
     return REJECT(in, "%s must be at least %" PRId64 ", got %" PRId64 " for axis %zu of %s", name,
                   least, distance, axis, SHAPE_OF(of));
   int64_t most = IR_MAX_BYTES;
-  for (size_t i = 0; i < of->shape.dims.count; i++)
-    if (i != axis && of->shape.dims.items[i] > 0) most /= of->shape.dims.items[i];
+  for (size_t i = 0; i < of->shape.dims.count; i++) {
+    int64_t size = ir_extent_or(of->shape.dims.items[i], 1);
+    if (i != axis && size) most /= size;
+  }
   if (distance > most || distance < -most)
     return ir_fail(in->function, FRIT_ERROR_LIMIT, in->op->name,
                    "%s is %" PRId64 " for axis %zu of %s; the limit there is %" PRId64, name,
@@ -136,10 +130,10 @@ bool infer_check_distance(inference *in, const char *name, int64_t distance, int
 }
 
 bool infer_check_static(inference *in, const char *action, const ir_value *x, int64_t axis) {
-  return !ir_is_runtime(ir_extent(x, axis)) ||
+  return !ir_is_runtime(ir_extent_of(x, axis)) ||
          ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
                  "cannot %s the run-time dimension %s, axis %" PRId64 " of %s", action,
-                 EXTENT_TEXT(ir_extent(x, axis)), axis, SHAPE_OF(x));
+                 EXTENT_TEXT(ir_extent_of(x, axis)), axis, SHAPE_OF(x));
 }
 
 bool infer_check_same_type(inference *in, const ir_value *a, const ir_value *b) {
@@ -154,10 +148,10 @@ bool infer_check_same_rank(inference *in, const ir_value *a, const ir_value *b) 
 
 bool infer_check_same_extent(inference *in, const ir_value *a, int64_t a_axis, const ir_value *b,
                              int64_t b_axis) {
-  return ir_extent(a, a_axis) == ir_extent(b, b_axis) ||
+  return ir_extent_equal(ir_extent_of(a, a_axis), ir_extent_of(b, b_axis)) ||
          REJECT(in, "axis %" PRId64 " of %s has extent %s, but axis %" PRId64 " of %s has %s",
-                a_axis, SHAPE_OF(a), EXTENT_TEXT(ir_extent(a, a_axis)), b_axis, SHAPE_OF(b),
-                EXTENT_TEXT(ir_extent(b, b_axis)));
+                a_axis, SHAPE_OF(a), EXTENT_TEXT(ir_extent_of(a, a_axis)), b_axis, SHAPE_OF(b),
+                EXTENT_TEXT(ir_extent_of(b, b_axis)));
 }
 
 bool infer_check_same_dims(inference *in, const ir_value *a, const ir_value *b) {
@@ -182,7 +176,7 @@ bool infer_check_takes(inference *in, const char *name, const ir_function *funct
 }
 
 bool infer_check_parameter(inference *in, const char *name, const ir_function *function, size_t i,
-                           frit_shape shape) {
+                           ir_shape shape) {
   const ir_value *parameter = function->parameters.items[i];
   return ir_shape_equal(parameter->shape, shape) ||
          REJECT(in, "parameter %zu of the %s \"%s\" must be %s, not %s", i, name, function->name,
@@ -197,7 +191,7 @@ bool infer_check_returns(inference *in, const char *name, const ir_function *fun
 }
 
 bool infer_check_result(inference *in, const char *name, const ir_function *function, size_t i,
-                        frit_shape shape) {
+                        ir_shape shape) {
   const ir_value *result = function->results.items[i];
   return ir_shape_equal(result->shape, shape) ||
          REJECT(in, "result %zu of the %s \"%s\" must be %s, not %s", i, name, function->name,
@@ -210,7 +204,7 @@ bool infer_check_combiner(inference *in, size_t count) {
       !infer_check_returns(in, "body", body, count))
     return false;
   for (size_t i = 0; i < count; i++) {
-    frit_shape scalar = infer_scalar(in->operands[i]->shape.type);
+    ir_shape scalar = infer_scalar(in->operands[i]->shape.type);
     if (!infer_check_parameter(in, "body", body, i, scalar) ||
         !infer_check_parameter(in, "body", body, count + i, scalar) ||
         !infer_check_result(in, "body", body, i, scalar))

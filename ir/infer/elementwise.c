@@ -1,12 +1,12 @@
 /* Shape rules for ops with no operands, and for elementwise ones. */
 #include "ir/infer/rule.h"
 
-static bool check_constant(inference *in, frit_shape shape) {
+static bool check_constant(inference *in, ir_shape shape) {
   const ir_blob *value = in->attrs->value;
   if (!value) return REJECT(in, "the value is missing");
   size_t size = frit_type_size(shape.type);
   if (value->size != size) {
-    if (!ir_dims_static(shape.dims))
+    if (!ir_extents_fixed(shape.dims))
       return ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
                      "%s has a run-time dimension, so its value must be one element",
                      ir_shape_text(shape).text);
@@ -21,13 +21,13 @@ static bool check_constant(inference *in, frit_shape shape) {
   return true;
 }
 
-static bool check_iota(inference *in, frit_shape shape) {
+static bool check_iota(inference *in, ir_shape shape) {
   if (shape.type == FRIT_BOOL) return REJECT(in, "cannot count in %s", ir_shape_text(shape).text);
   return infer_check_axis(in, "axis", in->attrs->axis, shape);
 }
 
 bool infer_source(inference *in) {
-  frit_shape shape = {.type = in->attrs->type, .dims = in->attrs->dims};
+  ir_shape shape = {.type = in->attrs->type, .dims = in->attrs->dims};
   switch (in->op->code) {
   case OP_CONSTANT: return infer_give(in, shape) && check_constant(in, shape);
   case OP_IOTA: return infer_give(in, shape) && check_iota(in, shape);
@@ -72,7 +72,7 @@ bool infer_elementwise(inference *in) {
         !infer_check_same_dims(in, in->operands[0], in->operands[i]))
       return false;
   if (in->op->code == OP_BITCAST && !check_bitcast(in)) return false;
-  return infer_give(in, (frit_shape){result_type(in, x->shape.type),
-                                     infer_common_layout(in->operands, in->operand_count),
-                                     x->shape.dims});
+  return infer_give(in, (ir_shape){result_type(in, x->shape.type),
+                                   infer_common_layout(in->operands, in->operand_count),
+                                   x->shape.dims});
 }

@@ -1,9 +1,9 @@
 /* Shape rules for ops that fold or order the elements along axes. */
 #include "ir/infer/rule.h"
 
-static void add_other_extents(ir_list *dims, const ir_value *x, axis_set left_out) {
+static void add_other_extents(ir_extent_list *dims, const ir_value *x, axis_set left_out) {
   for (size_t axis = 0; axis < x->shape.dims.count; axis++)
-    if (!infer_has_axis(left_out, axis)) ir_list_add(dims, x->shape.dims.items[axis]);
+    if (!infer_has_axis(left_out, axis)) ir_extents_add(dims, x->shape.dims.items[axis]);
 }
 
 bool infer_reduce(inference *in) {
@@ -13,7 +13,7 @@ bool infer_reduce(inference *in) {
   size_t count = in->operand_count / 2;
   const ir_value *first = in->operands[0];
   if (!infer_check_axes(in, "axes", in->attrs->axes, first->shape)) return false;
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   add_other_extents(&dims, first, infer_axis_set(in->attrs->axes));
   for (size_t i = 0; i < count; i++) {
     const ir_value *x = in->operands[i], *init = in->operands[count + i];
@@ -50,16 +50,16 @@ bool infer_dot_general(inference *in) {
       !check_paired_axes(in, "lhs_batch", a->lhs_batch, "rhs_batch", a->rhs_batch) ||
       !check_paired_axes(in, "lhs_contract", a->lhs_contract, "rhs_contract", a->rhs_contract))
     return false;
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   for (size_t i = 0; i < a->lhs_batch.count; i++)
-    ir_list_add(&dims, ir_extent(lhs, a->lhs_batch.items[i]));
+    ir_extents_add(&dims, ir_extent_of(lhs, a->lhs_batch.items[i]));
   add_other_extents(&dims, lhs, infer_axis_set(a->lhs_batch) | infer_axis_set(a->lhs_contract));
   add_other_extents(&dims, rhs, infer_axis_set(a->rhs_batch) | infer_axis_set(a->rhs_contract));
   return infer_give_new(in, lhs->shape.type, FRIT_LAYOUT_NONE, &dims);
 }
 
 bool infer_cumulative(inference *in) {
-  frit_shape shape = in->operands[0]->shape;
+  ir_shape shape = in->operands[0]->shape;
   return infer_check_axis(in, "axis", in->attrs->axis, shape) && infer_check_combiner(in, 1) &&
          infer_give(in, shape);
 }

@@ -2,7 +2,7 @@
  * indices from operands. */
 #include "ir/infer/rule.h"
 
-static bool pad_extent(inference *in, size_t axis, int64_t *extent) {
+static bool pad_extent(inference *in, size_t axis, ir_extent *extent) {
   const ir_value *x = in->operands[0];
   int64_t low = in->attrs->low.items[axis], high = in->attrs->high.items[axis];
   int64_t interior = in->attrs->interior.items[axis], between = 0;
@@ -12,13 +12,15 @@ static bool pad_extent(inference *in, size_t axis, int64_t *extent) {
       !infer_check_distance(in, "high padding", high, INT64_MIN, x, axis) ||
       !infer_check_distance(in, "interior padding", interior, 0, x, axis))
     return false;
-  if (__builtin_mul_overflow(*extent ? *extent - 1 : 0, interior, &between)) between = INT64_MAX;
+  int64_t size = ir_fixed_size(*extent);
+  if (__builtin_mul_overflow(size ? size - 1 : 0, interior, &between)) between = INT64_MAX;
   if (!infer_check_distance(in, "the total interior padding", between, 0, x, axis)) return false;
-  *extent += low + between + high;
-  return *extent >= 0 || REJECT(in,
-                                "low %" PRId64 " and high %" PRId64
-                                " would leave axis %zu of %s with %" PRId64 " elements",
-                                low, high, axis, SHAPE_OF(x), *extent);
+  size += low + between + high;
+  if (size >= 0) *extent = ir_fixed(size);
+  return size >= 0 || REJECT(in,
+                             "low %" PRId64 " and high %" PRId64
+                             " would leave axis %zu of %s with %" PRId64 " elements",
+                             low, high, axis, SHAPE_OF(x), size);
 }
 
 bool infer_pad(inference *in) {
@@ -29,8 +31,8 @@ bool infer_pad(inference *in) {
       !infer_check_per_axis(in, "high", in->attrs->high, x) ||
       !infer_check_per_axis(in, "interior", in->attrs->interior, x))
     return false;
-  ir_list dims = {0};
-  ir_list_extend(&dims, x->shape.dims);
+  ir_extent_list dims = {0};
+  ir_extents_extend(&dims, x->shape.dims);
   for (size_t axis = 0; axis < dims.count; axis++)
     if (!pad_extent(in, axis, &dims.items[axis])) return false;
   return infer_give_new(in, x->shape.type, x->shape.layout, &dims);
@@ -41,9 +43,9 @@ bool infer_concatenate(inference *in) {
   const ir_value *first = in->operands[0];
   int64_t along = in->attrs->axis;
   if (!infer_check_axis(in, "axis", along, first->shape)) return false;
-  ir_list dims = {0};
-  ir_list_extend(&dims, first->shape.dims);
-  dims.items[along] = 0;
+  ir_extent_list dims = {0};
+  ir_extents_extend(&dims, first->shape.dims);
+  int64_t total = 0;
   for (size_t i = 0; i < in->operand_count; i++) {
     const ir_value *x = in->operands[i];
     if (!infer_check_same_type(in, first, x) || !infer_check_same_rank(in, first, x) ||
@@ -52,31 +54,32 @@ bool infer_concatenate(inference *in) {
     for (int axis = 0; axis < ir_rank(x); axis++)
       if (axis != along && !infer_check_same_extent(in, first, axis, x, axis)) return false;
     /* Past the limit the result is refused, so the sum need not go on to overflow. */
-    if (dims.items[along] <= IR_MAX_BYTES) dims.items[along] += ir_extent(x, along);
+    if (total <= IR_MAX_BYTES) total += ir_fixed_size_of(x, along);
   }
+  dims.items[along] = ir_fixed(total);
   return infer_give_new(in, first->shape.type, infer_common_layout(in->operands, in->operand_count),
                         &dims);
 }
 
 /* A window of `size` lies within an axis of the first operand. Along a run-time dimension that
  * leaves the whole axis, or a single position. */
-static bool check_window(inference *in, size_t axis, int64_t size) {
+static bool check_window(inference *in, size_t axis, ir_extent size) {
   const ir_value *x = in->operands[0];
-  int64_t extent = x->shape.dims.items[axis];
-  if (size == extent) return true;
-  if (ir_is_runtime(size) || (ir_is_runtime(extent) && size > 1))
+  ir_extent extent = x->shape.dims.items[axis];
+  if (ir_extent_equal(size, extent)) return true;
+  if (ir_is_runtime(size) || (ir_is_runtime(extent) && ir_fixed_size(size) > 1))
     return ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
                    "cannot fit a window of %s in axis %zu of %s: a run-time dimension can only be "
                    "taken whole, or one element at a time",
                    EXTENT_TEXT(size), axis, SHAPE_OF(x));
-  return ir_is_runtime(extent) || size < extent ||
+  return ir_is_runtime(extent) || ir_fixed_size(size) < ir_fixed_size(extent) ||
          REJECT(in,
                 "a window of %" PRId64 " does not fit axis %zu of %s, which has extent %" PRId64,
-                size, axis, SHAPE_OF(x), extent);
+                ir_fixed_size(size), axis, SHAPE_OF(x), ir_fixed_size(extent));
 }
 
-static bool check_windows(inference *in, const char *name, frit_dims sizes) {
-  if (!infer_check_per_axis(in, name, sizes, in->operands[0])) return false;
+static bool check_windows(inference *in, const char *name, ir_extents sizes) {
+  if (!infer_check_extent_per_axis(in, name, sizes, in->operands[0])) return false;
   for (size_t axis = 0; axis < sizes.count; axis++)
     if (!check_window(in, axis, sizes.items[axis])) return false;
   return true;
@@ -98,7 +101,7 @@ static bool check_starts(inference *in, size_t first) {
 
 bool infer_dynamic_slice(inference *in) {
   if (!check_starts(in, 1) || !check_windows(in, "sizes", in->attrs->sizes)) return false;
-  frit_shape shape = in->operands[0]->shape;
+  ir_shape shape = in->operands[0]->shape;
   shape.dims = in->attrs->sizes;
   return infer_give(in, shape);
 }
@@ -119,7 +122,7 @@ typedef struct window_array {
 
 static bool check_operand_axes(inference *in) {
   const ir_attrs *attrs = in->attrs;
-  frit_shape shape = in->operands[0]->shape;
+  ir_shape shape = in->operands[0]->shape;
   return infer_check_axes(in, "collapsed_axes", attrs->collapsed_axes, shape) &&
          infer_check_axes(in, "operand_batch", attrs->operand_batch, shape) &&
          infer_check_axes(in, "index_map", attrs->index_map, shape) &&
@@ -138,8 +141,8 @@ static bool check_index_vectors(inference *in, const ir_value *indices) {
   /* One past the last axis stands for a trailing axis of extent 1. */
   bool is_implicit = axis == ir_rank(indices);
   if (!is_implicit && !infer_check_axis(in, "index_axis", axis, indices->shape)) return false;
-  int64_t length = is_implicit ? 1 : ir_extent(indices, axis);
-  return length == (int64_t)in->attrs->index_map.count ||
+  ir_extent length = is_implicit ? ir_fixed(1) : ir_extent_of(indices, axis);
+  return ir_extent_is(length, (int64_t)in->attrs->index_map.count) ||
          REJECT(in,
                 "index_map %s needs one entry for each of the %s parts of an index, along axis "
                 "%" PRId64 " of %s",
@@ -207,21 +210,22 @@ static bool lay_out_windows(inference *in, const ir_value *indices, window_array
 
 bool infer_gather(inference *in) {
   const ir_value *x = in->operands[0], *indices = in->operands[1];
-  frit_dims sizes = in->attrs->sizes;
+  ir_extents sizes = in->attrs->sizes;
   window_array array = {0};
   if (!lay_out_windows(in, indices, &array) || !check_windows(in, "sizes", sizes)) return false;
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   for (size_t axis = 0; axis < array.source.count; axis++) {
-    frit_dims source = infer_has_axis(array.windowed, axis) ? sizes : indices->shape.dims;
-    ir_list_add(&dims, source.items[array.source.items[axis]]);
+    ir_extents source = infer_has_axis(array.windowed, axis) ? sizes : indices->shape.dims;
+    ir_extents_add(&dims, source.items[array.source.items[axis]]);
   }
   /* A window of size 0 has no element to give, so only an empty result may hide one. */
-  int64_t least = ir_dims_has(ir_view(&dims), 0) ? 0 : 1;
+  bool is_empty = ir_extents_empty(ir_extents_view(&dims));
   axis_set hidden = hidden_axes(in->attrs);
   for (size_t axis = 0; axis < sizes.count; axis++)
-    if (infer_has_axis(hidden, axis) && (sizes.items[axis] < least || sizes.items[axis] > 1))
+    if (infer_has_axis(hidden, axis) && !ir_extent_is(sizes.items[axis], 1) &&
+        !(is_empty && ir_extent_is(sizes.items[axis], 0)))
       return REJECT(in, "sizes %s must be 1 for axis %zu of %s, which is collapsed or a batch axis",
-                    LIST_TEXT(sizes), axis, SHAPE_OF(x));
+                    EXTENTS_TEXT(sizes), axis, SHAPE_OF(x));
   return infer_give_new(in, x->shape.type, FRIT_LAYOUT_NONE, &dims);
 }
 
@@ -235,7 +239,7 @@ static bool check_updates(inference *in, const ir_value *indices, const ir_value
   for (int axis = 0; axis < ir_rank(updates); axis++) {
     int64_t source = array.source.items[axis];
     if (infer_has_axis(array.windowed, (size_t)axis)
-            ? !check_window(in, (size_t)source, ir_extent(updates, axis))
+            ? !check_window(in, (size_t)source, ir_extent_of(updates, axis))
             : !infer_check_same_extent(in, indices, source, updates, axis))
       return false;
   }

@@ -5,7 +5,7 @@
 static bool check_core_axes(inference *in, const ir_value *x, int count) {
   for (int axis = ir_rank(x) - count; axis < ir_rank(x); axis++) {
     if (!infer_check_static(in, "size a matrix by", x, axis)) return false;
-    if (ir_extent(x, axis) > INT32_MAX)
+    if (ir_fixed_size_of(x, axis) > INT32_MAX)
       return ir_fail(in->function, FRIT_ERROR_LIMIT, in->op->name,
                      "a matrix has at most %d rows and columns, got %s", INT32_MAX, SHAPE_OF(x));
   }
@@ -20,7 +20,7 @@ static bool check_matrices(inference *in, const ir_value *x) {
 
 static bool check_square(inference *in) {
   const ir_value *a = in->operands[0];
-  return ir_extent(a, -2) == ir_extent(a, -1) ||
+  return ir_extent_equal(ir_extent_of(a, -2), ir_extent_of(a, -1)) ||
          REJECT(in, "needs square matrices in the last two dimensions, got %s", SHAPE_OF(a));
 }
 
@@ -39,18 +39,19 @@ static bool check_second(inference *in, int core_rank) {
 
 /* Adds a result that holds an array of `core` for each matrix. */
 static bool give_batch(inference *in, frit_type type, frit_dims core) {
-  frit_dims batch = in->operands[0]->shape.dims;
+  ir_extents batch = in->operands[0]->shape.dims;
   batch.count -= 2;
-  ir_list dims = {0};
-  ir_list_extend(&dims, batch);
-  ir_list_extend(&dims, core);
+  ir_extent_list dims = {0};
+  ir_extents_extend(&dims, batch);
+  ir_extents_extend(&dims, ir_fixed_extents(core));
   return infer_give_new(in, type, FRIT_LAYOUT_NONE, &dims);
 }
 
 static bool check_reflectors(inference *in) {
   const ir_value *a = in->operands[0], *taus = in->operands[1];
   if (!check_second(in, 1)) return false;
-  return (ir_extent(a, -2) >= ir_extent(a, -1) && ir_extent(a, -1) >= ir_extent(taus, -1)) ||
+  return (ir_fixed_size_of(a, -2) >= ir_fixed_size_of(a, -1) &&
+          ir_fixed_size_of(a, -1) >= ir_fixed_size_of(taus, -1)) ||
          REJECT(in, "needs rows >= columns >= taus, got %s and the taus %s", SHAPE_OF(a),
                 SHAPE_OF(taus));
 }
@@ -59,13 +60,13 @@ static bool infer_substitute(inference *in) {
   const ir_value *a = in->operands[0], *b = in->operands[1];
   return check_square(in) && check_second(in, 2) &&
          infer_check_same_extent(in, a, ir_rank(a) - 1, b, ir_rank(b) - 2) &&
-         give_batch(in, b->shape.type, FRIT_DIMS(ir_extent(b, -2), ir_extent(b, -1)));
+         give_batch(in, b->shape.type, FRIT_DIMS(ir_fixed_size_of(b, -2), ir_fixed_size_of(b, -1)));
 }
 
 bool infer_matrix(inference *in) {
   const ir_value *a = in->operands[0];
   if (!check_matrices(in, a)) return false;
-  int64_t m = ir_extent(a, -2), n = ir_extent(a, -1), k = m < n ? m : n;
+  int64_t m = ir_fixed_size_of(a, -2), n = ir_fixed_size_of(a, -1), k = m < n ? m : n;
   frit_type type = a->shape.type, real = ir_real_type(type);
   bool vectors = in->attrs->vectors, full = in->attrs->full_matrices;
   switch (in->op->code) {

@@ -33,12 +33,12 @@ static bool verify_callees(verifier *v, const ir_node *node) {
   return true;
 }
 
-static bool verify_result(verifier *v, const ir_node *node, size_t i, frit_shape inferred) {
+static bool verify_result(verifier *v, const ir_node *node, size_t i, ir_shape inferred) {
   const ir_value *result = &node->results[i];
   bool declared = true;
   for (int axis = 0; axis < ir_rank(result); axis++)
-    declared &= !ir_is_runtime(ir_extent(result, axis)) ||
-                ir_dims_has(ir_dimensions(v->function), ir_extent(result, axis));
+    declared &= !ir_is_runtime(ir_extent_of(result, axis)) ||
+                ir_extents_has(ir_dimensions(v->function), ir_extent_of(result, axis));
   return expect(v, result->node == node && result->id == v->values++, node,
                 "has a result out of sequence") &&
          expect(v,

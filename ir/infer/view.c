@@ -2,7 +2,7 @@
 #include "ir/infer/rule.h"
 
 bool infer_with_layout(inference *in) {
-  frit_shape shape = in->operands[0]->shape;
+  ir_shape shape = in->operands[0]->shape;
   shape.layout = in->attrs->layout;
   return infer_give(in, shape);
 }
@@ -10,13 +10,13 @@ bool infer_with_layout(inference *in) {
 bool infer_broadcast_in_dim(inference *in) {
   const ir_value *x = in->operands[0];
   frit_dims axes = in->attrs->axes;
-  frit_shape shape = {.type = x->shape.type, .dims = in->attrs->dims};
+  ir_shape shape = {.type = x->shape.type, .dims = in->attrs->dims};
   if (!infer_check_per_axis(in, "axes", axes, x) || !infer_check_axes(in, "axes", axes, shape))
     return false;
   bool keeps_axes = axes.count == shape.dims.count;
   for (int axis = 0; axis < ir_rank(x); axis++) {
-    int64_t from = ir_extent(x, axis), to = shape.dims.items[axes.items[axis]];
-    if (from != 1 && from != to)
+    ir_extent from = ir_extent_of(x, axis), to = shape.dims.items[axes.items[axis]];
+    if (!ir_extent_is(from, 1) && !ir_extent_equal(from, to))
       return REJECT(
           in, "axis %d of %s has extent %s, and cannot become axis %" PRId64 " of %s, which has %s",
           axis, SHAPE_OF(x), EXTENT_TEXT(from), axes.items[axis], ir_shape_text(shape).text,
@@ -29,15 +29,15 @@ bool infer_broadcast_in_dim(inference *in) {
 
 /* `dims` with each run of static extents, even an empty run, replaced by its product. Two shapes
  * that give the same list hold the same elements for all values of their run-time dimensions. */
-static size_t merge_static(frit_dims dims, int64_t *merged) {
+static size_t merge_static(ir_extents dims, ir_extent *merged) {
   size_t last = 0;
-  merged[0] = 1;
+  merged[0] = ir_fixed(1);
   for (size_t i = 0; i < dims.count; i++) {
     if (ir_is_runtime(dims.items[i])) {
       merged[++last] = dims.items[i];
-      merged[++last] = 1;
+      merged[++last] = ir_fixed(1);
     } else {
-      merged[last] *= dims.items[i];
+      merged[last] = ir_fixed(ir_fixed_size(merged[last]) * ir_fixed_size(dims.items[i]));
     }
   }
   return last + 1;
@@ -45,15 +45,15 @@ static size_t merge_static(frit_dims dims, int64_t *merged) {
 
 bool infer_reshape(inference *in) {
   const ir_value *x = in->operands[0];
-  frit_shape shape = {.type = x->shape.type, .dims = in->attrs->dims};
+  ir_shape shape = {.type = x->shape.type, .dims = in->attrs->dims};
   if (!infer_give(in, shape)) return false;
-  int64_t before[2 * FRIT_MAX_RANK + 1], after[2 * FRIT_MAX_RANK + 1];
-  frit_dims from = {before, merge_static(x->shape.dims, before)};
-  frit_dims to = {after, merge_static(shape.dims, after)};
-  if (ir_dims_equal(from, to)) return true;
+  ir_extent before[2 * FRIT_MAX_RANK + 1], after[2 * FRIT_MAX_RANK + 1];
+  ir_extents from = {before, merge_static(x->shape.dims, before)};
+  ir_extents to = {after, merge_static(shape.dims, after)};
+  if (ir_extents_equal(from, to)) return true;
   if (from.count == 1 && to.count == 1)
-    return REJECT(in, "%s has %" PRId64 " elements, but %s has %" PRId64, SHAPE_OF(x), before[0],
-                  ir_shape_text(shape).text, after[0]);
+    return REJECT(in, "%s has %" PRId64 " elements, but %s has %" PRId64, SHAPE_OF(x),
+                  ir_fixed_size(before[0]), ir_shape_text(shape).text, ir_fixed_size(after[0]));
   return ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
                  "cannot turn %s into %s: a run-time dimension must stay an axis of its own, with "
                  "as many elements before it and after it",
@@ -65,45 +65,46 @@ bool infer_transpose(inference *in) {
   frit_dims axes = in->attrs->axes;
   if (!infer_check_per_axis(in, "axes", axes, x) || !infer_check_axes(in, "axes", axes, x->shape))
     return false;
-  ir_list dims = {0};
-  for (size_t i = 0; i < axes.count; i++) ir_list_add(&dims, ir_extent(x, axes.items[i]));
+  ir_extent_list dims = {0};
+  for (size_t i = 0; i < axes.count; i++) ir_extents_add(&dims, ir_extent_of(x, axes.items[i]));
   return infer_give_new(in, x->shape.type, FRIT_LAYOUT_NONE, &dims);
 }
 
-static bool add_sliced_extent(inference *in, size_t axis, ir_list *dims) {
+static bool add_sliced_extent(inference *in, size_t axis, ir_extent_list *dims) {
   const ir_value *x = in->operands[0];
-  int64_t extent = x->shape.dims.items[axis], start = in->attrs->starts.items[axis];
-  int64_t limit = in->attrs->limits.items[axis], stride = in->attrs->strides.items[axis];
-  if (start == 0 && limit == extent && stride == 1) {
-    ir_list_add(dims, extent);
+  ir_extent whole = x->shape.dims.items[axis], end = in->attrs->limits.items[axis];
+  int64_t start = in->attrs->starts.items[axis], stride = in->attrs->strides.items[axis];
+  if (start == 0 && ir_extent_equal(end, whole) && stride == 1) {
+    ir_extents_add(dims, whole);
     return true;
   }
   if (!infer_check_static(in, "take part of", x, (int64_t)axis) ||
       !infer_check_distance(in, "a stride", stride, 1, x, axis))
     return false;
-  if (start < 0 || start > limit || limit > extent)
+  int64_t extent = ir_fixed_size(whole), limit = 0;
+  if (!ir_extent_known(end, &limit) || start < 0 || start > limit || limit > extent)
     return REJECT(in,
                   "axis %zu of %s needs 0 <= start <= limit <= %" PRId64 ", got start %" PRId64
                   " and limit %s",
-                  axis, SHAPE_OF(x), extent, start, EXTENT_TEXT(limit));
-  ir_list_add(dims, (limit - start + stride - 1) / stride);
+                  axis, SHAPE_OF(x), extent, start, EXTENT_TEXT(end));
+  ir_extents_add(dims, ir_fixed((limit - start + stride - 1) / stride));
   return true;
 }
 
 bool infer_slice(inference *in) {
   const ir_value *x = in->operands[0];
   if (!infer_check_per_axis(in, "starts", in->attrs->starts, x) ||
-      !infer_check_per_axis(in, "limits", in->attrs->limits, x) ||
+      !infer_check_extent_per_axis(in, "limits", in->attrs->limits, x) ||
       !infer_check_per_axis(in, "strides", in->attrs->strides, x))
     return false;
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   for (size_t axis = 0; axis < x->shape.dims.count; axis++)
     if (!add_sliced_extent(in, axis, &dims)) return false;
   return infer_give_new(in, x->shape.type, x->shape.layout, &dims);
 }
 
 bool infer_reverse(inference *in) {
-  frit_shape shape = in->operands[0]->shape;
+  ir_shape shape = in->operands[0]->shape;
   return infer_check_axes(in, "axes", in->attrs->axes, shape) && infer_give(in, shape);
 }
 
@@ -114,29 +115,31 @@ bool infer_diagonal(inference *in) {
   if (!infer_check_axes(in, "axes", axes, x->shape) || !infer_check_ascending(in, "axes", axes) ||
       !infer_check_same_extent(in, x, axes.items[0], x, axes.items[1]))
     return false;
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   for (int axis = 0; axis < ir_rank(x); axis++)
-    if (axis != axes.items[1]) ir_list_add(&dims, ir_extent(x, axis));
+    if (axis != axes.items[1]) ir_extents_add(&dims, ir_extent_of(x, axis));
   return infer_give_new(in, x->shape.type, FRIT_LAYOUT_NONE, &dims);
 }
 
 /* Puts the number of windows in place of the i-th windowed axis, and appends their size. */
-static bool add_window(inference *in, size_t i, ir_list *dims) {
+static bool add_window(inference *in, size_t i, ir_extent_list *dims) {
   const ir_value *x = in->operands[0];
   size_t axis = (size_t)in->attrs->axes.items[i];
-  int64_t size = in->attrs->sizes.items[i], stride = in->attrs->strides.items[i];
-  int64_t dilation = in->attrs->dilations.items[i], extent = dims->items[axis], reach = 0;
-  if (ir_is_runtime(size))
+  int64_t size = 0, stride = in->attrs->strides.items[i];
+  int64_t dilation = in->attrs->dilations.items[i], reach = 0;
+  if (!ir_extent_known(in->attrs->sizes.items[i], &size))
     return ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
-                   "a window's size cannot be the run-time dimension %s", EXTENT_TEXT(size));
+                   "a window's size cannot be the run-time dimension %s",
+                   EXTENT_TEXT(in->attrs->sizes.items[i]));
   if (!infer_check_static(in, "slide a window along", x, (int64_t)axis) ||
       !infer_check_distance(in, "a stride", stride, 1, x, axis) ||
       !infer_check_distance(in, "a dilation", dilation, 1, x, axis))
     return false;
+  int64_t extent = ir_fixed_size(dims->items[axis]);
   bool fits = !__builtin_mul_overflow(size - 1, dilation, &reach) && reach < extent && extent > 0;
   int64_t span = fits && size ? reach + 1 : 0;
-  dims->items[axis] = fits ? (extent - span) / stride + 1 : 0;
-  ir_list_add(dims, size);
+  dims->items[axis] = ir_fixed(fits ? (extent - span) / stride + 1 : 0);
+  ir_extents_add(dims, ir_fixed(size));
   return true;
 }
 
@@ -150,10 +153,10 @@ bool infer_windows(inference *in) {
   if (attrs->sizes.count != count || attrs->strides.count != count ||
       attrs->dilations.count != count)
     return REJECT(in, "sizes %s, strides %s and dilations %s need one entry for each of axes %s",
-                  LIST_TEXT(attrs->sizes), LIST_TEXT(attrs->strides), LIST_TEXT(attrs->dilations),
-                  LIST_TEXT(attrs->axes));
-  ir_list dims = {0};
-  ir_list_extend(&dims, x->shape.dims);
+                  EXTENTS_TEXT(attrs->sizes), LIST_TEXT(attrs->strides),
+                  LIST_TEXT(attrs->dilations), LIST_TEXT(attrs->axes));
+  ir_extent_list dims = {0};
+  ir_extents_extend(&dims, x->shape.dims);
   for (size_t i = 0; i < count; i++)
     if (!add_window(in, i, &dims)) return false;
   return infer_give_new(in, x->shape.type, FRIT_LAYOUT_NONE, &dims);

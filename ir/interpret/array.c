@@ -9,13 +9,16 @@ struct block {
 
 _Noreturn void machine_abandon(machine *m) { longjmp(m->escape, 1); }
 
-int64_t machine_extent(const machine *m, int64_t extent) {
-  return ir_is_runtime(extent) ? m->sizes[ir_dims_find(m->dimensions, extent)] : extent;
+int64_t machine_extent(const machine *m, ir_extent extent) {
+  return ir_is_runtime(extent) ? m->sizes[ir_extents_find(m->dimensions, extent)]
+                               : ir_fixed_size(extent);
 }
 
-array array_describe(machine *m, frit_shape shape) {
-  array a = {.type = shape.type, .dims = shape.dims, .element_size = frit_type_size(shape.type)};
-  if (!ir_dims_static(shape.dims)) {
+array array_describe(machine *m, ir_shape shape) {
+  array a = {.type = shape.type,
+             .dims = ir_fixed_sizes(shape.dims),
+             .element_size = frit_type_size(shape.type)};
+  if (!ir_extents_fixed(shape.dims)) {
     int64_t *bound = RT_NEW(&m->arena, int64_t, shape.dims.count);
     for (size_t i = 0; i < shape.dims.count; i++) bound[i] = machine_extent(m, shape.dims.items[i]);
     a.dims.items = bound;

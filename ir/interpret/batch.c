@@ -51,7 +51,8 @@ static void factorise(const step *s, const matrix *in, matrix *out) {
 void interpret_matrices(const step *s) {
   machine *m = s->machine;
   size_t batch_rank = s->operands->dims.count - 2;
-  int64_t batch = ir_element_count((frit_dims){s->operands->dims.items, batch_rank});
+  int64_t batch =
+      ir_element_count(ir_fixed_extents((frit_dims){s->operands->dims.items, batch_rank}));
   for (size_t k = 0; k < s->node->result_count; k++) array_allocate(m, &s->results[k]);
   for (int64_t example = 0; example < batch; example++) {
     matrix in[MOST_ARRAYS] = {0}, out[MOST_ARRAYS] = {0};

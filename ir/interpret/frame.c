@@ -214,11 +214,11 @@ void body_run(body *b) {
   }
 }
 
-static bool check_sizes(frit_dims dimensions, const int64_t *sizes, frit_error **error) {
+static bool check_sizes(ir_extents dimensions, const int64_t *sizes, frit_error **error) {
   for (size_t i = 0; i < dimensions.count; i++)
     if (!sizes || sizes[i] < 0)
       return rt_fail(error, FRIT_ERROR_ARGUMENT, "the dimension %s needs a size of 0 or more",
-                     frit_dimension_name(dimensions.items[i]));
+                     ir_dimension_name(dimensions.items[i]));
   return true;
 }
 

@@ -13,7 +13,7 @@ typedef struct block block;
 typedef struct machine {
   jmp_buf escape;
   frit_error **error;
-  frit_dims dimensions;
+  ir_extents dimensions;
   const int64_t *sizes;
   rt_arena arena;   /* lasts for the whole run */
   rt_arena scratch; /* lasts for one matrix */
@@ -50,10 +50,10 @@ typedef struct step {
 /* array.c */
 
 _Noreturn void machine_abandon(machine *m);
-int64_t machine_extent(const machine *m, int64_t extent);
+int64_t machine_extent(const machine *m, ir_extent extent);
 
 /* An array of `shape` with no data. */
-array array_describe(machine *m, frit_shape shape);
+array array_describe(machine *m, ir_shape shape);
 void array_allocate(machine *m, array *a);
 /* Room for `count` items, to be given back with array_release. */
 array array_temporary(machine *m, int64_t count, size_t item_size);

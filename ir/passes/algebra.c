@@ -115,14 +115,14 @@ static ir_value *before_broadcast(rewriter *r, const ir_node *node) {
     if (ir_code(operand) != OP_BROADCAST_IN_DIM) return NULL;
     if (!broadcast) broadcast = operand->node;
     if (operand->node->attrs != broadcast->attrs ||
-        !ir_dims_equal(inner(operand, 0)->shape.dims, ir_operand(broadcast, 0)->shape.dims))
+        !ir_extents_equal(inner(operand, 0)->shape.dims, ir_operand(broadcast, 0)->shape.dims))
       return NULL;
   }
   if (!broadcast) return NULL;
   ir_value **operands = RT_NEW(r->arena, ir_value *, node->operands.count);
   for (size_t i = 0; i < node->operands.count; i++) {
     const ir_value *operand = ir_operand(node, i);
-    frit_shape narrow = {.type = operand->shape.type, .dims = ir_operand(broadcast, 0)->shape.dims};
+    ir_shape narrow = {.type = operand->shape.type, .dims = ir_operand(broadcast, 0)->shape.dims};
     const void *element = ir_splat_element(operand);
     operands[i] = element ? rewrite_constant(r, narrow, element, frit_type_size(narrow.type))
                           : inner(operand, 0);

@@ -8,12 +8,12 @@
 enum { MOST_ELEMENTS = 256, LARGEST_ELEMENT = 16 };
 
 static bool is_small(const ir_value *value) {
-  return ir_dims_static(value->shape.dims) && ir_element_count(value->shape.dims) <= MOST_ELEMENTS;
+  return ir_extents_fixed(value->shape.dims) &&
+         ir_element_count(value->shape.dims) <= MOST_ELEMENTS;
 }
 
 /* A constant, with a single element if all are the same. */
-static ir_value *constant_of(rewriter *r, frit_shape shape, const unsigned char *bytes,
-                             size_t size) {
+static ir_value *constant_of(rewriter *r, ir_shape shape, const unsigned char *bytes, size_t size) {
   size_t element = frit_type_size(shape.type);
   bool all_same = memcmp(bytes, bytes + element, size - element) == 0;
   return rewrite_constant(r, shape, bytes, all_same ? element : size);
@@ -26,7 +26,7 @@ static ir_value *interpret(rewriter *r, const ir_node *node, bool as_scalars) {
   for (size_t i = 0; i < node->operands.count; i++) {
     const ir_node *source = ir_operand(node, i)->node;
     ir_attrs attrs = *source->attrs;
-    if (as_scalars) attrs.dims = FRIT_SCALAR;
+    if (as_scalars) attrs.dims = IR_SCALAR;
     operands[i] = ir_emit(alone, source->op->code, (frit_ops){0}, &attrs);
   }
   ir_value *result =
@@ -41,11 +41,11 @@ static ir_value *interpret(rewriter *r, const ir_node *node, bool as_scalars) {
 }
 
 static ir_value *simplify_source(rewriter *r, const ir_node *node) {
-  frit_shape shape = node->results->shape;
+  ir_shape shape = node->results->shape;
   const ir_attrs *attrs = node->attrs;
-  if (node->op->code == OP_SIZE && ir_dims_static(attrs->dims))
+  if (node->op->code == OP_SIZE && ir_extents_fixed(attrs->dims))
     return rewrite_number(r, shape, (double)ir_element_count(attrs->dims));
-  if (node->op->code == OP_IOTA && shape.dims.items[attrs->axis] == 1)
+  if (node->op->code == OP_IOTA && ir_extent_is(shape.dims.items[attrs->axis], 1))
     return rewrite_number(r, shape, 0);
   if (node->op->code != OP_CONSTANT || ir_splat_element(node->results)) return NULL;
   size_t element = frit_type_size(shape.type);

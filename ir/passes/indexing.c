@@ -20,24 +20,24 @@ static ir_list composed(frit_dims outer, frit_dims inner) {
   return axes;
 }
 
-static ir_list without_ones(frit_dims dims) {
-  ir_list rest = {0};
-  for (size_t i = 0; i < dims.count; i++)
-    if (dims.items[i] != 1) ir_list_add(&rest, dims.items[i]);
-  return rest;
+static size_t count_without_ones(ir_extents dims) {
+  size_t count = 0;
+  for (size_t i = 0; i < dims.count; i++) count += !ir_extent_is(dims.items[i], 1);
+  return count;
 }
 
 /* Whether a value holds its operand's elements in the same order. */
 static bool only_reshapes(const ir_value *x) {
   if (ir_code(x) != OP_BROADCAST_IN_DIM) return ir_code(x) == OP_RESHAPE;
-  ir_list before = without_ones(ir_operand(x->node, 0)->shape.dims),
-          after = without_ones(x->shape.dims);
-  return is_ascending(x->node->attrs->axes) && before.count == after.count;
+  return is_ascending(x->node->attrs->axes) &&
+         count_without_ones(ir_operand(x->node, 0)->shape.dims) ==
+             count_without_ones(x->shape.dims);
 }
 
 static ir_value *broadcast(rewriter *r, const ir_node *node, ir_value *x) {
-  frit_dims dims = node->attrs->dims, axes = node->attrs->axes;
-  if (ir_dims_equal(dims, x->shape.dims) && is_ascending(axes)) return x;
+  ir_extents dims = node->attrs->dims;
+  frit_dims axes = node->attrs->axes;
+  if (ir_extents_equal(dims, x->shape.dims) && is_ascending(axes)) return x;
   if (ir_code(x) != OP_BROADCAST_IN_DIM) return NULL;
   ir_list through = composed(axes, x->node->attrs->axes);
   return rewrite_op(r, OP_BROADCAST_IN_DIM, x->node->operands,
@@ -52,7 +52,7 @@ static ir_value *transpose(rewriter *r, const ir_node *node, ir_value *x) {
 }
 
 static ir_value *reshape(rewriter *r, const ir_node *node, ir_value *x) {
-  if (ir_dims_equal(node->attrs->dims, x->shape.dims)) return x;
+  if (ir_extents_equal(node->attrs->dims, x->shape.dims)) return x;
   return only_reshapes(x) ? rewrite_op(r, OP_RESHAPE, x->node->operands, node->attrs) : NULL;
 }
 
@@ -60,19 +60,21 @@ static ir_value *reshape(rewriter *r, const ir_node *node, ir_value *x) {
 static ir_value *slice_of_pieces(rewriter *r, const ir_attrs *slice, const ir_node *pieces) {
   enum { MOST_PIECES = 64 };
   int64_t axis = pieces->attrs->axis;
-  ir_list starts = {0}, limits = {0};
+  ir_list starts = {0};
+  ir_extent_list limits = {0};
   ir_list_extend(&starts, slice->starts);
-  ir_list_extend(&limits, slice->limits);
+  ir_extents_extend(&limits, slice->limits);
   for (size_t i = 0; i < pieces->operands.count && i < MOST_PIECES && starts.items[axis] >= 0;
        i++) {
     ir_value *piece = ir_operand(pieces, i);
-    if (limits.items[axis] <= ir_extent(piece, axis))
+    if (ir_fixed_size(limits.items[axis]) <= ir_fixed_size_of(piece, axis))
       return rewrite_op(r, OP_SLICE, FRIT_OPS(piece),
                         &(ir_attrs){.starts = ir_view(&starts),
-                                    .limits = ir_view(&limits),
+                                    .limits = ir_extents_view(&limits),
                                     .strides = slice->strides});
-    starts.items[axis] -= ir_extent(piece, axis);
-    limits.items[axis] -= ir_extent(piece, axis);
+    starts.items[axis] -= ir_fixed_size_of(piece, axis);
+    limits.items[axis] =
+        ir_fixed(ir_fixed_size(limits.items[axis]) - ir_fixed_size_of(piece, axis));
   }
   return NULL;
 }
@@ -89,8 +91,8 @@ static ir_value *concatenate(rewriter *r, const ir_node *node) {
 ir_value *simplify_indexing(rewriter *r, const ir_node *node) {
   ir_value *x = ir_operand(node, 0);
   const ir_attrs *attrs = node->attrs;
-  frit_dims dims = node->results->shape.dims;
-  bool same_dims = ir_dims_equal(dims, x->shape.dims);
+  ir_extents dims = node->results->shape.dims;
+  bool same_dims = ir_extents_equal(dims, x->shape.dims);
   switch (node->op->code) {
   case OP_WITH_LAYOUT: return x;
   case OP_BROADCAST_IN_DIM: return broadcast(r, node, x);
@@ -107,7 +109,7 @@ ir_value *simplify_indexing(rewriter *r, const ir_node *node) {
     return all_zero(attrs->low) && all_zero(attrs->high) && same_dims ? x : NULL;
   case OP_DYNAMIC_UPDATE_SLICE:
     if (ir_is_empty(ir_operand(node, 1))) return x;
-    return ir_dims_equal(dims, ir_operand(node, 1)->shape.dims) ? ir_operand(node, 1) : NULL;
+    return ir_extents_equal(dims, ir_operand(node, 1)->shape.dims) ? ir_operand(node, 1) : NULL;
   default: return NULL;
   }
 }

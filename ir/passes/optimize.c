@@ -4,13 +4,13 @@
 #include "ir/passes/simplify.h"
 #include "ir/program.h"
 
-static ir_value *iota(rewriter *r, frit_dims dims, int from_end) {
+static ir_value *iota(rewriter *r, ir_extents dims, int from_end) {
   return rewrite_op(
       r, OP_IOTA, (frit_ops){0},
       &(ir_attrs){.type = FRIT_I32, .dims = dims, .axis = (int64_t)dims.count - from_end});
 }
 
-static ir_value *identity_matrix(rewriter *r, frit_shape shape) {
+static ir_value *identity_matrix(rewriter *r, ir_shape shape) {
   ir_value *diagonal =
       rewrite_op(r, OP_EQUAL, FRIT_OPS(iota(r, shape.dims, 2), iota(r, shape.dims, 1)), NULL);
   return rewrite_op(r, OP_CONVERT, FRIT_OPS(diagonal), &(ir_attrs){.type = shape.type});
@@ -18,7 +18,7 @@ static ir_value *identity_matrix(rewriter *r, frit_shape shape) {
 
 /* A result that has elements, of a node whose last operand has none. */
 static ir_value *from_nothing(rewriter *r, const ir_node *node, size_t i) {
-  frit_shape shape = node->results[i].shape;
+  ir_shape shape = node->results[i].shape;
   switch (node->op->code) {
   case OP_DOT_GENERAL: return rewrite_number(r, shape, 0);
   case OP_SCATTER: return ir_operand(node, i);

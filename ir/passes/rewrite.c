@@ -65,7 +65,7 @@ ir_value *rewrite_op(rewriter *r, ir_opcode code, frit_ops operands, const ir_at
   return rewrite_node(r, &ir_ops[code], operands, attrs)[0];
 }
 
-ir_value *rewrite_constant(rewriter *r, frit_shape shape, const void *bytes, size_t size) {
+ir_value *rewrite_constant(rewriter *r, ir_shape shape, const void *bytes, size_t size) {
   /* The function holds the blob from the start, since the pass may be left at any point. */
   ir_function *out = r->out;
   ir_blob *blob = ir_blob_new(bytes, size);
@@ -77,7 +77,7 @@ ir_value *rewrite_constant(rewriter *r, frit_shape shape, const void *bytes, siz
                     &(ir_attrs){.type = shape.type, .dims = shape.dims, .value = blob});
 }
 
-ir_value *rewrite_number(rewriter *r, frit_shape shape, double number) {
+ir_value *rewrite_number(rewriter *r, ir_shape shape, double number) {
   return rewrite_constant(r, shape, ir_element_from_double(shape.type, number).bytes,
                           frit_type_size(shape.type));
 }
@@ -192,7 +192,7 @@ static ir_value **bind_parameters(rewriter *r, const ir_function *body, body_for
   for (size_t i = 0; i < (form.parameters ? form.parameter_count : body->parameters.count); i++) {
     size_t old = form.parameters ? form.parameters[i] : i;
     const ir_value *parameter = body->parameters.items[old];
-    frit_shape untagged = {.type = parameter->shape.type, .dims = parameter->shape.dims};
+    ir_shape untagged = {.type = parameter->shape.type, .dims = parameter->shape.dims};
     ir_value **argument = &arguments[old];
     *argument = ir_parameter(r->out, parameter->node->attrs->name, untagged);
     rewrite_check(r, r->out);

@@ -33,8 +33,8 @@ ir_value **rewrite_node(rewriter *r, const ir_op *op, frit_ops operands, const i
 ir_value *rewrite_op(rewriter *r, ir_opcode code, frit_ops operands, const ir_attrs *attrs);
 
 /* A constant from `size` bytes: one element for all positions, or one for each. */
-ir_value *rewrite_constant(rewriter *r, frit_shape shape, const void *bytes, size_t size);
-ir_value *rewrite_number(rewriter *r, frit_shape shape, double number);
+ir_value *rewrite_constant(rewriter *r, ir_shape shape, const void *bytes, size_t size);
+ir_value *rewrite_number(rewriter *r, ir_shape shape, double number);
 
 /* A function for the rule's own use, which the pass releases. */
 ir_function *rewrite_scratch_function(rewriter *r);

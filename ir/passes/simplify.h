@@ -11,7 +11,7 @@ ir_value *simplify_elementwise(rewriter *r, const ir_node *node);
 ir_value *simplify_indexing(rewriter *r, const ir_node *node);
 
 /* `scalar` at every position of `dims`. */
-static inline ir_value *spread_scalar(rewriter *r, ir_value *scalar, frit_dims dims) {
+static inline ir_value *spread_scalar(rewriter *r, ir_value *scalar, ir_extents dims) {
   return rewrite_op(r, OP_BROADCAST_IN_DIM, FRIT_OPS(scalar), &(ir_attrs){.dims = dims});
 }
 

@@ -28,36 +28,43 @@ void print_values(const printer *p, frit_ops values) {
   }
 }
 
-static void print_list(const printer *p, frit_dims list, bool holds_extents) {
+static void print_numbers(const printer *p, frit_dims list) {
+  ir_put(p->text, "[");
+  for (size_t i = 0; i < list.count; i++)
+    rt_print(p->text, "%s%" PRId64, i ? "," : "", list.items[i]);
+  ir_put(p->text, "]");
+}
+
+static void print_extents(const printer *p, ir_extents list) {
   ir_put(p->text, "[");
   for (size_t i = 0; i < list.count; i++) {
     if (i) ir_put(p->text, ",");
-    if (holds_extents && ir_is_runtime(list.items[i]))
-      ir_print_name(p->text, frit_dimension_name(list.items[i]));
+    if (ir_is_runtime(list.items[i]))
+      ir_print_name(p->text, ir_dimension_name(list.items[i]));
     else
-      rt_print(p->text, "%" PRId64, list.items[i]);
+      rt_print(p->text, "%" PRId64, ir_fixed_size(list.items[i]));
   }
   ir_put(p->text, "]");
 }
 
-static void print_shape(const printer *p, frit_shape shape) {
+static void print_shape(const printer *p, ir_shape shape) {
   ir_put(p->text, frit_type_name(shape.type));
-  print_list(p, shape.dims, true);
+  print_extents(p, shape.dims);
   if (shape.layout != FRIT_LAYOUT_NONE) rt_print(p->text, "{%s}", frit_layout_name(shape.layout));
 }
 
 /* Prints `count` elements as lists nested by `dims`. */
 static void print_nested(const printer *p, frit_type type, const unsigned char *elements,
-                         size_t count, frit_dims dims) {
+                         size_t count, ir_extents dims) {
   if (!dims.count) {
     ir_print_element(p->text, type, elements);
     return;
   }
   ir_put(p->text, "[");
-  for (size_t i = 0, extent = (size_t)dims.items[0]; i < extent; i++) {
+  for (size_t i = 0, extent = (size_t)ir_fixed_size(dims.items[0]); i < extent; i++) {
     separate(p, i);
     print_nested(p, type, elements + i * (count / extent) * frit_type_size(type), count / extent,
-                 (frit_dims){dims.items + 1, dims.count - 1});
+                 ir_extents_part(dims, 1, dims.count));
   }
   ir_put(p->text, "]");
 }
@@ -79,7 +86,7 @@ static void print_elements(const printer *p, const ir_attrs *attrs) {
   else if (!count)
     ir_put(p->text, "[]");
   else
-    print_nested(p, attrs->type, attrs->value->bytes, count, count > 1 ? attrs->dims : FRIT_SCALAR);
+    print_nested(p, attrs->type, attrs->value->bytes, count, count > 1 ? attrs->dims : IR_SCALAR);
 }
 
 static void print_functions(const printer *p, frit_computations functions) {
@@ -96,8 +103,8 @@ static void print_attribute(const printer *p, const ir_attrs *attrs, int id) {
   switch (ir_attr_table[id].kind) {
   case IR_KIND_BOOL: ir_put(p->text, *(const bool *)field ? "true" : "false"); break;
   case IR_KIND_INT: rt_print(p->text, "%" PRId64, *(const int64_t *)field); break;
-  case IR_KIND_INTS: print_list(p, *(const frit_dims *)field, false); break;
-  case IR_KIND_EXTENTS: print_list(p, *(const frit_dims *)field, true); break;
+  case IR_KIND_INTS: print_numbers(p, *(const frit_dims *)field); break;
+  case IR_KIND_EXTENTS: print_extents(p, *(const ir_extents *)field); break;
   case IR_KIND_TYPE: ir_put(p->text, frit_type_name(*(const frit_type *)field)); break;
   case IR_KIND_LAYOUT: ir_put(p->text, frit_layout_name(*(const frit_layout *)field)); break;
   case IR_KIND_STRING: ir_print_string(p->text, *(const ir_attr_STRING *)field); break;

@@ -29,7 +29,7 @@ typedef struct emitter {
   LLVMBuilderRef prologue; /* for what must come first: allocas */
   scope *scope;
   rt_table indices, atoms;       /* interned, so that they compare by address */
-  frit_dims dimensions;          /* the run-time dimensions, */
+  ir_extents dimensions;         /* the run-time dimensions, */
   LLVMValueRef *dimension_sizes; /* and their values */
   LLVMValueRef worker_scratch;
   int64_t stack_bytes, worker_bytes;

@@ -42,7 +42,7 @@ static void set_word(entry *n, size_t i, LLVMValueRef value) {
   LLVMBuildStore(n->e->builder, value, word_address(n, i));
 }
 
-static LLVMValueRef size_of(const entry *n, frit_dims extents) {
+static LLVMValueRef size_of(const entry *n, ir_extents extents) {
   return ix_value(n->e, ix_size(n->e, extents), FRIT_I64).ref;
 }
 
@@ -103,10 +103,11 @@ static void run_kernel(entry *n, const plan_kernel *plan) {
 static void call_library(entry *n, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
   library_call described = library_call_of(node);
-  LLVMValueRef fields[] = {number(n, described.call.routine), number(n, described.call.type),
-                           number(n, described.call.flags),   size_of(n, ir_view(&described.batch)),
-                           size_of(n, ir_view(&described.m)), size_of(n, ir_view(&described.n)),
-                           size_of(n, ir_view(&described.k))};
+  LLVMValueRef fields[] = {
+      number(n, described.call.routine),         number(n, described.call.type),
+      number(n, described.call.flags),           size_of(n, ir_extents_view(&described.batch)),
+      size_of(n, ir_extents_view(&described.m)), size_of(n, ir_extents_view(&described.n)),
+      size_of(n, ir_extents_view(&described.k))};
   _Static_assert(COUNT_OF(fields) * sizeof(int64_t) == sizeof(rt_library_call),
                  "one for each field");
   size_t word = 0;
@@ -128,14 +129,14 @@ static void call_custom(entry *n, const plan_stage *stage) {
   for (size_t i = 0; i < count; i++) {
     const plan_value *array =
         i < operands ? stage_operand(stage, i) : stage_result(stage, i - operands);
-    frit_shape shape = array->value->shape;
+    ir_shape shape = array->value->shape;
     LLVMValueRef fields[WORDS_PER_ARRAY] = {address(n, array->buffer), number(n, shape.type),
                                             number(n, (int64_t)shape.dims.count),
                                             word_address(n, extent_word)};
     for (size_t field = 0; field < WORDS_PER_ARRAY; field++)
       set_word(n, i * WORDS_PER_ARRAY + field, fields[field]);
     for (size_t d = 0; d < shape.dims.count; d++)
-      set_word(n, extent_word++, size_of(n, (frit_dims){&shape.dims.items[d], 1}));
+      set_word(n, extent_word++, size_of(n, IR_EXTENTS(shape.dims.items[d])));
   }
   LLVMValueRef target = LLVMBuildGlobalString(n->e->builder, node->attrs->target, "target");
   LLVMValueRef args[] = {NULL,
@@ -150,7 +151,7 @@ static void call_custom(entry *n, const plan_stage *stage) {
 static void copy_array(const entry *n, const plan_value *to, const plan_value *from) {
   if (to->buffer == from->buffer || ir_is_empty(to->value)) return;
   emitter *e = n->e;
-  frit_shape shape = to->value->shape;
+  ir_shape shape = to->value->shape;
   val bytes = ix_value(e, ix_times(e, ix_size(e, shape.dims), (int64_t)frit_type_size(shape.type)),
                        FRIT_I64);
   LLVMValueRef target = address(n, to->buffer);

@@ -44,15 +44,15 @@ val evaluate_operand(kernel_emitter *k, const plan_stage *stage, size_t i,
   return evaluate(k, operand, follow(k->e, operand, stage->node->operand_links[i], space));
 }
 
-static void reshape_indices(emitter *e, frit_dims from, frit_dims to, const idx *const *at,
+static void reshape_indices(emitter *e, ir_extents from, ir_extents to, const idx *const *at,
                             const idx **source) {
   for (reshape_group g = {0}; next_reshape_group(from, to, &g);) {
     const idx *flat = at[g.to];
     for (size_t d = g.to + 1; d < g.to_end; d++)
-      flat = ix_add(e, ix_times(e, flat, to.items[d]), at[d]);
+      flat = ix_add(e, ix_times(e, flat, ir_fixed_size(to.items[d])), at[d]);
     for (size_t d = g.from_end - 1; d > g.from; d--) {
-      source[d] = ix_mod(e, flat, ix(e, from.items[d]));
-      flat = ix_div(e, flat, ix(e, from.items[d]));
+      source[d] = ix_mod(e, flat, ix(e, ir_fixed_size(from.items[d])));
+      flat = ix_div(e, flat, ix(e, ir_fixed_size(from.items[d])));
     }
     source[g.from] = flat;
   }
@@ -63,7 +63,7 @@ static val compute_view(kernel_emitter *k, const plan_value *value, const idx *c
   const ir_node *node = value->value->node;
   const ir_attrs *attrs = node->attrs;
   const plan_value *operand = operand_of(value, 0);
-  frit_dims dims = operand->value->shape.dims;
+  ir_extents dims = operand->value->shape.dims;
   const idx **source =
       follow(e, operand, plan_node_of(value->block, value->value)->operand_links[0], at);
   if (node->op->code == OP_RESHAPE) reshape_indices(e, dims, attrs->dims, at, source);
@@ -109,7 +109,7 @@ val compute_element(kernel_emitter *k, const plan_value *value, const idx *const
 
 static val load_constant(kernel_emitter *k, const plan_value *value, const idx *const *at) {
   emitter *e = k->e;
-  frit_shape shape = value->value->shape;
+  ir_shape shape = value->value->shape;
   view layout = memory_view(e, NULL, shape);
   const idx *offset = view_offset(e, &layout, at);
   if (!ix_is_constant(offset) || offset->constant < 0 || offset->constant >= layout.size)

@@ -43,7 +43,7 @@ static bool is_position(const plan_stage *stage, size_t i) {
   double init = -1;
   return (terms->shape.type == FRIT_I32 || terms->shape.type == FRIT_I64) &&
          ir_code(terms) == OP_IOTA && ir_dims_has(node->attrs->axes, terms->node->attrs->axis) &&
-         (uint64_t)ir_extent(terms, terms->node->attrs->axis) <= INT32_MAX &&
+         ir_extent_or(ir_extent_of(terms, terms->node->attrs->axis), INT64_MAX) <= INT32_MAX &&
          ir_splat_number(ir_operand(node, node->result_count + i), &init) &&
          fabs(init) <= INT32_MAX && ir_reducer_only_chooses(node->attrs->body, i);
 }
@@ -267,7 +267,8 @@ static bool is_long_sum(const fold *f) {
 }
 
 static int rising_positions(const fold *f) {
-  if (!f->folds_lanes || f->rank != f->kept + 1 || f->stage->node->space.items[f->kept] < f->lanes)
+  if (!f->folds_lanes || f->rank != f->kept + 1 ||
+      ir_extent_or(f->stage->node->space.items[f->kept], 0) < f->lanes)
     return -1;
   for (size_t i = 0; i < f->count; i++)
     if (is_position(f->stage, i) && ir_reducer_is_idempotent(f->body)) return (int)i;
@@ -276,7 +277,7 @@ static int rising_positions(const fold *f) {
 
 void emit_fold(kernel_emitter *k, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
-  frit_dims space = stage->node->space;
+  ir_extents space = stage->node->space;
   fold f = {.k = k,
             .stage = stage,
             .body = node->attrs->body,

@@ -26,7 +26,8 @@ view buffer_view(kernel_emitter *k, const plan_value *value) {
     return memory_view(k->e, constant_address(k->e, array->node->attrs->value), array->shape);
   view memory = memory_view(k->e, buffer_address(k, value->buffer), array->shape);
   bool writes = value->stage && value->stage->kernel == k->plan;
-  bool may_be_large = nominal_bytes(array) >= READ_AHEAD_FROM || !ir_dims_static(array->shape.dims);
+  bool may_be_large =
+      nominal_bytes(array) >= READ_AHEAD_FROM || !ir_extents_fixed(array->shape.dims);
   if (!writes && may_be_large && !walks_down_columns(stage_node(k->plan->stages.items[0])))
     memory.traffic = READ_AHEAD;
   if (writes && is_streamed_out(value)) {
@@ -75,15 +76,15 @@ static bool is_blocked(const kernel_emitter *k, int axis) {
 
 view tile_for(kernel_emitter *k, const ir_value *value, const int8_t *axis) {
   emitter *e = k->e;
-  ir_list dims = {0};
+  ir_extent_list dims = {0};
   int lanes = 1;
   for (int d = 0; d < ir_rank(value); d++) {
-    ir_list_add(&dims, axis[d] == NO_AXIS       ? ir_extent(value, d)
-                       : is_blocked(k, axis[d]) ? k->plan->block
-                                                : 1);
+    ir_extents_add(&dims, axis[d] == NO_AXIS       ? ir_extent_of(value, d)
+                          : is_blocked(k, axis[d]) ? ir_fixed(k->plan->block)
+                                                   : ir_fixed(1));
     if (lane_axis_set(k->plan) & axis_bit(axis[d])) lanes = k->plan->lanes;
   }
-  view tile = new_tile(e, value->shape.type, ir_view(&dims), lanes);
+  view tile = new_tile(e, value->shape.type, ir_extents_view(&dims), lanes);
   for (int d = 0; d < ir_rank(value); d++)
     if (is_blocked(k, axis[d]))
       tile.offset = ix_sub(e, tile.offset, ix_mul(e, k->at[axis[d]], tile.strides[d]));
@@ -102,7 +103,7 @@ static int64_t run_length(const kernel_emitter *k, const ir_value *value, const 
       return length * k->plan->block;
     }
     if (axis[d] != NO_AXIS) break;
-    length *= ir_extent(value, d);
+    length *= ir_fixed_size_of(value, d);
   }
   return length;
 }

@@ -102,13 +102,13 @@ const idx *ix_data(emitter *e, val value, int64_t low, int64_t high) {
   return of_value(e, ATOM_DATA, value, low, high);
 }
 
-const idx *ix_extent(emitter *e, int64_t extent) {
-  if (!ir_is_runtime(extent)) return ix(e, extent);
-  LLVMValueRef size = e->dimension_sizes[ir_dims_find(e->dimensions, extent)];
+const idx *ix_extent(emitter *e, ir_extent extent) {
+  if (!ir_is_runtime(extent)) return ix(e, ir_fixed_size(extent));
+  LLVMValueRef size = e->dimension_sizes[ir_extents_find(e->dimensions, extent)];
   return ix_counter(e, (val){size, NULL, FRIT_I64}, 0, IR_MAX_BYTES);
 }
 
-const idx *ix_size(emitter *e, frit_dims extents) {
+const idx *ix_size(emitter *e, ir_extents extents) {
   const idx *size = ix(e, 1);
   for (size_t i = 0; i < extents.count; i++) size = ix_mul(e, size, ix_extent(e, extents.items[i]));
   return size;

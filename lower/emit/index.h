@@ -45,8 +45,8 @@ struct idx {
 const idx *ix(emitter *e, int64_t constant);
 const idx *ix_lane(emitter *e, int lanes);
 /* An extent, which may be a run-time dimension; and the product of several. */
-const idx *ix_extent(emitter *e, int64_t extent);
-const idx *ix_size(emitter *e, frit_dims extents);
+const idx *ix_extent(emitter *e, ir_extent extent);
+const idx *ix_size(emitter *e, ir_extents extents);
 /* An integer value that is known to lie in [low, high], with low at least 0. */
 const idx *ix_counter(emitter *e, val value, int64_t low, int64_t high);
 const idx *ix_data(emitter *e, val value, int64_t low, int64_t high);

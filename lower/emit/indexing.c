@@ -29,8 +29,9 @@ static val compute_pad(kernel_emitter *k, const plan_value *value, const idx *co
   const idx **source = copy_point(e, at, rank);
   val inside = v_int(e, FRIT_BOOL, true);
   for (int d = 0; d < rank; d++) {
-    int64_t extent = ir_extent(operand->value, d),
-            step = extent > 1 ? attrs->interior.items[d] + 1 : 1;
+    int64_t extent =
+                ir_extent_or(ir_extent_of(operand->value, d), 1), /* a run-time one is not padded */
+        step = extent > 1 ? attrs->interior.items[d] + 1 : 1;
     const idx *moved = ix_plus(e, at[d], -attrs->low.items[d]);
     source[d] = ix_div(e, moved, ix(e, step));
     if (attrs->low.items[d] > 0) inside = v_and(e, inside, ix_less(e, ix(e, -1), moved));
@@ -55,7 +56,7 @@ static val pick_piece(kernel_emitter *k, const plan_value *value, const idx *con
     return evaluate(k, operand_of(value, first), source);
   }
   size_t middle = (first + end) / 2;
-  for (size_t i = first; i < middle; i++) boundary += ir_extent(ir_operand(node, i), axis);
+  for (size_t i = first; i < middle; i++) boundary += ir_fixed_size_of(ir_operand(node, i), axis);
   val before = ix_less(e, at[axis], ix(e, boundary));
   if (v_known(before, &known))
     return known ? pick_piece(k, value, at, first, middle, start)
@@ -70,16 +71,16 @@ static val pick_piece(kernel_emitter *k, const plan_value *value, const idx *con
   return var_get(e, result);
 }
 
-const idx *window_start(emitter *e, val wanted, int64_t extent, int64_t size) {
-  if (extent == size) return ix(e, 0);
+const idx *window_start(emitter *e, val wanted, ir_extent extent, ir_extent size) {
+  if (ir_extent_equal(extent, size)) return ix(e, 0);
   const idx *whole = ix_extent(e, extent);
-  return ix_clamped(e, wanted, ix_sub(e, whole, ix_min(e, whole, ix(e, size))));
+  return ix_clamped(e, wanted, ix_sub(e, whole, ix_min(e, whole, ix(e, ir_fixed_size(size)))));
 }
 
 val has_elements(emitter *e, const ir_value *value) {
   val has = v_int(e, FRIT_BOOL, true);
   for (int d = 0; d < ir_rank(value); d++)
-    has = v_and(e, has, ix_less(e, ix(e, 0), ix_extent(e, ir_extent(value, d))));
+    has = v_and(e, has, ix_less(e, ix(e, 0), ix_extent(e, ir_extent_of(value, d))));
   return has;
 }
 
@@ -89,8 +90,9 @@ static val evaluate_window(kernel_emitter *k, const plan_value *value, const idx
   const plan_value *operand = operand_of(value, 0);
   val exists = v_int(e, FRIT_BOOL, true);
   for (int d = 0; d < ir_rank(operand->value); d++)
-    if (!ir_dims_has(value->value->shape.dims, ir_extent(operand->value, d)))
-      exists = v_and(e, exists, ix_less(e, ix(e, 0), ix_extent(e, ir_extent(operand->value, d))));
+    if (!ir_extents_has(value->value->shape.dims, ir_extent_of(operand->value, d)))
+      exists =
+          v_and(e, exists, ix_less(e, ix(e, 0), ix_extent(e, ir_extent_of(operand->value, d))));
   return evaluate_where(k, exists, operand, source, v_int(e, value->value->shape.type, 0),
                         lanes_at(source, ir_rank(operand->value)));
 }
@@ -101,8 +103,8 @@ static val compute_dynamic_slice(kernel_emitter *k, const plan_value *value, con
   const idx **source = copy_point(e, at, ir_rank(operand));
   for (int d = 0; d < ir_rank(operand); d++) {
     val wanted = evaluate(k, operand_of(value, 1 + (size_t)d), NULL);
-    source[d] = ix_add(e, at[d],
-                       window_start(e, wanted, ir_extent(operand, d), ir_extent(value->value, d)));
+    source[d] = ix_add(
+        e, at[d], window_start(e, wanted, ir_extent_of(operand, d), ir_extent_of(value->value, d)));
   }
   return evaluate_window(k, value, source);
 }
@@ -126,10 +128,12 @@ static val compute_gather(kernel_emitter *k, const plan_value *value, const idx 
   for (int d = 0; d < rank; d++)
     if (layout.operand_axis[d] != NO_AXIS) source[layout.operand_axis[d]] = at[d];
   for (size_t i = 0; i < attrs->index_map.count; i++) {
-    int64_t d = attrs->index_map.items[i], size = attrs->sizes.items[d];
+    int64_t d = attrs->index_map.items[i];
+    ir_extent size = attrs->sizes.items[d];
     val wanted = index_component(k, operand_of(value, 1), attrs, &layout, at, rank, i);
-    source[d] =
-        ix_add(e, source[d], window_start(e, wanted, ir_extent(operand, d), size ? size : 1));
+    source[d] = ix_add(e, source[d],
+                       window_start(e, wanted, ir_extent_of(operand, d),
+                                    ir_extent_is(size, 0) ? ir_fixed(1) : size));
   }
   return evaluate_window(k, value, source);
 }

@@ -79,8 +79,8 @@ static void place_axis(kernel_emitter *k, const idx **item, int axis) {
   k->at[axis] = take_digit(e, item, axis_steps(e, plan, axis));
   /* The last block overlaps the one before it, rather than being short. */
   if (axis == plan->blocked_axis)
-    k->at[axis] =
-        ix_min(e, ix_times(e, k->at[axis], plan->block), ix(e, plan->extents[axis] - plan->block));
+    k->at[axis] = ix_min(e, ix_times(e, k->at[axis], plan->block),
+                         ix(e, ir_fixed_size(plan->extents[axis]) - plan->block));
 }
 
 /* Sets the axes that the lanes do not run on, and gives the item's stretch of the others. */
@@ -146,8 +146,10 @@ static const idx *whole_vector(const kernel_emitter *k, const idx *index, const 
   const plan_kernel *plan = k->plan;
   const idx *lane = ix_lane(e, plan->lanes), *first = ix_sub(e, index, lane);
   first = ix_sub(e, first, ix_min(e, first, skew));
-  return ix_add(e, ix_min(e, first, ix(e, plan->extents[plan->lane_axes.items[0]] - plan->lanes)),
-                lane);
+  return ix_add(
+      e,
+      ix_min(e, first, ix(e, ir_fixed_size(plan->extents[plan->lane_axes.items[0]]) - plan->lanes)),
+      lane);
 }
 
 static void emit_item(kernel_emitter *k, const idx *item) {

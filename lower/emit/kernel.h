@@ -74,7 +74,7 @@ bool is_sum_of_logs(const plan_value *value);
 /* indexing.c */
 val compute_indexing(kernel_emitter *k, const plan_value *value, const idx *const *at);
 /* Where a window starts that was asked to start at `wanted`, once moved inside its array. */
-const idx *window_start(emitter *e, val wanted, int64_t extent, int64_t size);
+const idx *window_start(emitter *e, val wanted, ir_extent extent, ir_extent size);
 /* Component `i` of the index vector for position `at` of a gather's result or a scatter's
  * updates. */
 val index_component(kernel_emitter *k, const plan_value *indices, const ir_attrs *attrs,

@@ -34,7 +34,8 @@ static val scratch_bytes(module_emitter *m, const idx *workers, frit_type type) 
       v_mul(e, v_convert(e, ix_value(e, workers, FRIT_I64), type), v_int(e, type, m->worker_bytes));
   for (size_t i = 0; i < m->library_calls.count; i++) {
     library_call described = library_call_of(m->library_calls.items[i]);
-    val at_once = ix_value(e, ix_min(e, workers, ix_size(e, ir_view(&described.batch))), FRIT_I64);
+    val at_once =
+        ix_value(e, ix_min(e, workers, ix_size(e, ir_extents_view(&described.batch))), FRIT_I64);
     room = v_max(e, room,
                  v_mul(e, v_convert(e, at_once, type),
                        v_int(e, type, rt_library_workspace(&described.call))));

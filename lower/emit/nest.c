@@ -9,12 +9,12 @@ const idx **new_point(emitter *e, size_t rank) {
   return at;
 }
 
-loop *nest_add(nest *n, int dim, int64_t extent, int axis) {
+loop *nest_add(nest *n, int dim, ir_extent extent, int axis) {
   emitter *e = n->k->e;
   bool blocked = axis != NO_AXIS && axis == n->k->plan->blocked_axis;
   const idx *begin = axis == NO_AXIS ? ix(e, 0) : n->k->at[axis];
   n->at[dim] = begin;
-  if (!blocked && (axis != NO_AXIS || extent == 1)) return NULL;
+  if (!blocked && (axis != NO_AXIS || ir_extent_is(extent, 1))) return NULL;
   const idx *end = blocked ? ix_plus(e, begin, n->k->plan->block) : ix_extent(e, extent);
   (void)RT_PUSH(e->arena, &n->levels,
                 (nest_level){.dim = dim, .form = loop_over(e, begin, end, false, false)});
@@ -37,7 +37,7 @@ int widen_lanes(nest *n, int most) {
   return form->lanes;
 }
 
-nest nest_over(kernel_emitter *k, const idx **at, frit_dims extents, const int8_t *axis, int first,
+nest nest_over(kernel_emitter *k, const idx **at, ir_extents extents, const int8_t *axis, int first,
                int end, int lane_dim) {
   nest n = {.k = k, .at = at};
   for (int d = first; d < end; d++)

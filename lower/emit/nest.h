@@ -20,7 +20,7 @@ typedef struct nest_level {
 
 /* Adds a dimension inside those added so far. Returns its loop for the caller to adjust, which is
  * valid until the next is added; or NULL if it needs none. */
-loop *nest_add(nest *n, int dim, int64_t extent, int axis);
+loop *nest_add(nest *n, int dim, ir_extent extent, int axis);
 
 /* Makes a loop run across lanes: `most`, or fewer if those cover it. */
 void loop_in_lanes(loop *form, int most);
@@ -30,7 +30,7 @@ void loop_in_lanes(loop *form, int most);
 int widen_lanes(nest *n, int most);
 
 /* A nest over dimensions [first, end) of `extents`, with the lanes on `lane_dim` innermost. */
-nest nest_over(kernel_emitter *k, const idx **at, frit_dims extents, const int8_t *axis, int first,
+nest nest_over(kernel_emitter *k, const idx **at, ir_extents extents, const int8_t *axis, int first,
                int end, int lane_dim);
 
 /* Unrolls from the inside, within the kernel's budget, around a body of `cost` instructions.

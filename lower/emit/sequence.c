@@ -101,7 +101,7 @@ static void sort_long(const line *l) {
   int64_t n = l->length->constant, passes = 64 - __builtin_clzll((uint64_t)n - 1);
   view *work = RT_NEW(e->arena, view, l->count);
   for (size_t o = 0; o < l->count; o++)
-    work[o] = new_tile(e, result_home(l, o)->type, FRIT_DIMS(2, n + 1), 1);
+    work[o] = new_tile(e, result_home(l, o)->type, IR_EXTENTS(ir_fixed(2), ir_fixed(n + 1)), 1);
   FOR (e, i, ix(e, 0), l->length, false)
     for (size_t o = 0; o < l->count; o++)
       store(e, &work[o], (const idx *[]){ix(e, 0), i},
@@ -151,12 +151,13 @@ void emit_sequence(kernel_emitter *k, const plan_stage *stage) {
   enum { LONGEST_SHORT_ALONE = 8, LONGEST_PREFIX = 128, PREFIX_SHARE = 4 };
   emitter *e = k->e;
   const ir_node *node = stage_node(stage);
-  ir_list others = {0};
-  ir_list_extend(&others, stage->node->space);
+  ir_extent_list others = {0};
+  ir_extents_extend(&others, stage->node->space);
   line l = {k, stage, new_point(e, others.count), ix_extent(e, others.items[node->attrs->axis]),
             node->result_count};
-  others.items[node->attrs->axis] = 1;
-  nest n = nest_over(k, l.at, ir_view(&others), stage->axis, 0, (int)others.count, stage->lane_dim);
+  others.items[node->attrs->axis] = ir_fixed(1);
+  nest n = nest_over(k, l.at, ir_extents_view(&others), stage->axis, 0, (int)others.count,
+                     stage->lane_dim);
   WHEN (e, ix_less(e, ix(e, 0), l.length))
     while (nest_next(&n)) {
       int lanes = lanes_at(position(&l, ix(e, 0)), (int)others.count);

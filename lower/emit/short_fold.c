@@ -22,7 +22,7 @@ static nest over_terms(kernel_emitter *k, const plan_value *value, const idx *co
   nest n = {.k = k, .at = new_point(k->e, operand->shape.dims.count)};
   for (int d = 0, kept = 0; d < ir_rank(operand); d++) {
     if (ir_dims_has(value->value->node->attrs->axes, d))
-      nest_add(&n, d, ir_extent(operand, d), NO_AXIS);
+      nest_add(&n, d, ir_extent_of(operand, d), NO_AXIS);
     else
       n.at[d] = at[kept++];
   }
@@ -48,7 +48,7 @@ static val sum_logs(kernel_emitter *k, const plan_value *value, nest *terms, int
   emitter *e = k->e;
   frit_type type = value->value->shape.type;
   int64_t count = (int64_t)folded_size(value->value->node);
-  view factors = new_tile(e, type, FRIT_DIMS(count), lanes);
+  view factors = new_tile(e, type, IR_EXTENTS(ir_fixed(count)), lanes);
   var product = var_new(e, v_int(e, type, 1), lanes), least = var_new(e, v_int(e, type, 1), lanes);
   while (nest_next(terms)) {
     const idx *position = ix(e, 0);

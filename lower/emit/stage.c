@@ -6,9 +6,7 @@ static int copy_lane_dim(const kernel_emitter *k, const ir_value *result, const 
   enum { FEWEST_LANES = 4 };
   int minor = minor_axis(result, ir_rank(result));
   if (k->plan->lane_axes.count || minor == NO_AXIS || axis[minor] != NO_AXIS) return NO_AXIS;
-  return ir_is_runtime(ir_extent(result, minor)) || ir_extent(result, minor) >= FEWEST_LANES
-             ? minor
-             : NO_AXIS;
+  return ir_extent_or(ir_extent_of(result, minor), INT64_MAX) >= FEWEST_LANES ? minor : NO_AXIS;
 }
 
 static int vectors_to_hide_latency(int cost) {

@@ -16,10 +16,11 @@ static nest over_updates(kernel_emitter *k, const plan_stage *stage, size_t i, c
       if (links[d].dim != NO_AXIS && links[d].dim == stage->lane_dim)
         lane_axis = d;
       else
-        nest_add(&n, d, ir_extent(updates, d), stage_axis(stage, links[d]));
+        nest_add(&n, d, ir_extent_of(updates, d), stage_axis(stage, links[d]));
     }
   if (lane_axis != NO_AXIS)
-    loop_in_lanes(nest_add(&n, lane_axis, ir_extent(updates, lane_axis), NO_AXIS), k->plan->lanes);
+    loop_in_lanes(nest_add(&n, lane_axis, ir_extent_of(updates, lane_axis), NO_AXIS),
+                  k->plan->lanes);
   return n;
 }
 
@@ -29,9 +30,9 @@ static void update_slice(kernel_emitter *k, const plan_stage *stage) {
   size_t rank = result->value->shape.dims.count;
   const idx **starts = new_point(e, rank), **at = new_point(e, rank);
   for (size_t d = 0; d < rank; d++)
-    starts[d] =
-        window_start(e, evaluate(k, stage_operand(stage, 2 + d), NULL),
-                     ir_extent(result->value, (int64_t)d), ir_extent(update->value, (int64_t)d));
+    starts[d] = window_start(e, evaluate(k, stage_operand(stage, 2 + d), NULL),
+                             ir_extent_of(result->value, (int64_t)d),
+                             ir_extent_of(update->value, (int64_t)d));
   view window = *home_of(k, result);
   window.offset = view_offset(e, &window, starts);
   nest n = over_updates(k, stage, 1, at, 0);
@@ -47,10 +48,10 @@ typedef struct scatter {
   index_layout layout;
 } scatter;
 
-static int64_t window_size(const scatter *s, int64_t operand_axis) {
+static ir_extent window_size(const scatter *s, int64_t operand_axis) {
   for (int d = 0; d < ir_rank(s->updates); d++)
-    if (s->layout.operand_axis[d] == operand_axis) return ir_extent(s->updates, d);
-  return 1;
+    if (s->layout.operand_axis[d] == operand_axis) return ir_extent_of(s->updates, d);
+  return ir_fixed(1);
 }
 
 /* Sets `target` to where the update at `at` goes. A window that had to be moved to fit does not
@@ -65,7 +66,8 @@ static val locate(const scatter *s, const idx *const *at, const idx **target) {
   for (size_t i = 0; i < attrs->index_map.count; i++) {
     int64_t d = attrs->index_map.items[i];
     val wanted = index_component(s->k, indices, attrs, &s->layout, at, ir_rank(s->updates), i);
-    const idx *start = window_start(e, wanted, ir_extent(s->node->results, d), window_size(s, d));
+    const idx *start =
+        window_start(e, wanted, ir_extent_of(s->node->results, d), window_size(s, d));
     fits = v_and(e, fits, v_eq(e, wanted, ix_value(e, start, wanted.type)));
     target[d] = ix_add(e, target[d], start);
   }

@@ -6,7 +6,7 @@
 /* Tiles on the stack can become registers, but a host's thread may have little of it. */
 enum { LARGEST_IN_REGISTERS = 1 << 10, LARGEST_ON_STACK = 16 << 10, MOST_ON_STACK = 48 << 10 };
 
-static view dense_view(emitter *e, frit_type type, frit_dims dims, int lanes) {
+static view dense_view(emitter *e, frit_type type, ir_extents dims, int lanes) {
   view array = {.type = type,
                 .rank = (int)dims.count,
                 .strides = RT_NEW(e->arena, const idx *, dims.count),
@@ -14,14 +14,14 @@ static view dense_view(emitter *e, frit_type type, frit_dims dims, int lanes) {
                 .imag = lanes};
   const idx *size = ix(e, ir_type_in(type, IR_COMPLEX) ? 2 * lanes : lanes);
   for (size_t d = dims.count; d-- > 0;) {
-    array.strides[d] = dims.items[d] == 1 ? ix(e, 0) : size;
+    array.strides[d] = ir_extent_is(dims.items[d], 1) ? ix(e, 0) : size;
     size = ix_mul(e, size, ix_extent(e, dims.items[d]));
   }
   array.size = ix_is_constant(size) ? size->constant : 0;
   return array;
 }
 
-view memory_view(emitter *e, LLVMValueRef base, frit_shape shape) {
+view memory_view(emitter *e, LLVMValueRef base, ir_shape shape) {
   view array = dense_view(e, shape.type, shape.dims, 1);
   array.base = base;
   return array;
@@ -53,20 +53,21 @@ static LLVMValueRef reuse_room(emitter *e, int64_t bytes) {
 }
 
 /* Rows a power of two apart would crowd a column into a few sets of the cache. */
-static ir_list with_padded_rows(frit_dims dims, int64_t element_bytes) {
+static ir_extent_list with_padded_rows(ir_extents dims, int64_t element_bytes) {
   enum { CROWDING_BYTES = 512, FEWEST_ROWS = 24 };
-  ir_list padded = {0};
-  ir_list_extend(&padded, dims);
-  if (dims.count < 2 || dims.items[dims.count - 2] < FEWEST_ROWS) return padded;
-  int64_t *row = &padded.items[dims.count - 1];
-  if (*row > 1 && *row * element_bytes % CROWDING_BYTES == 0)
-    *row += (RT_CACHE_LINE + element_bytes - 1) / element_bytes;
+  ir_extent_list padded = {0};
+  ir_extents_extend(&padded, dims);
+  if (dims.count < 2 || ir_fixed_size(dims.items[dims.count - 2]) < FEWEST_ROWS) return padded;
+  int64_t row = ir_fixed_size(dims.items[dims.count - 1]);
+  if (row > 1 && row * element_bytes % CROWDING_BYTES == 0)
+    padded.items[dims.count - 1] =
+        ir_fixed(row + (RT_CACHE_LINE + element_bytes - 1) / element_bytes);
   return padded;
 }
 
-view new_tile(emitter *e, frit_type type, frit_dims dims, int lanes) {
-  ir_list padded = with_padded_rows(dims, lanes * (int64_t)frit_type_size(type));
-  view tile = dense_view(e, type, ir_view(&padded), lanes);
+view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes) {
+  ir_extent_list padded = with_padded_rows(dims, lanes * (int64_t)frit_type_size(type));
+  view tile = dense_view(e, type, ir_extents_view(&padded), lanes);
   int64_t bytes = bytes_of(&tile);
   tile.own_lanes = lanes;
   tile.base = reuse_room(e, bytes);

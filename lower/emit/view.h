@@ -26,10 +26,10 @@ typedef struct view {
 } view;
 
 /* A dense, row-major array. */
-view memory_view(emitter *e, LLVMValueRef base, frit_shape shape);
+view memory_view(emitter *e, LLVMValueRef base, ir_shape shape);
 
 /* Uninitialised room that belongs to the running thread. An extent of 1 ignores its index. */
-view new_tile(emitter *e, frit_type type, frit_dims dims, int lanes);
+view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes);
 
 /* Lets a later tile have the same room. */
 void release_tile(emitter *e, const view *tile);

@@ -16,13 +16,13 @@ bool leaves_kernel(const plan_value *value) {
 
 /* Whether a stage writes each element of a result's buffer just once, and with its final value. */
 static bool is_written_once(const plan_value *value) {
-  ir_class class = stage_class(value->stage);
-  return value->tiled || (class <= IR_CLASS_FOLD && class != IR_CLASS_UPDATE);
+  return value->tiled || !ir_class_has_state(stage_class(value->stage));
 }
 
 bool is_streamed_out(const plan_value *value) {
   return is_written_once(value) && !value->readers.count &&
-         ir_dims_static(value->value->shape.dims) && nominal_bytes(value->value) >= STREAMED_BYTES;
+         ir_extents_fixed(value->value->shape.dims) &&
+         nominal_bytes(value->value) >= STREAMED_BYTES;
 }
 
 plan_accesses kernel_accesses(lower_plan *plan, const plan_kernel *kernel) {
@@ -45,7 +45,7 @@ plan_accesses kernel_accesses(lower_plan *plan, const plan_kernel *kernel) {
 
 int minor_axis(const ir_value *value, int end) {
   while (end-- > 0)
-    if (ir_extent(value, end) != 1) return end;
+    if (!ir_extent_is(ir_extent_of(value, end), 1)) return end;
   return NO_AXIS;
 }
 
@@ -77,7 +77,7 @@ static bool is_taken_over(const plan_access *access) {
 }
 
 double most_reads(const plan_stage *stage) {
-  return stage_class(stage) >= IR_CLASS_MATRIX ? stage->work : nominal_size(stage->node->space);
+  return ir_class_rereads(stage_class(stage)) ? stage->work : nominal_size(stage->node->space);
 }
 
 /* The first access to an array decides for all. A tile holds the axes on which they all agree at
@@ -103,9 +103,9 @@ static void consider_input(lower_plan *plan, plan_kernel *kernel, plan_accesses 
   double elements = 1;
   for (int d = 0; d < ir_rank(value); d++) {
     if (axes & axis_bit(axis[d])) axis[d] = NO_AXIS;
-    if (axis[d] == NO_AXIS && ir_is_runtime(ir_extent(value, d))) return;
+    if (axis[d] == NO_AXIS && ir_is_runtime(ir_extent_of(value, d))) return;
     if (axis[d] == NO_AXIS)
-      elements *= (double)ir_extent(value, d);
+      elements *= (double)ir_fixed_size_of(value, d);
     else if (axis[d] == kernel->blocked_axis)
       elements *= (double)kernel->block;
     axes |= axis_bit(axis[d]);
@@ -132,7 +132,9 @@ static bool needs_tile(const plan_kernel *kernel, const plan_stage *stage, size_
 /* Doing some points twice is harmless unless the kernel updates memory. */
 static void choose_overlap(plan_kernel *kernel, plan_accesses all) {
   enum { LONG_RUN_VECTORS = 16 };
-  int64_t extent = kernel->lane_axes.count == 1 ? kernel->extents[kernel->lane_axes.items[0]] : 0;
+  int64_t extent = kernel->lane_axes.count == 1
+                       ? ir_extent_or(kernel->extents[kernel->lane_axes.items[0]], 0)
+                       : 0;
   if (extent < kernel->lanes) return;
   for (size_t s = 0; s < kernel->stages.count; s++)
     for (size_t i = 0; i < stage_node(kernel->stages.items[s])->result_count; i++)

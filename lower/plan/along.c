@@ -16,7 +16,7 @@ static int access_cost(const ir_value *value, const plan_link *links, int dim) {
 /* The extent that lanes on `dim` would cover, or 0 if they cannot run there. */
 static double lane_extent(const plan_stage *stage, int dim) {
   const ir_node *node = stage_node(stage);
-  double extent = nominal_size((frit_dims){&stage->node->space.items[dim], 1});
+  double extent = nominal_size(IR_EXTENTS(stage->node->space.items[dim]));
   bool folded = dim >= ir_rank(node->results);
   switch (node->op->class) {
   case IR_CLASS_MATRIX:
@@ -29,7 +29,7 @@ static double lane_extent(const plan_stage *stage, int dim) {
     size_t update = node->op->code == OP_SCATTER ? node->operands.count - 1 : 1;
     for (int d = 0; d < ir_rank(ir_operand(node, update)); d++)
       if (stage->node->operand_links[update][d].dim == dim)
-        return nominal_size((frit_dims){&ir_operand(node, update)->shape.dims.items[d], 1});
+        return nominal_size(IR_EXTENTS(ir_operand(node, update)->shape.dims.items[d]));
     return 0;
   }
   default: return extent;

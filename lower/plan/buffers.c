@@ -100,14 +100,14 @@ static void assign_block(planner *p, plan_block *block) {
 
 static plan_slot slot_for(lower_plan *plan, const ir_value *value) {
   plan_slot slot = {.bytes = (int64_t)frit_type_size(value->shape.type)};
-  RT_VECTOR(int64_t) times = {0};
+  RT_VECTOR(ir_extent) times = {0};
   for (int d = 0; d < ir_rank(value); d++) {
-    if (ir_is_runtime(ir_extent(value, d)))
-      (void)RT_PUSH(&plan->arena, &times, ir_extent(value, d));
+    if (ir_is_runtime(ir_extent_of(value, d)))
+      (void)RT_PUSH(&plan->arena, &times, ir_extent_of(value, d));
     else
-      slot.bytes *= ir_extent(value, d);
+      slot.bytes *= ir_fixed_size_of(value, d);
   }
-  slot.times = (frit_dims){times.items, times.count};
+  slot.times = (ir_extents){times.items, times.count};
   return slot;
 }
 
@@ -122,7 +122,7 @@ static size_t take_slot(lower_plan *plan, slot_list *idle, plan_slot wanted) {
     const plan_slot *slot = &plan->slots.items[idle->items[i]];
     int64_t gap =
         slot->bytes > wanted.bytes ? slot->bytes - wanted.bytes : wanted.bytes - slot->bytes;
-    if (gap >= best_gap || !ir_dims_equal(slot->times, wanted.times)) continue;
+    if (gap >= best_gap || !ir_extents_equal(slot->times, wanted.times)) continue;
     best = i;
     best_gap = gap;
   }

@@ -136,16 +136,15 @@ static bool is_in_every_used_result(const classes *c, axis_class *class) {
   return true;
 }
 
-static frit_dims choose_space(lower_plan *plan, const classes *c) {
+static ir_extents choose_space(lower_plan *plan, const classes *c) {
   const ir_node *node = c->control->node;
-  int64_t *extents = RT_NEW(&plan->arena, int64_t, MOST_CLASSES);
+  ir_extent *extents = RT_NEW(&plan->arena, ir_extent, MOST_CLASSES);
   int count = 0;
   for (size_t i = 0; i < node->result_count; i++) {
     for (int d = 0; d < ir_rank(&node->results[i]) && count < MOST_CLASSES; d++) {
       axis_class *class = root_of(&result_axes(c, c->control->block_count - 1, i)[d]);
-      int64_t extent = ir_extent(&node->results[i], d);
-      if (class->broken || class->dim_plus_one ||
-          (!ir_is_runtime(extent) && extent < FEWEST_EXAMPLES))
+      ir_extent extent = ir_extent_of(&node->results[i], d);
+      if (class->broken || class->dim_plus_one || ir_extent_or(extent, INT64_MAX) < FEWEST_EXAMPLES)
         continue;
       class->broken =
           !can_be_axis(c, class) || (ir_is_runtime(extent) && !is_in_every_used_result(c, class));
@@ -154,7 +153,7 @@ static frit_dims choose_space(lower_plan *plan, const classes *c) {
       class->dim_plus_one = count;
     }
   }
-  return (frit_dims){extents, (size_t)count};
+  return (ir_extents){extents, (size_t)count};
 }
 
 static const plan_link *links_of(lower_plan *plan, axis_class *axes, const ir_value *value) {

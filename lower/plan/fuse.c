@@ -33,7 +33,7 @@ static plan_kernel *start_kernel(lower_plan *plan, plan_stage *stage) {
                           .has_panels = is_panel_product(node->node),
                           .work = stage->work};
   for (int d = 0; d < (int)node->space.count; d++) {
-    if (!(node->parallel & axis_bit(d)) || node->space.items[d] == 1) continue;
+    if (!(node->parallel & axis_bit(d)) || ir_extent_is(node->space.items[d], 1)) continue;
     kernel->axes |= axis_bit(d);
     stage->axis[d] = (int8_t)d;
   }
@@ -142,7 +142,7 @@ static axis_set axes_outside_fold(const plan_stage *reduce) {
 /* Whether `reader` only works element by element on what `writer` gives. */
 static bool is_epilogue(const plan_kernel *reader, const plan_kernel *writer, const match *common) {
   for (size_t s = 0; s < reader->stages.count; s++)
-    if (stage_class(reader->stages.items[s]) > IR_CLASS_INDEXING) return false;
+    if (!ir_class_is_pointwise(stage_class(reader->stages.items[s]))) return false;
   return common->writer_axes == writer->axes && common->reader_axes == reader->axes;
 }
 

@@ -19,7 +19,7 @@ static double weight(const plan_access *access) {
 }
 
 static double extent_of(const plan_access *access, int d) {
-  return nominal_size((frit_dims){&access->array->value->shape.dims.items[d], 1});
+  return nominal_size(IR_EXTENTS(access->array->value->shape.dims.items[d]));
 }
 
 /* The bytes that elementwise stages work on in rows too short for a vector, idle lanes included. */
@@ -29,11 +29,12 @@ static double bytes_in_short_rows(const chooser *c) {
     const plan_stage *stage = c->kernel->stages.items[s];
     const ir_value *result = stage_node(stage)->results;
     int minor = minor_axis(result, ir_rank(result));
-    if (stage_class(stage) > IR_CLASS_INDEXING || minor == NO_AXIS ||
+    if (!ir_class_is_pointwise(stage_class(stage)) || minor == NO_AXIS ||
         c->kernel->axes & axis_bit(stage->axis[minor]))
       continue;
-    int64_t row = ir_extent(result, minor);
-    if (!ir_is_runtime(row) && row < c->native && is_read_in(stage_result(stage, 0), c->kernel))
+    int64_t row = 0;
+    if (ir_extent_known(ir_extent_of(result, minor), &row) && row < c->native &&
+        is_read_in(stage_result(stage, 0), c->kernel))
       bytes += nominal_bytes(result) * stage->cost * c->native / (double)row;
   }
   return bytes;

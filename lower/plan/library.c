@@ -18,14 +18,15 @@ static const struct {
   double batch, direct, iterated;
 } crossovers[] = {{16, 128, 24}, {4, 48, 12}, {0, 24, 4}};
 
-static void add_extents(ir_list *list, const ir_value *x, frit_dims axes) {
-  for (size_t i = 0; i < axes.count; i++) ir_list_add(list, ir_extent(x, axes.items[i]));
+static void add_extents(ir_extent_list *list, const ir_value *x, frit_dims axes) {
+  for (size_t i = 0; i < axes.count; i++) ir_extents_add(list, ir_extent_of(x, axes.items[i]));
 }
 
-static void add_free_extents(ir_list *list, const ir_value *x, frit_dims batch,
+static void add_free_extents(ir_extent_list *list, const ir_value *x, frit_dims batch,
                              frit_dims contract) {
   for (int d = 0; d < ir_rank(x); d++)
-    if (!ir_dims_has(batch, d) && !ir_dims_has(contract, d)) ir_list_add(list, ir_extent(x, d));
+    if (!ir_dims_has(batch, d) && !ir_dims_has(contract, d))
+      ir_extents_add(list, ir_extent_of(x, d));
 }
 
 static bool is_run(frit_dims axes, size_t first) {
@@ -75,14 +76,14 @@ static void describe_factorisation(library_call *out, const ir_node *node) {
   call->routine = routines[code];
   call->flags = (attrs->lower ? RT_LOWER : 0) | (attrs->unit_diagonal ? RT_UNIT_DIAGONAL : 0) |
                 (attrs->vectors ? RT_VECTORS : 0) | (attrs->full_matrices ? RT_FULL_MATRICES : 0);
-  call->m = ir_extent(x, -2);
-  call->n = ir_extent(x, -1);
+  call->m = ir_fixed_size_of(x, -2);
+  call->n = ir_fixed_size_of(x, -1);
   call->k = call->m < call->n ? call->m : call->n;
-  if (code == OP_HOUSEHOLDER_PRODUCT) call->k = ir_extent(ir_operand(node, 1), -1);
-  ir_list_extend(&out->batch, (frit_dims){x->shape.dims.items, x->shape.dims.count - 2});
-  ir_list_add(&out->m, call->m);
-  ir_list_add(&out->n, call->n);
-  ir_list_add(&out->k, call->k);
+  if (code == OP_HOUSEHOLDER_PRODUCT) call->k = ir_fixed_size_of(ir_operand(node, 1), -1);
+  ir_extents_extend(&out->batch, (ir_extents){x->shape.dims.items, x->shape.dims.count - 2});
+  ir_extents_add(&out->m, ir_fixed(call->m));
+  ir_extents_add(&out->n, ir_fixed(call->n));
+  ir_extents_add(&out->k, ir_fixed(call->k));
 }
 
 library_call library_call_of(const ir_node *node) {
@@ -104,7 +105,7 @@ static const ir_value *source_of(const ir_value *x) {
 }
 
 static bool is_computed_where_used(const ir_value *x) {
-  return source_of(x)->node->op->class <= IR_CLASS_INDEXING &&
+  return ir_class_is_pointwise(source_of(x)->node->op->class) &&
          ir_code(source_of(x)) != OP_PARAMETER;
 }
 
@@ -125,10 +126,11 @@ bool is_panel_product(const ir_node *node) {
       !contracts_last(ir_operand(node, 0), node->attrs->lhs_contract))
     return false;
   library_call sizes = library_call_of(node);
-  double k = nominal_size(ir_view(&sizes.k));
+  double k = nominal_size(ir_extents_view(&sizes.k));
   if (!sizes.m.count || !sizes.n.count || k > LONGEST_PANEL) return false;
-  int64_t rows = sizes.m.items[sizes.m.count - 1], columns = sizes.n.items[sizes.n.count - 1];
-  return ir_dims_static(FRIT_DIMS(rows, columns)) &&
+  int64_t rows = 0, columns = 0;
+  return ir_extent_known(sizes.m.items[sizes.m.count - 1], &rows) &&
+         ir_extent_known(sizes.n.items[sizes.n.count - 1], &columns) &&
          repays_packing(node->results->shape.type, fmin((double)rows, (double)columns), k);
 }
 
@@ -151,11 +153,12 @@ bool wants_library(const ir_node *node) {
   ir_opcode code = node->op->code;
   if (code != OP_DOT_GENERAL && node->op->class != IR_CLASS_MATRIX) return false;
   library_call sizes = library_call_of(node);
-  double m = nominal_size(ir_view(&sizes.m)), n = nominal_size(ir_view(&sizes.n));
-  if (code == OP_DOT_GENERAL) return suits_blas(node, m, n, nominal_size(ir_view(&sizes.k)));
+  double m = nominal_size(ir_extents_view(&sizes.m)), n = nominal_size(ir_extents_view(&sizes.n));
+  if (code == OP_DOT_GENERAL)
+    return suits_blas(node, m, n, nominal_size(ir_extents_view(&sizes.k)));
   double bytes = (double)frit_type_size(ir_operand(node, 0)->shape.type);
   size_t row = 0;
-  while (nominal_size(ir_view(&sizes.batch)) < crossovers[row].batch) row++;
+  while (nominal_size(ir_extents_view(&sizes.batch)) < crossovers[row].batch) row++;
   double largest =
       code == OP_EIGH || code == OP_SVD ? crossovers[row].iterated : crossovers[row].direct;
   largest = fmin(largest, sqrt(TILE_BYTES / bytes));

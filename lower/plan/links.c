@@ -1,17 +1,19 @@
 /* For each op, which dimension of its space drives each axis of its operands and results. */
 #include "lower/plan/steps.h"
 
-bool next_reshape_group(frit_dims from, frit_dims to, reshape_group *group) {
+bool next_reshape_group(ir_extents from, ir_extents to, reshape_group *group) {
   size_t i = group->from_end, j = group->to_end;
-  while (i < from.count && from.items[i] == 1) i++;
-  while (j < to.count && to.items[j] == 1) j++;
+  while (i < from.count && ir_extent_is(from.items[i], 1)) i++;
+  while (j < to.count && ir_extent_is(to.items[j], 1)) j++;
   if (i == from.count || j == to.count) return false;
   *group = (reshape_group){i, i + 1, j, j + 1};
-  for (int64_t have = from.items[i], need = to.items[j]; have != need;) {
+  if (ir_is_runtime(from.items[i])) return true; /* it stays an axis of its own */
+  for (int64_t have = ir_fixed_size(from.items[i]), need = ir_fixed_size(to.items[j]);
+       have != need;) {
     if (have < need)
-      have *= from.items[group->from_end++];
+      have *= ir_fixed_size(from.items[group->from_end++]);
     else
-      need *= to.items[group->to_end++];
+      need *= ir_fixed_size(to.items[group->to_end++]);
   }
   return true;
 }
@@ -45,9 +47,9 @@ plan_link *no_links(lower_plan *plan, const ir_value *value) {
 }
 
 /* Ties the leading axes to the same dimensions, exactly where the extents agree. */
-static void link_in_order(plan_link *links, const ir_value *value, frit_dims space) {
+static void link_in_order(plan_link *links, const ir_value *value, ir_extents space) {
   for (int d = 0; d < ir_rank(value) && d < (int)space.count; d++)
-    links[d] = link_to(d, ir_extent(value, d) == space.items[d]);
+    links[d] = link_to(d, ir_extent_equal(ir_extent_of(value, d), space.items[d]));
 }
 
 static void loosen(plan_link *links, frit_dims axes) {
@@ -60,7 +62,8 @@ static void link_view(const ir_node *node, plan_link *links) {
   switch (node->op->code) {
   case OP_BROADCAST_IN_DIM:
     for (int d = 0; d < ir_rank(x); d++)
-      if (ir_extent(x, d) == ir_extent(result, axes[d])) links[d] = link_to(axes[d], true);
+      if (ir_extent_equal(ir_extent_of(x, d), ir_extent_of(result, axes[d])))
+        links[d] = link_to(axes[d], true);
     break;
   case OP_TRANSPOSE:
     for (int d = 0; d < ir_rank(x); d++) links[axes[d]] = link_to(d, true);
@@ -91,7 +94,8 @@ static void link_gather(const ir_node *node, plan_link **links) {
   index_layout layout = index_layout_of(node->attrs, ir_rank(x), ir_rank(result));
   for (int d = 0; d < ir_rank(result); d++) {
     int from = (int)layout.operand_axis[d];
-    if (from != NO_AXIS) links[0][from] = link_to(d, ir_extent(x, from) == ir_extent(result, d));
+    if (from != NO_AXIS)
+      links[0][from] = link_to(d, ir_extent_equal(ir_extent_of(x, from), ir_extent_of(result, d)));
     if (layout.indices_axis[d] != NO_AXIS) links[1][layout.indices_axis[d]] = link_to(d, true);
   }
 }
@@ -105,7 +109,7 @@ static axis_set link_scatter(const ir_node *node, plan_link **links) {
   for (int d = 0; d < ir_rank(updates); d++) {
     int to = (int)layout.operand_axis[d];
     if (to == NO_AXIS) continue;
-    plan_link link = link_to(to, ir_extent(x, to) == ir_extent(updates, d));
+    plan_link link = link_to(to, ir_extent_equal(ir_extent_of(x, to), ir_extent_of(updates, d)));
     if (link.exact) parallel |= axis_bit(to);
     if (layout.indices_axis[d] != NO_AXIS) links[count][layout.indices_axis[d]] = link;
     for (size_t i = 0; i < count; i++) links[count + 1 + i][d] = link;
@@ -113,26 +117,26 @@ static axis_set link_scatter(const ir_node *node, plan_link **links) {
   return parallel;
 }
 
-typedef RT_VECTOR(int64_t) growing_space;
+typedef RT_VECTOR(ir_extent) growing_space;
 
-static plan_link add_dim(lower_plan *plan, growing_space *space, int64_t extent) {
+static plan_link add_dim(lower_plan *plan, growing_space *space, ir_extent extent) {
   (void)RT_PUSH(&plan->arena, space, extent);
   return link_to((int64_t)space->count - 1, true);
 }
 
-static frit_dims link_reduce(lower_plan *plan, const ir_node *node, plan_link **links) {
+static ir_extents link_reduce(lower_plan *plan, const ir_node *node, plan_link **links) {
   const ir_value *x = ir_operand(node, 0);
   growing_space space = {0};
   for (int folded = 0; folded < 2; folded++)
     for (int d = 0; d < ir_rank(x); d++) {
       if (ir_dims_has(node->attrs->axes, d) != folded) continue;
-      plan_link link = add_dim(plan, &space, ir_extent(x, d));
+      plan_link link = add_dim(plan, &space, ir_extent_of(x, d));
       for (size_t i = 0; i < node->result_count; i++) links[i][d] = link;
     }
-  return (frit_dims){space.items, space.count};
+  return (ir_extents){space.items, space.count};
 }
 
-static frit_dims link_dot(lower_plan *plan, const ir_node *node, plan_link **links) {
+static ir_extents link_dot(lower_plan *plan, const ir_node *node, plan_link **links) {
   const ir_attrs *attrs = node->attrs;
   frit_dims batch[] = {attrs->lhs_batch, attrs->rhs_batch};
   frit_dims contract[] = {attrs->lhs_contract, attrs->rhs_contract};
@@ -140,15 +144,15 @@ static frit_dims link_dot(lower_plan *plan, const ir_node *node, plan_link **lin
   growing_space space = {0};
   for (size_t i = 0; i < batch[0].count; i++)
     links[0][batch[0].items[i]] = links[1][batch[1].items[i]] =
-        add_dim(plan, &space, ir_extent(lhs, batch[0].items[i]));
+        add_dim(plan, &space, ir_extent_of(lhs, batch[0].items[i]));
   for (size_t side = 0; side < 2; side++)
     for (int d = 0; d < ir_rank(ir_operand(node, side)); d++)
       if (!ir_dims_has(batch[side], d) && !ir_dims_has(contract[side], d))
-        links[side][d] = add_dim(plan, &space, ir_extent(ir_operand(node, side), d));
+        links[side][d] = add_dim(plan, &space, ir_extent_of(ir_operand(node, side), d));
   for (size_t i = 0; i < contract[0].count; i++)
     links[0][contract[0].items[i]] = links[1][contract[1].items[i]] =
-        add_dim(plan, &space, ir_extent(lhs, contract[0].items[i]));
-  return (frit_dims){space.items, space.count};
+        add_dim(plan, &space, ir_extent_of(lhs, contract[0].items[i]));
+  return (ir_extents){space.items, space.count};
 }
 
 static void link_operands(lower_plan *plan, plan_node *linked, plan_link **links) {
@@ -178,7 +182,7 @@ void link_node(lower_plan *plan, plan_node *linked) {
   plan_link **results = RT_NEW(&plan->arena, plan_link *, node->result_count);
   for (size_t i = 0; i < node->operands.count; i++)
     operands[i] = no_links(plan, ir_operand(node, i));
-  frit_dims space = node->results->shape.dims;
+  ir_extents space = node->results->shape.dims;
   if (node->op->class == IR_CLASS_MATRIX) space.count = ir_operand(node, 0)->shape.dims.count - 2;
   if (node->op->class == IR_CLASS_CONTROL) space.count = 0;
   for (size_t i = 0; i < node->result_count; i++) {

@@ -3,12 +3,7 @@
 
 #include <math.h>
 
-double nominal_size(frit_dims dims) {
-  double size = 1;
-  for (size_t i = 0; i < dims.count; i++)
-    size *= ir_is_runtime(dims.items[i]) ? NOMINAL_EXTENT : (double)dims.items[i];
-  return size;
-}
+double nominal_size(ir_extents dims) { return ir_element_guess(dims, NOMINAL_EXTENT); }
 
 double nominal_bytes(const ir_value *value) {
   return nominal_size(value->shape.dims) * (double)frit_type_size(value->shape.type);
@@ -49,13 +44,15 @@ double stage_work(const plan_stage *stage) {
   case IR_CLASS_CONTROL: return cost + control_work(stage->node);
   case IR_CLASS_MATRIX: {
     const ir_value *x = ir_operand(node, node->op->code == OP_SUBSTITUTE);
-    double steps = fmin((double)ir_extent(x, -2), (double)ir_extent(ir_operand(node, 0), -1));
+    double steps =
+        fmin((double)ir_fixed_size_of(x, -2), (double)ir_fixed_size_of(ir_operand(node, 0), -1));
     if (node->op->code == OP_EIGH || node->op->code == OP_SVD) steps *= SWEEPS;
     return nominal_size(x->shape.dims) * (cost + steps) + points * steps * PER_PIVOT;
   }
   default:
     if (node->op->code == OP_SORT)
-      cost *= PER_COMPARISON * log2(2.0 * (double)ir_extent(node->results, node->attrs->axis));
+      cost *=
+          PER_COMPARISON * log2(2.0 * (double)ir_fixed_size_of(node->results, node->attrs->axis));
     return points * cost;
   }
 }
@@ -73,8 +70,8 @@ double point_bytes(const plan_stage *stage, size_t i, axis_set parallel) {
   double bytes = (double)frit_type_size(result->shape.type);
   for (int d = 0; d < ir_rank(result); d++) {
     if (links[d].exact && parallel & axis_bit(links[d].dim)) continue;
-    if (ir_is_runtime(ir_extent(result, d))) return INFINITY;
-    bytes *= (double)ir_extent(result, d);
+    if (ir_is_runtime(ir_extent_of(result, d))) return INFINITY;
+    bytes *= (double)ir_fixed_size_of(result, d);
   }
   return bytes;
 }
@@ -99,7 +96,7 @@ double body_tile_bytes(const plan_stage *stage, axis_set parallel) {
 double kernel_points(const plan_kernel *kernel, axis_set axes) {
   double points = 1;
   for (; axes; axes &= axes - 1)
-    points *= nominal_size((frit_dims){&kernel->extents[__builtin_ctzll(axes)], 1});
+    points *= nominal_size(IR_EXTENTS(kernel->extents[__builtin_ctzll(axes)]));
   return points;
 }
 

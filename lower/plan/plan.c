@@ -42,7 +42,7 @@ static void schedule(lower_plan *plan, plan_block *block) {
 
 static bool make_plan(lower_plan *plan, frit_error **error) {
   if (setjmp(plan->escape)) return rt_fail_memory(error);
-  frit_dims *dimensions = &plan->options.dimensions;
+  ir_extents *dimensions = &plan->options.dimensions;
   dimensions->items =
       rt_arena_copy(&plan->arena, dimensions->items, dimensions->count, sizeof(int64_t));
   plan->main = create_block(plan, plan->function, 0);

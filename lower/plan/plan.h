@@ -53,7 +53,7 @@ typedef struct plan_value {
  * batch. A loop's or branch's is the dimensions that all its bodies keep independent. */
 typedef struct plan_node {
   const ir_node *node;
-  frit_dims space;
+  ir_extents space;
   axis_set parallel;
   const plan_link **operand_links, **result_links;
   plan_stage *stage; /* NULL if inlined, dead, or a parameter */
@@ -108,7 +108,7 @@ struct plan_kernel {
   size_t number;       /* names it in dumps and symbols */
   const char *refusal; /* why a kernel that reads from it is not part of it */
 
-  const int64_t *extents; /* by axis */
+  const ir_extent *extents; /* by axis */
   axis_set axes;
   int lanes;
   /* With lanes across: the axes that they run on as if they were one, outermost first. */
@@ -141,7 +141,7 @@ struct plan_block {
 /* Room in the scratch block, used by one buffer after another. */
 typedef struct plan_slot {
   int64_t bytes;
-  frit_dims times; /* run-time dimensions that multiply `bytes` */
+  ir_extents times; /* run-time dimensions that multiply `bytes` */
 } plan_slot;
 
 struct lower_plan {
@@ -175,7 +175,7 @@ static inline int stage_axis(const plan_stage *stage, plan_link link) {
 typedef struct reshape_group {
   size_t from, from_end, to, to_end;
 } reshape_group;
-bool next_reshape_group(frit_dims from, frit_dims to, reshape_group *group);
+bool next_reshape_group(ir_extents from, ir_extents to, reshape_group *group);
 
 /* How gather's result, or scatter's updates, lines up with the operand and the indices. */
 typedef struct index_layout {
@@ -185,7 +185,7 @@ typedef struct index_layout {
 index_layout index_layout_of(const ir_attrs *attrs, int operand_rank, int rank);
 
 /* Measures for choices that only affect speed, with a run-time dimension taken to be large. */
-double nominal_size(frit_dims dims);
+double nominal_size(ir_extents dims);
 double folded_size(const ir_node *reduce);
 double nominal_bytes(const ir_value *value);
 double kernel_points(const plan_kernel *kernel, axis_set axes);
@@ -203,7 +203,7 @@ int minor_axis(const ir_value *value, int end);
 /* A library call, with its extents as lists to multiply, since some may be run-time dimensions. */
 typedef struct library_call {
   rt_library_call call; /* with the static extents filled in */
-  ir_list batch, m, n, k;
+  ir_extent_list batch, m, n, k;
 } library_call;
 library_call library_call_of(const ir_node *node);
 

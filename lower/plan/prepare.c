@@ -65,7 +65,7 @@ static int64_t kept_row(const ir_node *reduce) {
   const ir_value *x = ir_operand(reduce, 0);
   int64_t row = 1;
   for (int d = ir_rank(x) - 1; d >= 0 && !ir_dims_has(reduce->attrs->axes, d); d--)
-    row *= ir_extent(x, d);
+    row *= ir_fixed_size_of(x, d);
   return row;
 }
 
@@ -76,7 +76,7 @@ static int64_t row_bytes(const ir_node *reduce) {
 static bool has_long_rows(const ir_node *reduce) { return row_bytes(reduce) >= LONG_ROW_BYTES; }
 
 bool walks_down_columns(const ir_node *node) {
-  return node->op->code == OP_REDUCE && ir_dims_static(ir_operand(node, 0)->shape.dims) &&
+  return node->op->code == OP_REDUCE && ir_extents_fixed(ir_operand(node, 0)->shape.dims) &&
          nominal_bytes(ir_operand(node, 0)) > CACHED_BYTES && has_long_rows(node);
 }
 
@@ -85,11 +85,12 @@ static cut choose_cut(const ir_node *node) {
   frit_dims axes = node->attrs->axes;
   cut none = {0};
   int axis = 0;
-  while (axis < ir_rank(x) && (!ir_dims_has(axes, axis) || ir_extent(x, axis) == 1)) axis++;
-  if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || !ir_dims_static(x->shape.dims) ||
+  while (axis < ir_rank(x) && (!ir_dims_has(axes, axis) || ir_extent_is(ir_extent_of(x, axis), 1)))
+    axis++;
+  if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || !ir_extents_fixed(x->shape.dims) ||
       ir_is_empty(x))
     return none;
-  int64_t extent = ir_extent(x, axis), results = ir_element_count(node->results->shape.dims);
+  int64_t extent = ir_fixed_size_of(x, axis), results = ir_element_count(node->results->shape.dims);
   int64_t per_position = ir_element_count(x->shape.dims) / extent, length = extent;
   if (has_long_rows(node)) {
     /* A band of rows is cut again, and its partial rows then stay in a tile. */
@@ -107,18 +108,19 @@ static cut choose_cut(const ir_node *node) {
 
 /* `x` with the cut axis as two, filled up with `neutral`. */
 static ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral) {
-  int64_t extent = ir_extent(x, at.axis), parts = (extent + at.length - 1) / at.length;
-  ir_list dims = {0}, zeros = {.count = x->shape.dims.count}, high = zeros;
+  int64_t extent = ir_fixed_size_of(x, at.axis), parts = (extent + at.length - 1) / at.length;
+  ir_extent_list dims = {0};
+  ir_list zeros = {.count = x->shape.dims.count}, high = zeros;
   for (int d = 0; d < ir_rank(x); d++) {
-    if (d == at.axis) ir_list_add(&dims, parts);
-    ir_list_add(&dims, d == at.axis ? at.length : ir_extent(x, d));
+    if (d == at.axis) ir_extents_add(&dims, ir_fixed(parts));
+    ir_extents_add(&dims, d == at.axis ? ir_fixed(at.length) : ir_extent_of(x, d));
   }
   high.items[at.axis] = parts * at.length - extent;
   if (high.items[at.axis])
     x = rewrite_op(
         r, OP_PAD, FRIT_OPS(x, neutral),
         &(ir_attrs){.low = ir_view(&zeros), .high = ir_view(&high), .interior = ir_view(&zeros)});
-  return rewrite_op(r, OP_RESHAPE, FRIT_OPS(x), &(ir_attrs){.dims = ir_view(&dims)});
+  return rewrite_op(r, OP_RESHAPE, FRIT_OPS(x), &(ir_attrs){.dims = ir_extents_view(&dims)});
 }
 
 static void prepare_reduce(rewriter *r, const ir_node *node, ir_value **results) {

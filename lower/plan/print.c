@@ -5,9 +5,9 @@
 #include <inttypes.h>
 
 static ir_label extents_text(const plan_kernel *kernel, axis_set axes) {
-  ir_list extents = {0};
-  for (; axes; axes &= axes - 1) ir_list_add(&extents, kernel->extents[__builtin_ctzll(axes)]);
-  return ir_dims_text(ir_view(&extents));
+  ir_extent_list extents = {0};
+  for (; axes; axes &= axes - 1) ir_extents_add(&extents, kernel->extents[__builtin_ctzll(axes)]);
+  return ir_extents_text(ir_extents_view(&extents));
 }
 
 static void print_heading(rt_text *text, const plan_kernel *kernel) {
@@ -84,7 +84,7 @@ static void print_stage(printer p, const plan_stage *stage, const plan_stage **s
   }
   if (stage->lane_dim != NO_AXIS)
     rt_print(p.text, ", lanes on %s",
-             ir_dims_text((frit_dims){&stage->node->space.items[stage->lane_dim], 1}).text);
+             ir_extents_text(IR_EXTENTS(stage->node->space.items[stage->lane_dim])).text);
   rt_print(p.text, "\n");
   for (size_t b = 0; b < stage->node->block_count; b++) {
     printer body = line(inside);
@@ -137,7 +137,7 @@ void plan_print(rt_text *text, const lower_plan *plan) {
   for (size_t i = 0; i < plan->slots.count; i++) {
     plan_slot slot = plan->slots.items[i];
     rt_print(text, "  slot %zu: %" PRId64 " bytes", i, slot.bytes);
-    if (slot.times.count) rt_print(text, " times %s", ir_dims_text(slot.times).text);
+    if (slot.times.count) rt_print(text, " times %s", ir_extents_text(slot.times).text);
     rt_print(text, "\n");
   }
   print_block((printer){text, 0}, plan->main);

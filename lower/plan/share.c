@@ -10,7 +10,7 @@ enum {
 };
 
 static bool can_share(const plan_stage *stage) {
-  if (stage_class(stage) > IR_CLASS_MATH || stage->in_place[0]) return false;
+  if (!ir_class_keeps_index(stage_class(stage)) || stage->in_place[0]) return false;
   double bytes = point_bytes(stage, 0, stage_parallel(stage, ~(axis_set)0));
   return bytes >= FEWEST_ELEMENTS * (double)frit_type_size(stage_node(stage)->results->shape.type);
 }
@@ -23,17 +23,17 @@ static bool is_among(const plan_stage *stage, plan_stage *const *stages, size_t 
 
 static bool reads_in_step(const plan_read *read) {
   for (int d = 0; d < ir_rank(read->source->value); d++)
-    if (ir_extent(read->source->value, d) != 1 &&
+    if (!ir_extent_is(ir_extent_of(read->source->value, d), 1) &&
         !(read->links[d].exact && read->links[d].dim == d))
       return false;
   return true;
 }
 
 static bool can_join(const plan_stage *stage, plan_stage *const *loop, size_t count) {
-  frit_dims space = stage->node->space;
+  ir_extents space = stage->node->space;
   int cost = stage->cost;
   for (size_t s = 0; s < count; s++) cost += loop[s]->cost;
-  if (cost > MOST_COST || !can_share(stage) || !ir_dims_equal(space, loop[0]->node->space) ||
+  if (cost > MOST_COST || !can_share(stage) || !ir_extents_equal(space, loop[0]->node->space) ||
       stage->lane_dim != loop[0]->lane_dim || memcmp(stage->axis, loop[0]->axis, space.count) != 0)
     return false;
   for (size_t i = 0; i < stage->reads.count; i++)

@@ -29,7 +29,7 @@ static int terms_of(const ir_node *node) {
 }
 
 static bool can_inline(const ir_node *node) {
-  if (node->op->code != OP_REDUCE) return node->op->class <= IR_CLASS_INDEXING;
+  if (node->op->code != OP_REDUCE) return ir_class_is_pointwise(node->op->class);
   return node->result_count == 1 && folded_size(node) <= MOST_COPIES;
 }
 
@@ -107,7 +107,7 @@ static bool must_store_operand(const plan_node *user, size_t i, const use *uses)
 
 static bool repeats_operand(const plan_node *user, size_t i) {
   const ir_node *node = user->node;
-  if (node->op->code == OP_SUBSTITUTE) return i == 0 && ir_extent(node->results, -1) > 1;
+  if (node->op->code == OP_SUBSTITUTE) return i == 0 && ir_fixed_size_of(node->results, -1) > 1;
   if (node->op->code == OP_SCATTER) return false;
   if (node->op->code == OP_PAD) return i == 1;
   if (node->op->code == OP_CONCATENATE || node->op->class == IR_CLASS_UPDATE ||
@@ -261,8 +261,8 @@ static void note_use(plan_block *block, const ir_value *value, const ir_node *us
   maker->is_used[ir_result_index(value)] = true;
   if (ir_code(value) != OP_SORT) return;
   int64_t axis = value->node->attrs->axis;
-  int64_t end =
-      user && user->op->code == OP_SLICE ? user->attrs->limits.items[axis] : ir_extent(value, axis);
+  int64_t end = ir_fixed_size(user && user->op->code == OP_SLICE ? user->attrs->limits.items[axis]
+                                                                 : ir_extent_of(value, axis));
   if (end > maker->prefix) maker->prefix = end;
 }
 

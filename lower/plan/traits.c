@@ -30,8 +30,8 @@ static void survey(traits *t, plan_stage *const *stages, size_t count) {
     t->has_scan |= class == IR_CLASS_SEQUENCE;
     t->has_matmul |= is_matmul(stage);
     t->has_long_sort |= node->op->code == OP_SORT &&
-                        ir_extent(node->results, node->attrs->axis) > LONGEST_SORT_ACROSS;
-    t->has_state |= class == IR_CLASS_UPDATE || class > IR_CLASS_FOLD;
+                        ir_fixed_size_of(node->results, node->attrs->axis) > LONGEST_SORT_ACROSS;
+    t->has_state |= ir_class_has_state(class);
     for (size_t b = 0; b < stage->node->block_count; b++)
       survey(t, stage->node->blocks[b]->stages.items, stage->node->blocks[b]->stages.count);
   }

@@ -18,8 +18,8 @@ static void widen_point(const chooser *c, int axis, int64_t block) {
   plan_kernel *kernel = c->kernel;
   if (!(kernel->axes & ~lane_axis_set(kernel) & axis_bit(axis)) || kernel->blocked_axis != NO_AXIS)
     return;
-  int64_t extent = kernel->extents[axis];
-  if (ir_is_runtime(extent)) return;
+  int64_t extent = 0;
+  if (!ir_extent_known(kernel->extents[axis], &extent)) return;
   if (extent <= LONGEST_WHOLE_AXIS && fits_across(c, kernel->axes & ~axis_bit(axis), 1)) {
     kernel->axes &= ~axis_bit(axis);
   } else if (extent >= block && !c->traits.has_state &&
@@ -45,7 +45,8 @@ static void widen_for_dot(const chooser *c, const plan_stage *stage) {
   axis_set others = sides[0] & lanes ? sides[1] & ~sides[0] : sides[0] & ~sides[1];
   if (!others) return;
   int axis = 63 - __builtin_clzll(others);
-  int64_t extent = c->kernel->extents[axis];
+  int64_t extent = 0;
+  if (!ir_extent_known(c->kernel->extents[axis], &extent)) return;
   widen_point(c, axis,
               c->kernel->has_panels ? even_block(extent, PANEL_BLOCK, DOT_ROWS) : DOT_BLOCK);
 }
@@ -72,15 +73,16 @@ static void widen_for_transpose(chooser *c, const plan_access *access) {
   int axis = minor == NO_AXIS ? NO_AXIS : stage_axis(access->stage, access->links[minor]);
   if (lanes & ~axes || !(kernel->axes & ~lanes & axis_bit(axis)) || kernel->blocked_axis != NO_AXIS)
     return;
-  bool is_large = moves_much(c, access) && ir_dims_static(array->shape.dims);
-  int64_t block = MAX(c->native, TRANSPOSE_BLOCK), extent = kernel->extents[axis];
+  bool is_large = moves_much(c, access) && ir_extents_fixed(array->shape.dims);
+  int64_t block = MAX(c->native, TRANSPOSE_BLOCK),
+          extent = ir_extent_or(kernel->extents[axis], block);
   if (is_large) block = even_block(extent, LONG_READ_BYTES / size, block);
   widen_point(c, axis, block);
   if (!is_large) return;
   int next = kernel->blocked_axis == axis ? axis : driving_axis(access, minor_axis(array, minor));
   if (!(lanes & axis_bit(next))) kernel->first_axis = next;
   if (kernel->blocked_axis != axis || kernel->lane_axes.count != 1) return;
-  int64_t run = kernel->extents[kernel->lane_axes.items[0]];
+  int64_t run = ir_extent_or(kernel->extents[kernel->lane_axes.items[0]], 1);
   for (int wide = 2; wide <= MIN(LONG_WRITE_BYTES / size, MOST_LANES); wide *= 2)
     if (run % wide == 0 || run >= wide * LONG_RUN_VECTORS) c->least_lanes = wide;
 }
@@ -105,7 +107,7 @@ static double point_code(const plan_kernel *kernel, bool *has_chain) {
     const plan_stage *stage = kernel->stages.items[s];
     bool is_matrix = stage_class(stage) == IR_CLASS_MATRIX;
     const ir_value *a = is_matrix ? ir_operand(stage_node(stage), 0) : NULL;
-    code += a ? nominal_size(a->shape.dims) / points * (double)ir_extent(a, -1)
+    code += a ? nominal_size(a->shape.dims) / points * (double)ir_fixed_size_of(a, -1)
               : fmin(stage->work / points, MOST_UNROLLED * stage->cost);
     *has_chain |= is_matrix || stage->cost >= LONG_CHAIN;
   }

@@ -60,7 +60,7 @@ int64_t draw_extent(scope *s) {
 }
 
 int64_t bound_extent(const scope *s, int64_t extent) {
-  return ir_is_runtime(extent) ? s->generator->batch_size : extent;
+  return ir_is_runtime(ir_extent_from_api(extent)) ? s->generator->batch_size : extent;
 }
 
 double bound_count(const scope *s, frit_dims dims) {

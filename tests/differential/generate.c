@@ -101,7 +101,7 @@ static void extract(const scope *s, frit_ops results, random_program *program) {
   const ir_function *from = s->builder->function;
   rt_arena arena = {0};
   bool *live = ir_live_nodes(from, results, &arena);
-  live[0] |= ir_is_runtime(s->generator->batch);
+  live[0] |= ir_is_runtime(ir_extent_from_api(s->generator->batch));
   ir_value **map = test_allocate(from->value_count, sizeof *map);
   test_array *args = test_allocate(from->parameters.count, sizeof *args);
   ir_function *to = ir_function_new("random");
@@ -126,7 +126,8 @@ random_program generate(recipe r) {
   g->rng.state = r.seed;
   scope s = {.generator = g, .builder = frit_builder_new("random")};
   draw_theme(&s);
-  if (ir_is_runtime(g->batch)) { /* the harness binds a dimension from an argument's shape */
+  if (ir_is_runtime(ir_extent_from_api(
+          g->batch))) { /* the harness binds a dimension from an argument's shape */
     frit_parameter(s.builder, "sized", FRIT_U8, FRIT_DIMS(g->batch));
     g->args[g->arg_count++] = test_zeros(FRIT_U8, FRIT_DIMS(g->batch_size));
   }

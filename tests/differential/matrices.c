@@ -12,7 +12,9 @@ typedef struct matrices {
 
 /* Squeezes the elements to within 1 of 2, and scales them so that a row sums to at most 1/4. */
 static matrices squeeze(value x) {
-  matrices m = {.dims = dims_of(x), .rows = ir_extent(x.op, -2), .columns = ir_extent(x.op, -1)};
+  matrices m = {.dims = dims_of(x),
+                .rows = ir_extent_to_api(ir_extent_of(x.op, -2)),
+                .columns = ir_extent_to_api(ir_extent_of(x.op, -1))};
   m.size = fmax(1, (double)(m.rows > m.columns ? m.rows : m.columns));
   double scale = 1 / (12 * m.size);
   m.off_diagonal = frit_add(frit_multiply(x.op, frit_scalar_like(x.op, scale / x.magnitude)),
@@ -121,11 +123,14 @@ void step_factorise(scope *s) {
   static void (*const kinds[])(scope *, const matrices *) = {qr,   lu,      svd,   cholesky,
                                                              eigh, slogdet, solve, solve};
   value x = tame(pick(s, IR_LAPACK, 2, NEED_TAMABLE), false);
-  if (!builder_ok(s->builder) || ir_is_runtime(ir_extent(x.op, -2)) ||
-      ir_is_runtime(ir_extent(x.op, -1)))
+  if (!builder_ok(s->builder) || ir_is_runtime(ir_extent_of(x.op, -2)) ||
+      ir_is_runtime(ir_extent_of(x.op, -1)))
     return;
   int64_t kind = draw(s, 0, COUNT_OF(kinds) - 1);
-  int64_t side = ir_extent(x.op, ir_extent(x.op, -2) < ir_extent(x.op, -1) ? -2 : -1);
+  int64_t side = ir_extent_to_api(ir_extent_of(
+      x.op, ir_extent_to_api(ir_extent_of(x.op, -2)) < ir_extent_to_api(ir_extent_of(x.op, -1))
+                ? -2
+                : -1));
   if (kind >= OBLONG_KINDS) x.op = frit_slice_minor(x.op, FRIT_DIMS(0, 0), FRIT_DIMS(side, side));
   if (bound_count(s, dims_of(x)) * (double)side > (s->depth ? MOST_WORK / 16 : MOST_WORK)) return;
   matrices m = squeeze(x);

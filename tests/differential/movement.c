@@ -84,7 +84,7 @@ static frit_op windowed(scope *s, value x) {
   ir_list axes = {0}, sizes = {0}, strides = {0}, dilations = {0};
   for (int axis = 0; axis < rank_of(x) && axes.count < 2; axis++) {
     int64_t extent = dims_of(x).items[axis];
-    if (ir_is_runtime(extent) || chance(s, 40)) continue;
+    if (ir_is_runtime(ir_extent_from_api(extent)) || chance(s, 40)) continue;
     ir_list_add(&axes, axis);
     ir_list_add(&sizes, draw(s, 1, extent < 4 ? extent : 4));
     ir_list_add(&strides, ONE_OF(s, 1, 1, 2, 3));
@@ -113,7 +113,7 @@ void step_pad(scope *s) {
   value x = pick(s, IR_ANY, 1, NEED_ANY), fill = obtain(s, type_of(x), FRIT_SCALAR, NEED_ANY);
   ir_list low = {0}, high = {0}, interior = {0};
   for (int axis = 0; axis < rank_of(x); axis++) {
-    bool padded = !ir_is_runtime(dims_of(x).items[axis]) && chance(s, 60);
+    bool padded = !ir_is_runtime(ir_extent_from_api(dims_of(x).items[axis])) && chance(s, 60);
     ir_list_add(&low, padded ? ONE_OF(s, -2, -1, 0, 1, 1, 2, 17) : 0);
     ir_list_add(&high, padded ? ONE_OF(s, -1, 0, 1, 1, 3) : 0);
     ir_list_add(&interior, padded ? ONE_OF(s, 0, 0, 0, 1, 2) : 0);
@@ -137,7 +137,7 @@ void step_concatenate(scope *s) {
 
 static int64_t draw_window(scope *s, int64_t extent) {
   if (extent == 0 || chance(s, 45)) return extent;
-  return ir_is_runtime(extent) || chance(s, 40) ? 1 : draw(s, 1, extent);
+  return ir_is_runtime(ir_extent_from_api(extent)) || chance(s, 40) ? 1 : draw(s, 1, extent);
 }
 
 void step_dynamic_slice(scope *s) {

@@ -35,7 +35,7 @@ static frit_op new_source(scope *s, frit_type type, frit_dims dims, value like) 
   for (size_t i = 0; i < dims.count; i++) {
     int64_t extent = dims.items[i];
     bool fits =
-        is_parameter || (!ir_is_runtime(extent) &&
+        is_parameter || (!ir_is_runtime(ir_extent_from_api(extent)) &&
                          bound_count(s, ir_view(&kept)) * (double)extent <= LARGEST_CONSTANT);
     if (!chance(s, 60) || !fits) continue;
     ir_list_add(&axes, (int64_t)i);

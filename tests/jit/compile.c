@@ -9,8 +9,10 @@ START_TEST(an_executable_describes_itself) {
   ck_assert_uint_eq(frit_executable_parameter_count(e), 1);
   ck_assert_uint_eq(frit_executable_result_count(e), 1);
   ck_assert_str_eq(frit_executable_parameter_name(e, 0), "x");
-  ck_assert_str_eq(ir_shape_text(frit_executable_parameter_shape(e, 0)).text, "f32[n,3]");
-  ck_assert_str_eq(ir_shape_text(frit_executable_result_shape(e, 0)).text, "f32[n,3]");
+  ck_assert_str_eq(ir_shape_text(ir_shape_from_api(frit_executable_parameter_shape(e, 0))).text,
+                   "f32[n,3]");
+  ck_assert_str_eq(ir_shape_text(ir_shape_from_api(frit_executable_result_shape(e, 0))).text,
+                   "f32[n,3]");
   ck_assert_str_eq(frit_dimension_name(frit_executable_dimensions(e).items[0]), "n");
   ck_assert_str_eq(frit_executable_dimension_name(e, 0), "n");
   ck_assert(!frit_executable_dimension_name(e, 1) && !frit_executable_parameter_name(e, 1));
@@ -94,7 +96,8 @@ START_TEST(arrays_may_be_column_major) {
       frit_run_sized(e, FRIT_DIMS(2), (const void *[]){a, b}, (void *[]){by_column, by_row}, NULL));
   ck_assert_mem_eq(by_column, ((int32_t[]){11, 44, 22, 55, 33, 66}), sizeof a);
   ck_assert_mem_eq(by_row, ((int32_t[]){11, 22, 33, 44, 55, 66}), sizeof a);
-  ck_assert_str_eq(ir_shape_text(frit_executable_parameter_shape(e, 1)).text, "i32[n,3]");
+  ck_assert_str_eq(ir_shape_text(ir_shape_from_api(frit_executable_parameter_shape(e, 1))).text,
+                   "i32[n,3]");
   ck_assert(frit_executable_parameter_is_column_major(e, 1));
   ck_assert(frit_executable_result_is_column_major(e, 0));
   ck_assert(!frit_executable_result_is_column_major(e, 1));

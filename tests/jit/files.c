@@ -39,7 +39,8 @@ START_TEST(a_saved_executable_loads_without_compiling) {
   ck_assert(frit_save(compiled(sample(), NULL), "saved", NULL));
   const frit_executable *e = loaded("saved");
   ck_assert(runs_sample(e, 100) && !was_compiled(e));
-  ck_assert_str_eq(ir_shape_text(frit_executable_result_shape(e, 0)).text, "f32[n,3]");
+  ck_assert_str_eq(ir_shape_text(ir_shape_from_api(frit_executable_result_shape(e, 0))).text,
+                   "f32[n,3]");
   ck_assert(frit_save(e, "again", NULL));
   ck_assert(rt_bytes_equal(contents("saved"), contents("again")));
   ck_assert_int_eq(count_files(".", NULL), 2);

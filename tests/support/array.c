@@ -46,10 +46,10 @@ void *test_allocate(size_t count, size_t item_size) {
 }
 
 test_array test_zeros(frit_type type, frit_dims dims) {
-  require(ir_dims_static(dims), "an array needs a number for each extent");
+  require(ir_extents_fixed(ir_extents_from_api(dims)), "an array needs a number for each extent");
   int64_t *extents = test_allocate(dims.count, sizeof *extents);
   for (size_t i = 0; i < dims.count; i++) extents[i] = dims.items[i];
-  size_t count = (size_t)ir_element_count(dims);
+  size_t count = (size_t)ir_element_count(ir_extents_from_api(dims));
   return (test_array){
       type, {extents, dims.count}, count, test_allocate(count, frit_type_size(type))};
 }

@@ -100,8 +100,9 @@ static ir_list bound_dims(const ir_function *f, const int64_t *sizes, frit_dims 
   ir_list bound = {0};
   for (size_t i = 0; i < dims.count; i++) {
     int64_t extent = dims.items[i];
-    ir_list_add(&bound,
-                ir_is_runtime(extent) ? sizes[ir_dims_find(ir_dimensions(f), extent)] : extent);
+    ir_list_add(&bound, ir_is_runtime(ir_extent_from_api(extent))
+                            ? sizes[ir_extents_find(ir_dimensions(f), ir_extent_from_api(extent))]
+                            : extent);
   }
   return bound;
 }
@@ -111,18 +112,21 @@ static bool bind_sizes(const ir_function *f, test_arrays args, int64_t *sizes, f
     return rt_fail(error, FRIT_ERROR_ARGUMENT, "%s takes %zu arguments, and the test gives %zu",
                    f->name, f->parameters.count, args.count);
   for (size_t i = 0; i < args.count; i++) {
-    frit_dims declared = f->parameters.items[i]->shape.dims, given = args.items[i].dims;
+    frit_dims declared = ir_extents_to_api(f->parameters.items[i]->shape.dims),
+              given = args.items[i].dims;
     for (size_t axis = 0; axis < declared.count && axis < given.count; axis++)
-      if (ir_is_runtime(declared.items[axis]))
-        sizes[ir_dims_find(ir_dimensions(f), declared.items[axis])] = given.items[axis];
+      if (ir_is_runtime(ir_extent_from_api(declared.items[axis])))
+        sizes[ir_extents_find(ir_dimensions(f), ir_extent_from_api(declared.items[axis]))] =
+            given.items[axis];
   }
   for (size_t i = 0; i < args.count; i++) {
-    frit_shape declared = f->parameters.items[i]->shape;
+    frit_shape declared = ir_shape_to_api(f->parameters.items[i]->shape);
     frit_shape given = {.type = args.items[i].type, .dims = args.items[i].dims};
     ir_list bound = bound_dims(f, sizes, declared.dims);
     if (declared.type != given.type || !ir_dims_equal(ir_view(&bound), given.dims))
       return rt_fail(error, FRIT_ERROR_ARGUMENT, "parameter %zu is %s, and the test gives %s", i,
-                     ir_shape_text(declared).text, ir_shape_text(given).text);
+                     ir_shape_text(ir_shape_from_api(declared)).text,
+                     ir_shape_text(ir_shape_from_api(given)).text);
   }
   return true;
 }
@@ -138,7 +142,7 @@ static bool prepare(call *c, const ir_function *f, test_arrays args, frit_error 
               .result_data = test_allocate(f->results.count, sizeof(void *))};
   for (size_t i = 0; i < args.count; i++) c->arg_data[i] = args.items[i].data;
   for (size_t i = 0; i < f->results.count; i++) {
-    ir_list dims = bound_dims(f, sizes, f->results.items[i]->shape.dims);
+    ir_list dims = bound_dims(f, sizes, ir_extents_to_api(f->results.items[i]->shape.dims));
     results[i] = test_zeros(f->results.items[i]->shape.type, ir_view(&dims));
     c->result_data[i] = results[i].data;
   }

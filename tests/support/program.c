@@ -96,8 +96,9 @@ void test_expect_close(const char *what, test_array got, test_array expected,
                        test_tolerance tolerance) {
   frit_shape have = {.type = got.type, .dims = got.dims};
   frit_shape want = {.type = expected.type, .dims = expected.dims};
-  ck_assert_msg(ir_shape_equal(have, want), "%s: got %s, expected %s", what,
-                ir_shape_text(have).text, ir_shape_text(want).text);
+  ck_assert_msg(ir_shape_equal(ir_shape_from_api(have), ir_shape_from_api(want)),
+                "%s: got %s, expected %s", what, ir_shape_text(ir_shape_from_api(have)).text,
+                ir_shape_text(ir_shape_from_api(want)).text);
   if (ir_type_in(got.type, IR_INEXACT)) {
     expect_floats(what, got, expected, tolerance);
     return;

@@ -66,13 +66,14 @@ void emit_eigh(const matrix_job *given) {
   emitter *e = job->e;
   int64_t n = job->rows;
   const view *values = &job->results[0];
-  jacobi method = {.job = job,
-                   .order = n,
-                   .matrix = {new_tile(e, job->type, FRIT_DIMS(n, n), job->lanes), n},
-                   .vectors = {job->results[1], stage_node(job->stage)->attrs->vectors ? n : 0},
-                   .noise = 1,
-                   .read = read_plane,
-                   .apply = rotate_plane};
+  jacobi method = {
+      .job = job,
+      .order = n,
+      .matrix = {new_tile(e, job->type, IR_EXTENTS(ir_fixed(n), ir_fixed(n)), job->lanes), n},
+      .vectors = {job->results[1], stage_node(job->stage)->attrs->vectors ? n : 0},
+      .noise = 1,
+      .read = read_plane,
+      .apply = rotate_plane};
   scaling scale = read_scaled_triangle(job, &method.matrix.tile);
   diagonalise(&method, scale);
   sort_spectrum(&method, false, &method.vectors, 1);

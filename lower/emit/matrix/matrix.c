@@ -88,18 +88,18 @@ void emit_matrix(kernel_emitter *k, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
   const ir_value *a = ir_operand(node, 0),
                  *widest = ir_operand(node, node->op->code == OP_SUBSTITUTE);
-  frit_dims batch = stage->node->space;
+  ir_extents batch = stage->node->space;
   matrix_job job = {.e = k->e,
                     .kernel = k,
                     .stage = stage,
                     .at = new_point(k->e, batch.count + 2),
                     .type = a->shape.type,
                     .real_type = ir_real_type(a->shape.type),
-                    .rows = ir_extent(a, -2),
-                    .columns = ir_extent(a, -1)};
+                    .rows = ir_fixed_size_of(a, -2),
+                    .columns = ir_fixed_size_of(a, -1)};
   int64_t steps = job.rows < job.columns ? job.rows : job.columns;
   int64_t per_column = steps * job.rows * (job.type == job.real_type ? 1 : 4);
-  job.unroll = per_column * ir_extent(widest, -1) <= k->unroll;
+  job.unroll = per_column * ir_fixed_size_of(widest, -1) <= k->unroll;
 
   job.in_place = !job.unroll && can_work_in_input(k, stage);
   if (job.in_place) {

@@ -122,12 +122,14 @@ void emit_qr(const matrix_job *job) {
 void emit_householder_product(const matrix_job *job) {
   emitter *e = job->e;
   const view *q = &job->results[0];
-  view reflectors = new_tile(e, job->type, FRIT_DIMS(job->rows, job->columns), job->lanes);
+  view reflectors =
+      new_tile(e, job->type, IR_EXTENTS(ir_fixed(job->rows), ir_fixed(job->columns)), job->lanes);
   read_columns(job, &reflectors, 0, job->columns);
   FOR (e, i, ix(e, 0), ix(e, job->rows), job->unroll)
     FOR (e, j, ix(e, 0), ix(e, job->columns), job->unroll)
       set(job, q, i, j, v_convert(e, ix_equal(e, i, j), job->type));
-  FOR_DOWN (e, k, ix(e, 0), ix(e, ir_extent(stage_operand(job->stage, 1)->value, -1)), job->unroll)
+  FOR_DOWN (e, k, ix(e, 0), ix(e, ir_fixed_size_of(stage_operand(job->stage, 1)->value, -1)),
+            job->unroll)
     apply_reflector(job, (reflector){&reflectors, k, job->rows, operand_element(job, 1, k, NULL)},
                     q, k, job->columns);
 }

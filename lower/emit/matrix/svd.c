@@ -76,7 +76,7 @@ static void form_basis(const jacobi *self, scaling scale, const view *u, int64_t
   emitter *e = job->e;
   const view *a = &self->matrix.tile;
   int64_t rows = self->matrix.rows;
-  view taus = new_tile(e, job->type, FRIT_DIMS(self->order), job->lanes);
+  view taus = new_tile(e, job->type, IR_EXTENTS(ir_fixed(self->order)), job->lanes);
   set_identity(job, &(column_set){*u, rows}, columns, scale);
   FOR (e, k, ix(e, 0), ix(e, self->order), job->unroll) {
     val tau = make_reflector(job, a, k, rows);
@@ -97,7 +97,9 @@ void emit_svd(const matrix_job *given) {
   bool wide = job->rows < job->columns;
   int64_t rows = wide ? job->columns : job->rows, order = wide ? job->rows : job->columns;
   const view *values = &job->results[0];
-  view a = new_tile(e, job->type, FRIT_DIMS(job->rows, job->columns), job->lanes), u = {0};
+  view a = new_tile(e, job->type, IR_EXTENTS(ir_fixed(job->rows), ir_fixed(job->columns)),
+                    job->lanes),
+       u = {0};
   jacobi method = {.job = job,
                    .order = order,
                    .matrix = {wide ? transposed(e, a) : a, rows},

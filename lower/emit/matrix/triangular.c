@@ -69,7 +69,7 @@ static void substitute_row(const matrix_job *job, const idx *i, bundle columns) 
 void emit_substitute(const matrix_job *job) {
   emitter *e = job->e;
   const ir_node *node = stage_node(job->stage);
-  int64_t columns = ir_extent(node->results, -1);
+  int64_t columns = ir_fixed_size_of(node->results, -1);
   FOR (e, number, ix(e, 0), bundle_count(job, ix(e, 0), columns), job->unroll) {
     bundle some = bundle_at(job, number, ix(e, 0), columns);
     FOR_DIRECTED (e, i, ix(e, 0), ix(e, job->rows), job->unroll, !node->attrs->lower)

@@ -97,7 +97,9 @@ START_TEST(a_custom_call_has_the_shapes_it_is_given) {
   frit_op results[2];
   frit_custom_call(b, "target", NULL, NULL, FRIT_OPS(REALS(3)), shapes, results, 2);
   ck_assert_ptr_null(frit_builder_error(b));
-  for (size_t i = 0; i < 2; i++) ck_assert(ir_shape_equal(frit_op_shape(results[i]), shapes[i]));
+  for (size_t i = 0; i < 2; i++)
+    ck_assert(
+        ir_shape_equal(ir_shape_from_api(frit_op_shape(results[i])), ir_shape_from_api(shapes[i])));
   frit_builder_free(b);
 }
 END_TEST

@@ -220,7 +220,7 @@ START_TEST(infers) {
   rt_text types = {0};
   for (size_t i = 0; i < frit_computation_result_count(computation); i++)
     rt_print(&types, "%s%s", i ? " " : "",
-             ir_shape_text(frit_computation_result_shape(computation, i)).text);
+             ir_shape_text(ir_shape_from_api(frit_computation_result_shape(computation, i))).text);
   const char *inferred = keep(&types);
   ck_assert_str_eq(inferred, row->outcome);
 }

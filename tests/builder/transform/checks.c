@@ -20,7 +20,8 @@ const frit_computation *made(frit_computation *computation) {
 static ir_list bound_dims(frit_dims dims) {
   ir_list bound = {0};
   for (size_t i = 0; i < dims.count; i++)
-    ir_list_add(&bound, ir_is_runtime(dims.items[i]) ? RUN_TIME_EXTENT : dims.items[i]);
+    ir_list_add(&bound,
+                ir_is_runtime(ir_extent_from_api(dims.items[i])) ? RUN_TIME_EXTENT : dims.items[i]);
   return bound;
 }
 
@@ -29,7 +30,7 @@ static bool is_inexact(test_array array) { return ir_type_in(array.type, IR_INEX
 test_arrays random_arguments(const frit_computation *f, double low, double high, uint64_t seed) {
   test_array *items = test_allocate(f->parameters.count, sizeof *items);
   for (size_t i = 0; i < f->parameters.count; i++) {
-    frit_shape shape = f->parameters.items[i]->shape;
+    frit_shape shape = ir_shape_to_api(f->parameters.items[i]->shape);
     ir_list dims = bound_dims(shape.dims);
     bool inexact = ir_type_in(shape.type, IR_INEXACT);
     items[i] = shape.type == FRIT_BOOL
@@ -118,7 +119,7 @@ void check_derivatives(const char *what, const frit_computation *f, test_arrays 
 
 static size_t example_count(frit_dims batch) {
   ir_list bound = bound_dims(batch);
-  return (size_t)ir_element_count(ir_view(&bound));
+  return (size_t)ir_element_count(ir_extents_from_api(ir_view(&bound)));
 }
 
 /* Array `i` of each example, stacked. */

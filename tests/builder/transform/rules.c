@@ -55,8 +55,8 @@ START_TEST(batching_agrees_with_a_loop) {
     check_batching(cases[_i].text, f, examples, FRIT_DIMS(2, 3), ir_view(&shared), NULL);
     check_batching(cases[_i].text, f, examples, FRIT_DIMS(0), ir_view(&shared), NULL);
     if (shared.count < f->parameters.count)
-      check_batching(cases[_i].text, f, examples, FRIT_DIMS(ir_dimension("batch")),
-                     ir_view(&shared), NULL);
+      check_batching(cases[_i].text, f, examples,
+                     FRIT_DIMS(ir_extent_to_api(ir_dimension("batch"))), ir_view(&shared), NULL);
   }
 }
 END_TEST

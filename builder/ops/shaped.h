@@ -1,0 +1,48 @@
+/* The public ops that take extents, for callers that hold them as ir_extents. */
+#ifndef FRIT_BUILDER_OPS_SHAPED_H
+#define FRIT_BUILDER_OPS_SHAPED_H
+
+#include "ir/extent.h"
+
+#include <frit/array.h>
+
+static inline frit_op compose_full(frit_builder *builder, frit_type type, ir_extents dims,
+                                   double value) {
+  return frit_full(builder, type, ir_extents_to_api(dims), value);
+}
+
+static inline frit_op compose_iota(frit_builder *builder, frit_type type, ir_extents dims,
+                                   int64_t axis) {
+  return frit_iota(builder, type, ir_extents_to_api(dims), axis);
+}
+
+static inline frit_op compose_eye(frit_builder *builder, frit_type type, ir_extents dims) {
+  return frit_eye(builder, type, ir_extents_to_api(dims));
+}
+
+static inline frit_op compose_size(frit_builder *builder, ir_extents dims) {
+  return frit_size(builder, ir_extents_to_api(dims));
+}
+
+static inline frit_op compose_reshape(frit_op x, ir_extents dims) {
+  return frit_reshape(x, ir_extents_to_api(dims));
+}
+
+static inline frit_op compose_broadcast(frit_op x, ir_extents dims) {
+  return frit_broadcast(x, ir_extents_to_api(dims));
+}
+
+static inline frit_op compose_broadcast_in_dim(frit_op x, ir_extents dims, frit_dims axes) {
+  return frit_broadcast_in_dim(x, ir_extents_to_api(dims), axes);
+}
+
+static inline frit_op compose_slice(frit_op x, frit_dims starts, ir_extents limits,
+                                    frit_dims strides) {
+  return frit_slice(x, starts, ir_extents_to_api(limits), strides);
+}
+
+static inline frit_op compose_dynamic_slice(frit_op x, frit_ops starts, ir_extents sizes) {
+  return frit_dynamic_slice(x, starts, ir_extents_to_api(sizes));
+}
+
+#endif
