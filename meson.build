@@ -34,7 +34,10 @@ llvm = declare_dependency(
 libm = cc.find_library('m')
 sleef = dependency('sleef')
 cc.has_header('dlpack/dlpack.h', required: true)
-runtime_dependencies = [dependency('threads'), dependency('lapacke'), dependency('openblas'), libm]
+openblas = dependency('openblas')
+# The runtime loads OpenBLAS itself, and so takes only its header.
+openblas_header = openblas.partial_dependency(compile_args: true, includes: true)
+runtime_dependencies = [dependency('threads'), libm]
 dependencies = runtime_dependencies + [llvm, sleef]
 
 mpi = dependency('mpi-c', required: get_option('mpi'), include_type: 'system')
@@ -54,7 +57,7 @@ runtime_objects = static_library(
   'runtime-objects',
   runtime_sources,
   include_directories: includes,
-  dependencies: runtime_dependencies,
+  dependencies: runtime_dependencies + openblas_header,
   gnu_symbol_visibility: 'hidden',
 )
 compiler_objects = static_library(
@@ -69,7 +72,7 @@ compiler_objects = static_library(
 internal_dependency = declare_dependency(
   link_with: [compiler_objects, runtime_objects],
   include_directories: includes,
-  dependencies: dependencies,
+  dependencies: dependencies + openblas,
 )
 
 subdir('tools/package')

@@ -44,6 +44,16 @@ static void define_object(const jit_job *job, const char *symbol) {
                LLVMConstStructInContext(job->context, fields, COUNT_OF(fields), false));
 }
 
+/* Debuggers and profilers need these to find a kernel's caller. The JIT goes without, as they do
+ * not see its code. */
+static void add_unwind_tables(const jit_job *job) {
+  enum { AT_EVERY_INSTRUCTION = 2 }; /* uwtable(async) */
+  unsigned kind = LLVMGetEnumAttributeKindForName("uwtable", strlen("uwtable"));
+  LLVMAttributeRef tables = LLVMCreateEnumAttribute(job->context, kind, AT_EVERY_INSTRUCTION);
+  for (LLVMValueRef f = LLVMGetFirstFunction(job->module); f; f = LLVMGetNextFunction(f))
+    if (!LLVMIsDeclaration(f)) LLVMAddAttributeAtIndex(f, LLVMAttributeFunctionIndex, tables);
+}
+
 static const char *joined(jit_job *job, const char *stem, const char *suffix) {
   char *text = RT_NEW(&job->arena, char, strlen(stem) + strlen(suffix) + 1);
   if (text) stpcpy(stpcpy(text, stem), suffix);
@@ -59,6 +69,7 @@ static bool write_output(jit_job *job, const char *path) {
   if (!check_name(name, job->error) || !jit_lower(job, FRIT_STAGE_LLVM) || !jit_describe(job))
     return false;
   define_object(job, symbol);
+  add_unwind_tables(job);
   if (!jit_generate(job, LLVMObjectFile)) return false;
   rt_text header = {0};
   jit_print_header(&header, &job->signature, name);

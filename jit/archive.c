@@ -1,23 +1,27 @@
 /* Writing and reading saved executables. */
 #include "jit/archive.h"
 
+#include "jit/build_id.h"
 #include "jit/file.h"
 #include "runtime/abi.h"
+#include "runtime/config.h"
 #include "runtime/error.h"
-#include "runtime/version.h"
 
 #include <inttypes.h>
+#include <llvm/Config/llvm-config.h>
 
 enum { FORMAT = 1, WORD = sizeof(uint64_t) };
 
 /* Its odd bytes show up a transfer in text mode. */
 static const rt_bytes magic = {"\211frit\r\n\032", WORD};
 
+#define BUILD RT_VERSION " " JIT_BUILD_ID " LLVM " LLVM_VERSION_STRING
+
 rt_bytes jit_producer(void) {
   static const struct {
     char abi_version;
-    char version[sizeof RT_VERSION];
-  } producer = {RT_ABI_VERSION, RT_VERSION};
+    char build[sizeof BUILD];
+  } producer = {RT_ABI_VERSION, BUILD};
   return (rt_bytes){(const char *)&producer, sizeof producer};
 }
 

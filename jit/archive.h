@@ -13,7 +13,8 @@ typedef struct jit_archive {
   rt_bytes signature, object;
 } jit_archive;
 
-/* This version of frit. */
+/* This build of frit. Two builds of one version differ in it if their sources or LLVMs do, so that
+ * code from a compiler with a fault does not outlive the fault. */
 rt_bytes jit_producer(void);
 
 bool jit_archive_write(const jit_archive *archive, const char *path, frit_error **error);

@@ -11,7 +11,8 @@ typedef struct jit_file {
 } jit_file;
 
 /* Writes each beside its path, and renames them only once all are on the disk. So a reader sees
- * the old file or the new one, and a failure leaves nothing behind. */
+ * the old file or the new one, and a failure leaves nothing behind. A process that is killed
+ * seldom leaves a temporary file, and a later write to that folder removes it. */
 bool jit_write_files(const jit_file *files, size_t count, frit_error **error);
 
 /* Reads at most `most` bytes into `arena`. */

@@ -1,3 +1,8 @@
+sources += vcs_tag(
+  command: [find_program('../tools/package/build-id.sh').full_path(), meson.project_source_root()],
+  input: 'build_id.h.in',
+  output: 'build_id.h',
+)
 sources += files(
   'ahead.c',
   'archive.c',

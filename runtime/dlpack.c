@@ -78,10 +78,15 @@ static bool refuse(const call *c, slot s, const char *fault) {
                  s.kind, s.index, fault);
 }
 
+static bool cpu_can_address(DLDeviceType device) {
+  return device == kDLCPU || device == kDLCUDAHost || device == kDLROCMHost ||
+         device == kDLCUDAManaged;
+}
+
 static bool bind_shape(call *c, slot s) {
   const DLTensor *tensor = s.tensor;
   frit_dims dims = s.port->shape.dims;
-  if (tensor->device.device_type != kDLCPU && tensor->device.device_type != kDLCUDAHost)
+  if (!cpu_can_address(tensor->device.device_type))
     return refuse(c, s, "is not in the CPU's memory");
   if (tensor->ndim < 0 || tensor->ndim > FRIT_MAX_RANK || (tensor->ndim && !tensor->shape))
     return refuse(c, s, "has no valid shape");

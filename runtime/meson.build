@@ -1,6 +1,9 @@
 configure_file(
-  output: 'version.h',
-  configuration: {'RT_VERSION': '"@0@"'.format(meson.project_version())},
+  output: 'config.h',
+  configuration: {
+    'RT_VERSION': '"@0@"'.format(meson.project_version()),
+    'RT_OPENBLAS_FOLDER': '"@0@"'.format(openblas.get_variable('libdir', default_value: '')),
+  },
 )
 runtime_sources += files(
   'bytes.c',
@@ -14,11 +17,13 @@ runtime_sources += files(
   'library/library.c',
   'library/lu.c',
   'library/matmul.c',
+  'library/openblas.c',
   'library/transpose.c',
   'memory.c',
   'options.c',
   'parallel.c',
   'pool.c',
+  'quota.c',
   'run.c',
   'scratch.c',
   'signature.c',

@@ -1,8 +1,8 @@
 /* The life of options, and the setters that matter at run time. */
 #include "runtime/options.h"
 
+#include "runtime/config.h"
 #include "runtime/error.h"
-#include "runtime/version.h"
 
 #include <string.h>
 

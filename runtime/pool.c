@@ -4,6 +4,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/memory.h"
+#include "runtime/quota.h"
 
 #include <fenv.h>
 #include <pthread.h>
@@ -11,6 +12,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* A few times what it costs to wake a thread. */
@@ -41,7 +43,8 @@ int rt_available_cpus(void) {
   cpu_set_t allowed;
   long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
-  return count < FRIT_MAX_THREADS ? (int)count : FRIT_MAX_THREADS;
+  int quota = count > 1 ? rt_cpu_quota("/proc/self") : 1;
+  return (int)MIN(MAX(count, 1), MIN(quota, FRIT_MAX_THREADS));
 }
 
 static bool move(mailbox *box, int from, int to) {

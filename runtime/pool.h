@@ -4,7 +4,7 @@
 
 #include <frit/runtime.h>
 
-/* How many CPUs the calling thread may run on. */
+/* How many CPUs the calling thread may run on, and the process's CPU quota can keep busy. */
 int rt_available_cpus(void);
 
 /* Calls run(task, 0), and offers each other index below `count` to a helper. An offer that is not

@@ -11,7 +11,7 @@ support_sources = files('main.c')
 subdir('support')
 test_dependency = declare_dependency(
   link_with: static_library('test-support', support_sources, dependencies: [internal_dependency, check]),
-  dependencies: [internal_dependency, check],
+  dependencies: [internal_dependency, check, dependency('lapacke')],
 )
 
 # Each folder adds the paths of its suites, from here and without the ".c".

@@ -82,7 +82,7 @@ FRIT_API char *frit_dump_dot(const frit_computation *computation, const frit_opt
 /* Saves the machine code, the computation and the options of this header that shaped the code. */
 FRIT_API bool frit_save(const frit_executable *executable, const char *path, frit_error **error);
 
-/* Loads what frit_save wrote; only the options of runtime.h apply. A file from another version of
+/* Loads what frit_save wrote; only the options of runtime.h apply. A file from another build of
  * frit, or with code that this CPU cannot run, is compiled again. A damaged file is refused, but a
  * forged one is not: trust it as you would a shared library. */
 FRIT_API frit_executable *frit_load(const char *path, const frit_options *options,

@@ -28,8 +28,8 @@ FRIT_API void frit_options_free(frit_options *options);
 #define FRIT_MAX_THREADS 1024
 
 /* The most threads that one call uses, the caller's included. The default, 0, is the number of
- * CPUs that the thread making the executable may run on. With 1, frit starts no thread and gives
- * BLAS's threads no work. */
+ * CPUs that the thread making the executable may run on, or the cgroup's CPU quota if that is
+ * less. With 1, frit starts no thread and gives BLAS's threads no work. */
 FRIT_API void frit_options_set_threads(frit_options *options, int count);
 
 /* OpenBLAS has one thread count for the whole process. By default frit sets it around its own

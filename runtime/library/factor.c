@@ -32,17 +32,18 @@ static void store_matrix(const rt_problem *p, void *result) {
 
 void rt_qr(const rt_problem *p) {
   load_matrix(p);
-  LAPACK(p, geqrf, p->m, p->n, p->matrix, p->stride, p->buffers[2], p->work, p->work_count);
+  int info = 0;
+  LAPACK(p, geqrf, &p->m, &p->n, p->matrix, &p->stride, p->buffers[2], p->work, &p->work_count,
+         &info);
   store_matrix(p, p->buffers[1]);
 }
 
 void rt_householder_product(const rt_problem *p) {
   const void *taus = p->buffers[1];
   load_matrix(p);
-  if (rt_is_complex(p->type))
-    LAPACK_COMPLEX(p, ungqr, p->m, p->n, p->k, p->matrix, p->stride, taus, p->work, p->work_count);
-  else
-    LAPACK_REAL(p, orgqr, p->m, p->n, p->k, p->matrix, p->stride, taus, p->work, p->work_count);
+  int info = 0;
+  LAPACK(p, orgqr, &p->m, &p->n, &p->k, p->matrix, &p->stride, taus, p->work, &p->work_count,
+         &info);
   store_matrix(p, p->buffers[2]);
 }
 
@@ -56,7 +57,9 @@ void rt_cholesky(const rt_problem *p) {
     memcpy((char *)l + start, (const char *)p->buffers[0] + start, kept);
     memset((char *)l + start + kept, 0, bytes_of(p, 1, n) - kept);
   }
-  bool definite = LAPACK(p, potrf, 'U', p->n, l, p->n) == 0;
+  int info = 0;
+  LAPACK(p, potrf, "U", &p->n, l, &p->n, &info, 1);
+  bool definite = info == 0;
   /* OpenBLAS takes a NaN for positive. */
   for (int64_t i = 0; i < n; i++) definite &= number_at(p, l, (i * n + i) * parts(p)) > 0;
   if (!definite) fill_nan(p, l, n * n * parts(p));
@@ -70,11 +73,10 @@ void rt_substitute(const rt_problem *p) {
 #define TRSV(SCALAR) CblasRowMajor, half, CblasNoTrans, diagonal, p->m, a, p->m, x, 1
 #define TRSM(SCALAR)                                                                               \
   CblasRowMajor, CblasLeft, half, CblasNoTrans, diagonal, p->m, p->n, SCALAR(1), a, p->m, x, p->n
-  if (p->n == 1) {
-    CBLAS(p->type, trsv, TRSV)
-  } else {
-    CBLAS(p->type, trsm, TRSM)
-  }
+  if (p->n == 1)
+    CBLAS(p, trsv, TRSV);
+  else
+    CBLAS(p, trsm, TRSM);
 }
 
 static bool try_eigh(const rt_problem *p, char job) {
@@ -82,13 +84,14 @@ static bool try_eigh(const rt_problem *p, char job) {
   for (int64_t row = 0; row < n; row++)
     if (!all_finite(p, p->buffers[0], row * n, row + 1)) return false;
   load_matrix(p);
-  int integers = 3 + 5 * p->n;
+  int integers = 3 + 5 * p->n, info = 0;
+#define EIGH &job, "L", &p->n, p->matrix, &p->stride, p->buffers[1], p->work, &p->work_count
   if (rt_is_complex(p->type))
-    return LAPACK_COMPLEX(p, heevd, job, 'L', p->n, p->matrix, p->stride, p->buffers[1], p->work,
-                          p->work_count, p->real_work, p->real_work_count, p->integer_work,
-                          integers) == 0;
-  return LAPACK_REAL(p, syevd, job, 'L', p->n, p->matrix, p->stride, p->buffers[1], p->work,
-                     p->work_count, p->integer_work, integers) == 0;
+    LAPACK(p, heevd, EIGH, p->real_work, &p->real_work_count, p->integer_work, &integers, &info, 1,
+           1);
+  else
+    LAPACK(p, syevd, EIGH, p->integer_work, &integers, &info, 1, 1);
+  return info == 0;
 }
 
 void rt_eigh(const rt_problem *p) {
@@ -105,12 +108,15 @@ void rt_eigh(const rt_problem *p) {
 static bool try_svd(const rt_problem *p, char job, int u_columns) {
   if (!all_finite(p, p->buffers[0], 0, (int64_t)p->m * p->n)) return false;
   memcpy(p->matrix, p->buffers[0], bytes_of(p, p->m, p->n));
+  int info = 0;
 #define GESDD                                                                                      \
-  job, p->n, p->m, p->matrix, p->n, p->buffers[1], p->buffers[3], p->n, p->buffers[2], u_columns,  \
-      p->work, p->work_count
+  &job, &p->n, &p->m, p->matrix, &p->n, p->buffers[1], p->buffers[3], &p->n, p->buffers[2],        \
+      &u_columns, p->work, &p->work_count
   if (rt_is_complex(p->type))
-    return LAPACK_COMPLEX(p, gesdd, GESDD, p->real_work, p->integer_work) == 0;
-  return LAPACK_REAL(p, gesdd, GESDD, p->integer_work) == 0;
+    LAPACK(p, complex_gesdd, GESDD, p->real_work, p->integer_work, &info, 1);
+  else
+    LAPACK(p, real_gesdd, GESDD, p->integer_work, &info, 1);
+  return info == 0;
 }
 
 void rt_svd(const rt_problem *p) {

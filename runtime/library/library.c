@@ -2,6 +2,7 @@
 #include "runtime/library/library.h"
 
 #include "runtime/error.h"
+#include "runtime/library/openblas.h"
 #include "runtime/pool.h"
 
 #include <inttypes.h>
@@ -107,6 +108,7 @@ typedef struct batch {
   void *const *buffers;
   char *workspace;
   const rt_services *within; /* the threads that one matrix may use */
+  int blas_threads;
 } batch;
 
 static void factor_range(const void *context, int64_t begin, int64_t end, int64_t worker) {
@@ -127,7 +129,8 @@ static void factor_range(const void *context, int64_t begin, int64_t end, int64_
                         .real_work = real_work,
                         .real_work_count = (int)r->real_work,
                         .integer_work = (void *)(real_work + part_bytes(call, r->real_work)),
-                        .services = all->within};
+                        .services = all->within,
+                        .blas_threads = all->blas_threads};
   for (int64_t item = begin; item < end; item++) {
     for (size_t i = 0; i < COUNT_OF(r->bytes) && r->bytes[i]; i++)
       problem.buffers[i] = (char *)all->buffers[i] + item * r->bytes[i];
@@ -148,8 +151,9 @@ static void factor_batch(const rt_services *services, batch *all) {
   }
   bool within = 2 * count <= services->workers && work >= WORK_FOR_THREADS_WITHIN,
        divides_itself = all->call->routine == RT_LU;
-  bool exclusive = rt_blas_enter(
+  all->blas_threads = rt_blas_enter(
       within && !divides_itself && !threading->parallel_for ? (int)services->workers : 1);
+  bool exclusive = all->blas_threads > 1;
   if (exclusive || (within && divides_itself)) {
     all->within = services;
     if (exclusive) rt_pool_rest();
@@ -158,18 +162,18 @@ static void factor_batch(const rt_services *services, batch *all) {
     /* On small matrices LAPACK runs at a fraction of a product's speed. */
     rt_parallel(services, factor_range, all, count, (int64_t)(RT_WORK_PER_THREAD / 16 / work));
   }
-  rt_blas_leave(exclusive);
+  rt_blas_leave(all->blas_threads);
 }
 
 static void multiply_batch(const rt_services *services, const rt_library_call *call,
                            void *const *buffers) {
   if (rt_run_of(services)->threading->keep_blas_threads) {
-    rt_matmul(&rt_one_thread, call, buffers);
+    rt_matmul(&rt_one_thread, RT_HOSTS_BLAS_THREADS, call, buffers);
     return;
   }
-  bool exclusive = rt_blas_enter(1);
-  rt_matmul(services, call, buffers);
-  rt_blas_leave(exclusive);
+  int blas_threads = rt_blas_enter(1);
+  rt_matmul(services, blas_threads, call, buffers);
+  rt_blas_leave(blas_threads);
 }
 
 static int32_t refuse_size(const rt_services *services, const rt_library_call *call) {
@@ -183,12 +187,13 @@ static int32_t refuse_size(const rt_services *services, const rt_library_call *c
 int32_t rt_library(const rt_services *services, const rt_library_call *call, void *const *buffers,
                    void *workspace) {
   if (!call->batch) return 0;
+  if (!rt_openblas_check(rt_run_of(services)->error)) return RT_FAILED;
   if (call->routine == RT_MATMUL) {
     if (MAX(call->m, MAX(call->n, call->k)) > INT32_MAX) return refuse_size(services, call);
     multiply_batch(services, call, buffers);
     return 0;
   }
-  batch all = {call, recipe_for(call), buffers, workspace, &rt_one_thread};
+  batch all = {call, recipe_for(call), buffers, workspace, &rt_one_thread, RT_HOSTS_BLAS_THREADS};
   if (MAX(all.recipe.stride, MAX(all.recipe.work, all.recipe.real_work)) > INT32_MAX)
     return refuse_size(services, call);
   factor_batch(services, &all);

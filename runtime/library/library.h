@@ -18,6 +18,7 @@ typedef struct rt_problem {
   int work_count, real_work_count;
   int *integer_work;
   const rt_services *services; /* the threads that this matrix may use */
+  int blas_threads;            /* and those of BLAS's own */
 } rt_problem;
 
 extern const rt_services rt_one_thread;
@@ -30,7 +31,8 @@ typedef void rt_routine_fn(const rt_problem *problem);
 rt_routine_fn rt_qr, rt_householder_product, rt_lu, rt_cholesky, rt_substitute, rt_eigh, rt_svd;
 
 /* A whole batch of products, divided among the services' workers. */
-void rt_matmul(const rt_services *services, const rt_library_call *call, void *const *buffers);
+void rt_matmul(const rt_services *services, int blas_threads, const rt_library_call *call,
+               void *const *buffers);
 
 /* to[column * to_stride + row] = from[row * from_stride + column], for elements of `type`. */
 typedef struct rt_transposition {
@@ -44,10 +46,23 @@ typedef struct rt_transposition {
 
 void rt_transpose(const rt_services *services, const rt_transposition *transposition);
 
-/* Brackets calls of BLAS, which until then uses at most `threads` threads. Brackets of one thread
- * overlap freely. Pass what the first returns to the second. */
-bool rt_blas_enter(int threads);
-void rt_blas_leave(bool exclusive);
+/* Brackets a batch of work for BLAS, and grants it from 1 to `threads` of BLAS's own threads.
+ * Brackets of one thread overlap freely. Pass what the first returns to the second. */
+int rt_blas_enter(int threads);
+void rt_blas_leave(int threads);
+
+/* In place of a number of threads: no setting is touched, and no bracket is needed. */
+enum { RT_HOSTS_BLAS_THREADS = 0 };
+
+/* The settings of the calling thread, to be put back. */
+typedef struct rt_blas_call {
+  int threads, openmp_threads, mkl_threads;
+} rt_blas_call;
+
+/* Brackets one call of BLAS or LAPACK, on the thread that makes it. The first waits while the
+ * library is full of callers, so nothing between the two may wait for another thread of frit's. */
+rt_blas_call rt_blas_begin_call(int threads);
+void rt_blas_end_call(rt_blas_call call);
 
 static inline bool rt_is_complex(frit_type type) { return type == FRIT_C64 || type == FRIT_C128; }
 static inline bool rt_is_single(frit_type type) { return type == FRIT_F32 || type == FRIT_C64; }

@@ -38,16 +38,16 @@ static bool has_subnormal_pivot(const rt_problem *p, int count) {
 }
 
 static void factor_panel(const rt_problem *p, columns panel) {
-  int rows = p->m - panel.first;
+  int rows = p->m - panel.first, info = 0;
   int32_t *pivots = (int32_t *)p->buffers[2] + panel.first;
   void *corner = element(p, panel.first, panel.first);
   rt_transposition load = {p->type, rows, panel.count, corner, p->n, p->matrix, p->stride};
   rt_transpose(&rt_one_thread, &load);
-  LAPACK(p, getrf, rows, panel.count, p->matrix, p->stride, pivots);
+  LAPACK(p, getrf, &rows, &panel.count, p->matrix, &p->stride, pivots, &info);
   /* OpenBLAS multiplies by a pivot's reciprocal even when that overflows. LAPACK's own divides. */
   if (has_subnormal_pivot(p, panel.count)) {
     rt_transpose(&rt_one_thread, &load);
-    LAPACK(p, getrf2, rows, panel.count, p->matrix, p->stride, pivots);
+    LAPACK(p, getrf2, &rows, &panel.count, p->matrix, &p->stride, pivots, &info);
   }
   rt_transpose(&rt_one_thread,
                &(rt_transposition){p->type, panel.count, rows, p->matrix, p->stride, corner, p->n});
@@ -82,8 +82,8 @@ static void update(const rt_problem *p, columns panel, columns strip) {
 #define GEMM(SCALAR)                                                                               \
   CblasRowMajor, CblasNoTrans, CblasNoTrans, p->m - below, strip.count, panel.count, SCALAR(-1),   \
       multipliers, p->n, top, p->n, SCALAR(1), rest, p->n
-  CBLAS(p->type, trsm, TRSM)
-  CBLAS(p->type, gemm, GEMM)
+  CBLAS(p, trsm, TRSM);
+  CBLAS(p, gemm, GEMM);
 }
 
 /* Item 0 is the next panel, and the others are the strips to its right. */

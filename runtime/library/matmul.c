@@ -17,6 +17,7 @@ typedef struct operand {
 
 typedef struct product {
   frit_type type;
+  int blas_threads;
   int64_t m, n, k;
   operand a, b;
   char *c;
@@ -24,26 +25,26 @@ typedef struct product {
 } product;
 
 /* y = matrix x, for a matrix of `rows` by `columns` and dense vectors. */
-static void multiply_vector(frit_type type, int rows, int columns, bool transposed,
+static void multiply_vector(const product *p, int rows, int columns, bool transposed,
                             const void *matrix, int stride, const void *x, void *y) {
 #define GEMV(SCALAR)                                                                               \
   CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, transposed ? columns : rows,              \
       transposed ? rows : columns, SCALAR(1), matrix, stride, x, 1, SCALAR(0), y, 1
-  CBLAS(type, gemv, GEMV)
+  CBLAS(p, gemv, GEMV);
 }
 
 static void multiply_block(const product *p, int rows, int columns, const void *a, const void *b,
                            void *c) {
   int k = (int)p->k;
   if (p->n == 1) {
-    multiply_vector(p->type, rows, k, p->a.transposed == CblasTrans, a, p->a.stride, b, c);
+    multiply_vector(p, rows, k, p->a.transposed == CblasTrans, a, p->a.stride, b, c);
   } else if (p->m == 1) {
-    multiply_vector(p->type, columns, k, p->b.transposed != CblasTrans, b, p->b.stride, a, c);
+    multiply_vector(p, columns, k, p->b.transposed != CblasTrans, b, p->b.stride, a, c);
   } else {
 #define GEMM(SCALAR)                                                                               \
   CblasRowMajor, p->a.transposed, p->b.transposed, rows, columns, k, SCALAR(1), a, p->a.stride, b, \
       p->b.stride, SCALAR(0), c, (int)p->n
-    CBLAS(p->type, gemm, GEMM)
+    CBLAS(p, gemm, GEMM);
   }
 }
 
@@ -84,8 +85,10 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b) {
   return b ? greatest_common_divisor(b, a % b) : a;
 }
 
-void rt_matmul(const rt_services *services, const rt_library_call *call, void *const *buffers) {
+void rt_matmul(const rt_services *services, int blas_threads, const rt_library_call *call,
+               void *const *buffers) {
   product p = {.type = (frit_type)call->type,
+               .blas_threads = blas_threads,
                .m = call->m,
                .n = call->n,
                .k = call->k,

@@ -1,32 +1,30 @@
-/* Calling BLAS and LAPACK, and reading arrays, for a type that is known only at run time. The
- * `_work` forms of LAPACKE in column-major order neither allocate nor refuse a NaN. */
+/* Calling BLAS and LAPACK, and reading arrays, for a type that is known only at run time. */
 #ifndef FRIT_RUNTIME_LIBRARY_TYPED_H
 #define FRIT_RUNTIME_LIBRARY_TYPED_H
 
 #include "runtime/library/library.h"
+#include "runtime/library/openblas.h"
 
-#include <cblas.h>
-#include <lapacke.h>
-
-/* Each calls the routine for the problem's type. Arrays are passed as void pointers. */
-#define BY_PRECISION(p, single, twice, ...)                                                        \
-  (rt_is_single((p)->type) ? single(__VA_ARGS__) : twice(__VA_ARGS__))
-#define LAPACK_REAL(p, name, ...)                                                                  \
-  BY_PRECISION(p, LAPACKE_s##name##_work, LAPACKE_d##name##_work, LAPACK_COL_MAJOR, __VA_ARGS__)
-#define LAPACK_COMPLEX(p, name, ...)                                                               \
-  BY_PRECISION(p, LAPACKE_c##name##_work, LAPACKE_z##name##_work, LAPACK_COL_MAJOR, __VA_ARGS__)
+/* Each calls the routine for `p->type`, on `p->blas_threads` threads. Arrays are void pointers. */
 #define LAPACK(p, name, ...)                                                                       \
-  (rt_is_complex((p)->type) ? LAPACK_COMPLEX(p, name, __VA_ARGS__)                                 \
-                            : LAPACK_REAL(p, name, __VA_ARGS__))
+  do {                                                                                             \
+    rt_blas_call call = rt_blas_begin_call((p)->blas_threads);                                     \
+    rt_openblas.name[2 * rt_is_complex((p)->type) + !rt_is_single((p)->type)](__VA_ARGS__);        \
+    rt_blas_end_call(call);                                                                        \
+  } while (0)
 
 /* ARGUMENTS(SCALAR) spells out the routine's arguments, with each coefficient inside SCALAR(). */
-#define CBLAS(type, name, ARGUMENTS)                                                               \
-  switch (type) {                                                                                  \
-  case FRIT_F32: cblas_s##name(ARGUMENTS(REAL_SCALAR)); break;                                     \
-  case FRIT_F64: cblas_d##name(ARGUMENTS(REAL_SCALAR)); break;                                     \
-  case FRIT_C64: cblas_c##name(ARGUMENTS(C64_SCALAR)); break;                                      \
-  default: cblas_z##name(ARGUMENTS(C128_SCALAR)); break;                                           \
-  }
+#define CBLAS(p, name, ARGUMENTS)                                                                  \
+  do {                                                                                             \
+    rt_blas_call call = rt_blas_begin_call((p)->blas_threads);                                     \
+    switch ((p)->type) {                                                                           \
+    case FRIT_F32: rt_openblas.s##name(ARGUMENTS(REAL_SCALAR)); break;                             \
+    case FRIT_F64: rt_openblas.d##name(ARGUMENTS(REAL_SCALAR)); break;                             \
+    case FRIT_C64: rt_openblas.c##name(ARGUMENTS(C64_SCALAR)); break;                              \
+    default: rt_openblas.z##name(ARGUMENTS(C128_SCALAR)); break;                                   \
+    }                                                                                              \
+    rt_blas_end_call(call);                                                                        \
+  } while (0)
 #define REAL_SCALAR(x) (x)
 #define C64_SCALAR(x) ((const float[2]){x})
 #define C128_SCALAR(x) ((const double[2]){x})

@@ -1,14 +1,19 @@
 /* Saved executables, the cache and ahead-of-time output. */
 #include "jit/archive.h"
+#include "jit/build_id.h"
 #include "jit/file.h"
+#include "runtime/config.h"
 #include "runtime/signature.h"
 #include "tests/jit/sample.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <frit/frit.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <utime.h>
 
 static rt_arena arena;
 
@@ -131,6 +136,53 @@ START_TEST(a_failed_write_leaves_nothing) {
 }
 END_TEST
 
+static bool has_nameless_files(void) {
+  int descriptor = open(".", O_WRONLY | O_TMPFILE, S_IRWXU);
+  return descriptor >= 0 && close(descriptor) == 0;
+}
+
+START_TEST(a_process_killed_while_saving_leaves_nothing) {
+  const frit_executable *e = compiled(sample(), NULL);
+  pid_t child = fork();
+  if (child == 0) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){200, 200});
+    signal(SIGXFSZ, SIG_DFL);
+    _exit(frit_save(e, "saved", NULL));
+  }
+  int status = 0;
+  ck_assert(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
+  ck_assert_int_eq(count_files(".", NULL), !has_nameless_files());
+}
+END_TEST
+
+START_TEST(abandoned_temporary_files_are_swept) {
+  static const char *const names[] = {".frit-0123456789abcdef", ".frit-0123456789abcdeg",
+                                      ".frit-0123", ".frit-fedcba9876543210"};
+  for (size_t i = 0; i < COUNT_OF(names); i++) overwrite(names[i], (rt_bytes){"x", 1});
+  for (size_t i = 0; i < 3; i++) ck_assert_int_eq(utime(names[i], &(struct utimbuf){1, 1}), 0);
+  ck_assert(frit_save(compiled(sample(), NULL), "saved", NULL));
+  for (size_t i = 0; i < COUNT_OF(names); i++) ck_assert((access(names[i], F_OK) == 0) == (i > 0));
+}
+END_TEST
+
+START_TEST(another_build_of_this_version_is_a_miss) {
+  frit_options *options = test_options(0);
+  frit_options_set_cache_directory(options, ".");
+  compiled(sample(), options);
+  char entry[NAME_MAX + 1];
+  jit_archive archive;
+  ck_assert(count_files(".", entry) == 1 && jit_archive_read(entry, &arena, &archive, NULL));
+  ck_assert_str_ne(JIT_BUILD_ID, RT_VERSION); /* which is Meson's fallback */
+  char *id =
+      memmem(archive.producer.data, archive.producer.size, JIT_BUILD_ID, strlen(JIT_BUILD_ID));
+  ck_assert_ptr_nonnull(id);
+  *id ^= 1;
+  ck_assert(jit_archive_write(&archive, entry, NULL));
+  ck_assert(was_compiled(loaded(entry)) && was_compiled(compiled(sample(), options)));
+}
+END_TEST
+
 START_TEST(the_cache_reuses_and_rebuilds) {
   frit_options *options = test_options(0);
   frit_options_set_cache_directory(options, "new/cache");
@@ -161,6 +213,7 @@ START_TEST(ahead_of_time_output_is_for_the_chosen_cpu) {
   ck_assert(frit_compile_ahead(sample(), options, "./wave", NULL));
   const Elf64_Ehdr *object = (const void *)contents("wave.o").data;
   ck_assert(object->e_type == ET_REL && object->e_machine == (_i ? EM_AARCH64 : EM_X86_64));
+  ck_assert(memmem(object, contents("wave.o").size, ".eh_frame", sizeof ".eh_frame"));
   rt_bytes header = contents("wave.h");
   const char *text = rt_arena_string(&arena, header.data, header.size);
   ck_assert(strstr(text, "arg0: x, f32[n,3], row-major") && strstr(text, _i ? "neon" : "avx2"));
@@ -190,6 +243,9 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, another_versions_file_is_compiled_with_its_own_options);
   tcase_add_test(tests, another_cpus_file_is_compiled_for_this_one);
   tcase_add_test(tests, a_failed_write_leaves_nothing);
+  tcase_add_test(tests, a_process_killed_while_saving_leaves_nothing);
+  tcase_add_test(tests, abandoned_temporary_files_are_swept);
+  tcase_add_test(tests, another_build_of_this_version_is_a_miss);
   tcase_add_test(tests, the_cache_reuses_and_rebuilds);
   tcase_add_loop_test(tests, ahead_of_time_output_is_for_the_chosen_cpu, 0, 2);
   tcase_add_test(tests, names_cannot_break_the_header);

@@ -40,6 +40,31 @@ cmake_project() {
   ./solve
 }
 
+# cmake_finds ANSWER ARGUMENTS: find_package(frit ARGUMENTS) gives that answer, 1 or 0, even when
+# frit was found before.
+cmake_finds() {
+  cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.19)
+project(user NONE)
+find_package(frit REQUIRED)
+find_package(frit $2)
+if(NOT frit_FOUND EQUAL $1)
+  message(FATAL_ERROR "frit_FOUND is \${frit_FOUND}")
+endif()
+END
+  cmake -G Ninja -S . -B build -Dfrit_DIR="$libdir/cmake/frit"
+}
+
+# guest BLAS_BUILD CASE [LINKER ARGUMENT...]: a case of guest.c, with one of Debian's builds of
+# OpenBLAS, or else with the system's.
+guest() {
+  cc -shared -fPIC "$source_dir/tests/package/other_blas.c" -o libother.so
+  build_with frit -D_GNU_SOURCE -fopenmp "$source_dir/tests/package/guest.c" -Wl,--no-as-needed "${@:3}"
+  LD_LIBRARY_PATH+=:/usr/lib/$(cc -print-multiarch)/openblas-$1
+  ./program "$2" 2>errors || { cat errors; false; }
+  silent cat errors
+}
+
 fortran_program() {
   # shellcheck disable=SC2046
   gfortran -std=f2018 -Wall -Werror "$examples/fortran/solve.f90" -o program $(pkg-config --libs frit)
@@ -76,6 +101,19 @@ check "the static library" static_library
 check "ahead-of-time output, without LLVM" ahead_of_time
 check "the core library does not link MPI" core_has_no_mpi
 check "CMake and C++" cmake_project
+version=$(pkg-config --modversion frit)
+for request in "0.1...$version" "0...<99" "COMPONENTS runtime tool" "OPTIONAL_COMPONENTS gpu"; do
+  check "CMake accepts $request" cmake_finds 1 "$request"
+done
+for request in "0...<$version" "0...0.0.9" "98...99" "COMPONENTS runtime gpu"; do
+  check "CMake refuses $request" cmake_finds 0 "$request"
+done
+for blas in pthread openmp serial; do
+  check "a crowd of callers in OpenBLAS ($blas)" guest $blas crowd
+  check "the host's thread settings ($blas)" guest $blas settings
+  check "another BLAS, loaded first ($blas)" guest $blas factor ./libother.so
+done
+check "another BLAS, loaded later" guest pthread load_other
 check "Fortran" fortran_program
 check "Python" "${PYTHON:-/usr/bin/python3}" "$examples/python/slogdet.py"
 check "the man page" test -s "$prefix/share/man/man1/frit.1"

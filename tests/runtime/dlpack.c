@@ -86,7 +86,19 @@ START_TEST(mismatches_show_both_shapes) {
 }
 END_TEST
 
+START_TEST(pinned_and_managed_memory_is_accepted) {
+  const DLDeviceType devices[] = {kDLCUDAHost, kDLROCMHost, kDLCUDAManaged, kDLROCM};
+  int32_t data[2][6] = {0};
+  for (size_t i = 0; i < COUNT_OF(devices); i++) {
+    DLTensor from = matrix(data[0], PAIR(2, 3), NULL), to = matrix(data[1], PAIR(2, 3), NULL);
+    from.device.device_type = to.device.device_type = devices[i];
+    ck_assert(run(adder(false), from, to, NULL) == (devices[i] != kDLROCM));
+  }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, pinned_and_managed_memory_is_accepted);
   tcase_add_test(tests, dense_tensors_are_not_copied);
   tcase_add_test(tests, any_strides_are_followed);
   tcase_add_test(tests, mismatches_show_both_shapes);

@@ -1,1 +1,1 @@
-suites += ['runtime/dlpack', 'runtime/library', 'runtime/run', 'runtime/threads']
+suites += ['runtime/dlpack', 'runtime/library', 'runtime/quota', 'runtime/run', 'runtime/threads']

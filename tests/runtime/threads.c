@@ -1,10 +1,12 @@
 /* The thread pool, and the host's parallel-for in its place. */
+#include "runtime/quota.h"
 #include "tests/runtime/handmade.h"
 
 #include <dirent.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,7 +120,8 @@ END_TEST
 START_TEST(the_default_follows_affinity) {
   cpu_set_t all, one;
   ck_assert_int_eq(sched_getaffinity(0, sizeof all, &all), 0);
-  ck_assert_int_eq(frit_executable_threads(visitor(NULL)), CPU_COUNT(&all));
+  ck_assert_int_eq(frit_executable_threads(visitor(NULL)),
+                   MIN(CPU_COUNT(&all), rt_cpu_quota("/proc/self")));
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
   ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
