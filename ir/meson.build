@@ -1,4 +1,4 @@
-sources += files('append.c', 'element.c', 'extent.c', 'facts.c', 'function.c', 'op.c', 'shape.c')
+sources += files('append.c', 'element.c', 'extent.c', 'facts.c', 'function.c', 'loops.c', 'op.c', 'shape.c')
 subdir('infer')
 subdir('print')
 subdir('interpret')

@@ -16,6 +16,11 @@ frit_type ir_integer_type(int bits, bool is_signed) {
   return (frit_type)((is_signed ? FRIT_I8 : FRIT_U8) + __builtin_ctz((unsigned)bits / 8));
 }
 
+int64_t ir_largest_integer(frit_type type) {
+  int bits = ir_type_bits(type) - ir_type_in(type, IR_SIGNED);
+  return bits >= 63 ? INT64_MAX : (INT64_C(1) << bits) - 1;
+}
+
 void ir_list_add(ir_list *list, int64_t item) {
   if (list->count < FRIT_MAX_RANK) list->items[list->count] = item;
   list->count++;

@@ -30,6 +30,8 @@ static inline int ir_type_bits(frit_type type) { return 8 * (int)frit_type_size(
 frit_type ir_real_type(frit_type type);
 frit_type ir_complex_type(frit_type part);
 frit_type ir_integer_type(int bits, bool is_signed);
+/* The greatest value of an integer type that an int64_t holds. */
+int64_t ir_largest_integer(frit_type type);
 
 /* Room for any list of axes, or of one number for each axis. */
 typedef struct ir_list {

@@ -56,7 +56,7 @@ frit_op array_pad_mask(frit_builder *builder, ir_extents dims, const ir_attrs *p
 /* The last start at which a window of `size` fits in `extent`, or the largest integer of `type`. */
 static frit_op last_start(frit_builder *builder, frit_type type, ir_extent extent, ir_extent size) {
   if (ir_extent_equal(extent, size)) return frit_scalar_int(builder, type, 0);
-  int64_t most = largest_integer(type), whole = 0;
+  int64_t most = ir_largest_integer(type), whole = 0;
   if (ir_extent_known(extent, &whole)) {
     int64_t last = whole - ir_fixed_size(size);
     return frit_scalar_int(builder, type, last < most ? last : most);

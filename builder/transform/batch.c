@@ -81,7 +81,7 @@ static frit_ops batch_while(const batch_step *s) {
   next = stretch_marked(w, next, old->body->results, s->batch, batched);
   frit_op *kept = values_new(w, next.count);
   for (size_t i = 0; i < next.count; i++)
-    kept[i] = per_example && flow_changes(s->node, i)
+    kept[i] = per_example && ir_loop_changes(s->node, i)
                   ? choose(more, next.items[i], body.varying.items[i])
                   : next.items[i];
   attrs.body = region_close(w, &body, (frit_ops){kept, next.count});

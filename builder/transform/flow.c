@@ -87,7 +87,7 @@ static const bool *loop_results(workspace *w, flow_kind kind, const ir_node *loo
   bool *marks = rt_arena_copy(&w->arena, operands, loop->operands.count, sizeof(bool));
   do {
     if (kind == FLOW_VALUES && *reached(w, kind, loop->attrs->condition, marks))
-      for (size_t i = 0; i < loop->result_count; i++) marks[i] |= flow_changes(loop, i);
+      for (size_t i = 0; i < loop->result_count; i++) marks[i] |= ir_loop_changes(loop, i);
   } while (grow(marks, reached(w, kind, loop->attrs->body, marks), loop->result_count));
   return marks;
 }

@@ -21,10 +21,4 @@ const bool *flow_into(workspace *w, flow_kind kind, const ir_function *function,
 const bool *flow_results(workspace *w, flow_kind kind, const ir_node *node, const bool *operands);
 const bool *flow_operands(workspace *w, flow_kind kind, const ir_node *node, const bool *results);
 
-/* Whether the body of `loop` may change operand `i`. */
-static inline bool flow_changes(const ir_node *loop, size_t i) {
-  const ir_function *body = loop->attrs->body;
-  return i < loop->result_count && body->results.items[i] != body->parameters.items[i];
-}
-
 #endif

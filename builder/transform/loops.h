@@ -1,20 +1,8 @@
-/* Recognising counted loops, and recording them. */
+/* Recording loops, and the stacks that they fill. */
 #ifndef FRIT_BUILDER_TRANSFORM_LOOPS_H
 #define FRIT_BUILDER_TRANSFORM_LOOPS_H
 
 #include "builder/transform/workspace.h"
-
-typedef struct loop_trips {
-  bool counted; /* a counter with a fixed step meets a fixed bound, whatever else the loop does */
-  bool exact;   /* it takes `most` steps, and never fewer */
-  int64_t most; /* negative if that is known only at run time */
-} loop_trips;
-
-/* `operands` stand for the loop's own, and show which of them are constants. Any may be absent. */
-loop_trips loop_count(workspace *w, const ir_node *loop, frit_ops operands);
-
-/* Whether each step adds the same known integer to carried value `i`. */
-bool loop_stride(const ir_node *loop, frit_ops operands, size_t i, int64_t *stride);
 
 /* Records the body of `function` so that its loops end at once unless the bool scalar `active` is
  * set. A batch runs code for examples that do not need it, on which a loop might never end. */

@@ -27,7 +27,7 @@ typedef struct loop_plan {
   const bool *saved; /* among the changing ones */
   frit_ops steady_values;
 
-  loop_trips trips;
+  ir_trips trips;
   bool checkpoints;
   const ir_function *step_back; /* (changing, cotangents of the linear, steady) -> cotangents */
   frit_op count;
@@ -43,7 +43,7 @@ static loop_plan *plan_loop(const walk *at) {
   bool *changing = marks_new(w, total, false), *steady = marks_new(w, total, false);
   for (size_t i = 0; i < total; i++) {
     if (i < loop->result_count) linear[i] = reached[i];
-    changing[i] = !linear[i] && flow_changes(loop, i);
+    changing[i] = !linear[i] && ir_loop_changes(loop, i);
     steady[i] = !linear[i] && !changing[i];
   }
   loop_plan *plan = RT_NEW(&w->arena, loop_plan, 1);
@@ -92,7 +92,7 @@ static const ir_function *record_step_back(workspace *w, const loop_plan *plan) 
 }
 
 static bool is_induction(const loop_plan *plan, size_t i, int64_t *stride) {
-  return plan->changing[i] && loop_stride(plan->loop, plan->operands, i, stride);
+  return plan->changing[i] && ir_loop_stride(plan->loop, plan->operands, i, stride);
 }
 
 /* Drops what can be computed from the step's number, and gives the bytes of one step. */
@@ -110,7 +110,7 @@ static double save_only(workspace *w, loop_plan *plan, const bool *needed) {
 }
 
 static void plan_saving(workspace *w, loop_plan *plan) {
-  plan->trips = loop_count(w, plan->loop, plan->operands);
+  plan->trips = ir_trip_count(plan->loop, plan->operands, &w->arena);
   if (!plan->trips.counted)
     workspace_fail(w, FRIT_ERROR_UNSUPPORTED, plan->loop,
                    "reverse mode needs a counted loop, but the condition \"%s\" does not compare a "
@@ -250,7 +250,7 @@ static frit_ops first_cotangents(const transpose_step *s, const loop_plan *plan)
   for (size_t i = 0; i < s->x.count; i++)
     if (plan->linear[i])
       items[i] = sparse_add(i < s->ct.count ? s->ct.items[i] : NULL,
-                            flow_changes(s->node, i) ? NULL : transpose_take(s, i));
+                            ir_loop_changes(s->node, i) ? NULL : transpose_take(s, i));
   return values_or_zeros(s->w, s->builder, (frit_ops){items, s->x.count}, s->node->operands,
                          plan->linear);
 }

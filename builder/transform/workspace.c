@@ -1,8 +1,6 @@
 /* The life of a transform, its lists, and the functions that it records. */
 #include "builder/transform/workspace.h"
 
-#include "ir/element.h"
-
 /* Calls that call others twice can double the work at each level without recording a thing. */
 enum { MAX_VISITS = 2 * IR_MAX_NODES };
 
@@ -168,7 +166,7 @@ region region_open(workspace *w, const char *name, frit_ops varying, frit_ops fi
     const char *given = ir_code(model) == OP_PARAMETER ? model->node->attrs->name : NULL;
     items[i] = ir_parameter(builder->function, given, model->shape);
     int64_t number = 0;
-    if (i >= varying.count && known_integer(model, &number))
+    if (i >= varying.count && ir_known_integer(model, &number))
       items[i] = frit_scalar_int(builder, model->shape.type, number);
   }
   workspace_check(w, builder);
@@ -245,24 +243,4 @@ frit_ops record_inline(workspace *w, frit_builder *builder, const ir_function *f
                       ? record_inline(w, builder, at.node->attrs->expansion, at.operands)
                       : record_op(w, builder, at.node->op, at.operands, at.node->attrs));
   return walk_results(&at);
-}
-
-int64_t largest_integer(frit_type type) {
-  int bits = ir_type_bits(type) - ir_type_in(type, IR_SIGNED);
-  return bits >= 63 ? INT64_MAX : (INT64_C(1) << bits) - 1;
-}
-
-bool known_integer(const ir_value *value, int64_t *number) {
-  if (ir_rank(value) || !ir_type_in(value->shape.type, IR_INTEGER)) return false;
-  bool converted = ir_code(value) == OP_CONVERT;
-  const ir_value *source = converted ? ir_operand(value->node, 0) : value;
-  const ir_attrs *attrs = source->node->attrs;
-  if (ir_code(source) == OP_SIZE && ir_extents_fixed(attrs->dims))
-    *number = ir_element_count(attrs->dims);
-  else if (ir_code(source) == OP_CONSTANT && ir_type_in(attrs->type, IR_INTEGER))
-    *number = ir_element_to_int(attrs->type, attrs->value->bytes);
-  else
-    return false;
-  if (*number < 0) return !converted && ir_type_in(value->shape.type, IR_SIGNED);
-  return *number <= largest_integer(value->shape.type);
 }

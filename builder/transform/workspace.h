@@ -6,6 +6,7 @@
 #define FRIT_BUILDER_TRANSFORM_WORKSPACE_H
 
 #include "builder/ops/compose.h"
+#include "ir/loops.h"
 
 typedef struct workspace {
   rt_arena arena;
@@ -115,11 +116,5 @@ frit_ops walk_results(const walk *at);
 /* Records the body of `function`, and of the plain calls in it, and gives its results. */
 frit_ops record_inline(workspace *w, frit_builder *builder, const ir_function *function,
                        frit_ops arguments);
-
-/* The value of an integer scalar, if it is a constant. */
-bool known_integer(const ir_value *value, int64_t *number);
-
-/* The greatest value of an integer type that an int64_t holds. */
-int64_t largest_integer(frit_type type);
 
 #endif
