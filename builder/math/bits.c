@@ -6,7 +6,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-MATH_ELEMENTWISE(square, 1, IR_NUMBER, 0, MUL(x, x));
+/* The real part of a complex square is factored, so that it neither cancels nor overflows early. */
+static frit_op square(frit_op x) {
+  if (!ir_type_in(formula_type(x), IR_COMPLEX)) return MUL(x, x);
+  formula_complex z = formula_split(x);
+  frit_op a = frit_abs(z.re), b = frit_abs(z.im), gap = SUB(a, b);
+  return frit_complex(SELECT(EQ(gap, 0), 0, MUL(gap, ADD(a, b))), MUL(MUL(z.re, z.im), 2));
+}
+
+MATH_ELEMENTWISE(square, 1, IR_NUMBER, 0, square(x));
 frit_op frit_square(frit_op x) { return builder_apply(&math_square.op, FRIT_OPS(x), NULL); }
 
 MATH_ELEMENTWISE(conjugate, 1, IR_NUMBER, 0, compose_conjugate(x));

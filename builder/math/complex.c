@@ -178,14 +178,6 @@ static parts complex_power(parts z, parts w) {
   return complex_exp(exponent);
 }
 
-/* -i log((x + iy) / sqrt(x^2 + y^2)) */
-static parts complex_atan2(parts y, parts x) {
-  parts xx = formula_product(x, x), yy = formula_product(y, y);
-  parts radius = complex_sqrt((parts){ADD(xx.re, yy.re), ADD(xx.im, yy.im)});
-  parts turn = complex_log(quotient((parts){SUB(x.re, y.im), ADD(x.im, y.re)}, radius));
-  return (parts){turn.im, frit_negate(turn.re)};
-}
-
 /* The real parts of asin and acos, and the size of the imaginary part that they share. */
 typedef struct arcs {
   frit_op asin, acos, height;
@@ -238,6 +230,20 @@ static parts complex_atanh(parts z) {
 
 static parts complex_asinh(parts z) { return swap(complex_asin(swap(z))); }
 static parts complex_atan(parts z) { return swap(complex_atanh(swap(z))); }
+
+/* -i log((x + iy) / sqrt(x^2 + y^2)), with x and y scaled so that their squares are in range. That
+ * loses a small angle, so it only tells which multiple of pi to add to atan(y / x). */
+static parts complex_atan2(parts y, parts x) {
+  frit_op across = MAX(frit_abs(x.re), frit_abs(x.im)), up = MAX(frit_abs(y.re), frit_abs(y.im));
+  frit_op size = MAX(across, up), one = frit_scalar_like(size, 1);
+  frit_op scale = SELECT(GT(size, HUGE_PART), 0x1p-600, SELECT(LT(size, 1e-140), 0x1p600, one));
+  parts u = formula_scaled(x, scale), v = formula_scaled(y, scale);
+  parts sum = {SUB(u.re, v.im), ADD(u.im, v.re)}, difference = {ADD(u.re, v.im), SUB(u.im, v.re)};
+  parts turn = complex_log(quotient(sum, complex_sqrt(formula_product(sum, difference))));
+  parts small = complex_atan(quotient(y, x));
+  small.re = ADD(small.re, MUL(M_PI, frit_round(DIV(SUB(turn.im, small.re), M_PI))));
+  return choose(LT(MUL(up, 2), across), small, (parts){turn.im, frit_negate(turn.re)});
+}
 
 #define UNARY(name) MATH_ELEMENTWISE(name, 1, IR_COMPLEX, 0, narrow(name(widen(x)), x))
 UNARY(complex_sign);

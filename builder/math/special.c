@@ -40,11 +40,26 @@ static frit_op digamma(frit_op x) {
   frit_op negative = LT(x, 0), fraction = SUB(x, frit_round_even(x));
   frit_op reflection = SELECT(negative, DIV(M_PI, frit_tan(MUL(M_PI, fraction))), 0);
   frit_op value = SUB(positive_digamma(frit_select(negative, SUB(1, x), x)), reflection);
-  return SELECT(frit_and(frit_not(GT(x, 0)), is_whole(x)), NAN, value);
+  /* Only the pole at 0 has a side, from the zero's sign. */
+  value = frit_select(EQ(x, 0), DIV(-1, x), value);
+  return SELECT(frit_and(negative, is_whole(x)), NAN, value);
+}
+
+/* A weight on every term of zeta(x, q), of factor * root^x. Without a factor it is 1. */
+typedef struct weight {
+  frit_op factor, root;
+} weight;
+
+/* factor * (a / root)^exponent. The factor goes between two halves of the power, which alone could
+ * underflow. */
+static frit_op weighted_power(frit_op a, frit_op exponent, weight w) {
+  if (!w.factor) return frit_power(a, exponent);
+  frit_op half = frit_power(DIV(a, w.root), MUL(exponent, 0.5));
+  return MUL(MUL(half, w.factor), half);
 }
 
 /* For q > 0: the first terms as they are, and the rest by Euler and Maclaurin's formula. */
-static frit_op positive_zeta(frit_op x, frit_op q) {
+static frit_op positive_zeta(frit_op x, frit_op q, weight w) {
   int direct = by_precision(x, 5, 9), terms = by_precision(x, 5, COUNT_OF(bernoulli));
   frit_op a = ADD(q, direct), inverse = DIV(1, a), inverse_square = MUL(inverse, inverse);
   frit_op series = frit_scalar_like(x, 0);
@@ -53,32 +68,43 @@ static frit_op positive_zeta(frit_op x, frit_op q) {
     double coefficient = bernoulli[k - 1] / tgamma(2 * k + 1);
     series = MUL(ADD(coefficient, MUL(series, rising)), inverse_square);
   }
-  frit_op size = frit_power(a, SUB(1, x)), exponent = frit_negate(x);
-  frit_op tail = MUL(size, ADD(DIV(1, SUB(x, 1)), ADD(MUL(0.5, inverse), MUL(x, series))));
-  frit_op sum = SELECT(EQ(size, 0), 0, tail);
-  for (int k = direct - 1; k >= 0; k--) sum = ADD(sum, frit_power(ADD(q, k), exponent));
+  frit_op size = weighted_power(a, SUB(1, x), w), exponent = frit_negate(x);
+  frit_op rest = ADD(DIV(1, SUB(x, 1)), ADD(MUL(0.5, inverse), MUL(x, series)));
+  frit_op tail = MUL(size, w.factor ? MUL(rest, w.root) : rest);
+  frit_op sum = frit_select(frit_or(EQ(size, 0), EQ(size, INFINITY)), size, tail);
+  for (int k = direct - 1; k >= 0; k--) sum = ADD(sum, weighted_power(ADD(q, k), exponent, w));
   return sum;
 }
 
-/* For q < 0 and a whole x, the terms below zero are a difference of two series, mirrored. */
-static frit_op zeta(frit_op x, frit_op q) {
+/* For q < 0 and a whole x, the sum over the whole line is two series, one of them mirrored. The
+ * terms below q, a third, are then taken away. For an odd x, the two cancel halfway between poles.
+ */
+static frit_op zeta(frit_op x, frit_op q, weight w) {
   frit_op positive = GT(q, 0), even = is_even(x), floor = frit_floor(q);
-  frit_op above = positive_zeta(x, frit_select(positive, q, SUB(q, floor)));
-  frit_op nearest = SELECT(positive, 1, SUB(ADD(floor, 1), q));
-  frit_op below = SUB(positive_zeta(x, nearest), positive_zeta(x, SELECT(positive, 1, SUB(1, q))));
-  frit_op whole_line = ADD(above, frit_select(even, below, frit_negate(below)));
+  frit_op start = frit_select(positive, q, SUB(q, floor));
+  frit_op mirror = SELECT(positive, 1, SUB(ADD(floor, 1), q));
+  frit_op above = positive_zeta(x, start, w), below = positive_zeta(x, mirror, w);
+  frit_op beyond = positive_zeta(x, SELECT(positive, 1, SUB(1, q)), w);
+  /* Of two infinite series, the one that starts nearer to its pole is the greater. */
+  frit_op gap = SUB(mirror, start), odd_line = SUB(above, below);
+  odd_line = frit_select(formula_is_nan(odd_line), MUL(gap, INFINITY), odd_line);
+  frit_op sum = frit_select(even, SUB(ADD(above, below), SELECT(EQ(beyond, INFINITY), 0, beyond)),
+                            ADD(SELECT(EQ(gap, 0), 0, odd_line), beyond));
   frit_op pole = SELECT(even, INFINITY, frit_scalar_like(x, NAN));
-  frit_op value = SELECT(is_whole(x), frit_select(is_whole(q), pole, whole_line), NAN);
+  frit_op value = SELECT(is_whole(x), frit_select(is_whole(q), pole, sum), NAN);
   value = SELECT(LT(x, 1), NAN, frit_select(positive, above, value));
   return SELECT(EQ(x, 1), INFINITY, value);
 }
 
-/* (-1)^(n + 1) n! zeta(n + 1, x) */
+/* (-1)^(n + 1) n! zeta(n + 1, x). An n! that would overflow is held as its root. */
 static frit_op polygamma(frit_op n, frit_op x) {
-  frit_op order = ADD(n, 1);
-  frit_op size = MUL(frit_round_even(frit_exp(frit_lgamma(order))), zeta(order, x));
-  frit_op value =
-      frit_select(EQ(n, 0), digamma(x), frit_select(is_even(n), frit_negate(size), size));
+  frit_op order = ADD(n, 1), log_factorial = frit_lgamma(order);
+  frit_op fits = LT(log_factorial, by_precision(x, 80, 700));
+  frit_op power = frit_exp(frit_select(fits, log_factorial, DIV(log_factorial, order)));
+  weight factorial = {SELECT(fits, frit_round_even(power), 1), SELECT(fits, 1, power)};
+  frit_op size = zeta(order, x, factorial), even = is_even(n);
+  frit_op value = frit_select(EQ(n, 0), digamma(x), frit_select(even, frit_negate(size), size));
+  value = frit_select(frit_and(even, EQ(x, 0)), DIV(-1, x), value);
   return SELECT(frit_or(LT(n, 0), frit_not(is_whole(n))), NAN, value);
 }
 
@@ -149,7 +175,8 @@ static frit_op erf_inv(frit_op x) {
   return MUL(SELECT(EQ(w, INFINITY), w, sum), x);
 }
 
-/* exp(-|x|) I(order, x), by the power series up to where the asymptotic one has full precision. */
+/* exp(-|x|) I(order, x), by the power series up to where the asymptotic one has full precision.
+ * Derivatives come from these series too, since I1 - I0 cancels for a large x. */
 static frit_op scaled_bessel(frit_op x, int order) {
   enum { MOST_TERMS = 40 };
   double power[MOST_TERMS] = {1}, asymptotic[MOST_TERMS] = {M_2_SQRTPI * M_SQRT1_2 / 2};
@@ -158,7 +185,8 @@ static frit_op scaled_bessel(frit_op x, int order) {
     asymptotic[k] = asymptotic[k - 1] * ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k);
   }
   int border = by_precision(x, 9, 22);
-  frit_op size = frit_abs(x), is_near = LT(size, border);
+  /* Order 1 is odd and smooth at 0, where abs would give it no slope. */
+  frit_op size = order ? formula_flip_sign(x, x) : frit_abs(x), is_near = LT(size, border);
   frit_op small = SELECT(is_near, size, 0), large = SELECT(is_near, border, size),
           half = MUL(small, 0.5);
   frit_op near = formula_polynomial(MUL(half, half), power, (size_t)by_precision(x, 16, 37));
@@ -180,7 +208,7 @@ frit_op frit_polygamma(frit_op n, frit_op x) {
   return builder_apply(&math_polygamma.op, FRIT_OPS(n, x), NULL);
 }
 
-SPECIAL(zeta, 2, zeta(compose_widen(x), compose_widen(y)));
+SPECIAL(zeta, 2, zeta(compose_widen(x), compose_widen(y), (weight){0}));
 frit_op frit_zeta(frit_op x, frit_op q) {
   return builder_apply(&math_zeta.op, FRIT_OPS(x, q), NULL);
 }

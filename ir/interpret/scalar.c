@@ -179,6 +179,14 @@ static pair complex_quotient(frit_type type, pair a, pair b) {
                 rounded(type, rounded(type, a.im * ratio) - a.re) / scale};
 }
 
+/* Both operands are first scaled, so that sums of parts neither overflow nor are subnormal. */
+static pair scaled_quotient(frit_type type, pair a, pair b) {
+  double divisor = fmax(fabs(b.re), fabs(b.im)), dividend = fmax(fabs(a.re), fabs(a.im));
+  double scale = fmax(dividend, divisor) < 0x1p60 ? 0x1p60 : divisor < 0.5 ? 1 : 0.5;
+  return complex_quotient(type, (pair){rounded(type, a.re * scale), rounded(type, a.im * scale)},
+                          (pair){rounded(type, b.re * scale), rounded(type, b.im * scale)});
+}
+
 static pair complex_op(ir_opcode code, frit_type type, pair a, pair b) {
   switch (code) {
   case OP_NEGATE: return (pair){-a.re, -a.im};
@@ -188,7 +196,7 @@ static pair complex_op(ir_opcode code, frit_type type, pair a, pair b) {
   case OP_MULTIPLY:
     return (pair){rounded(type, a.re * b.re) - rounded(type, a.im * b.im),
                   rounded(type, a.re * b.im) + rounded(type, a.im * b.re)};
-  case OP_DIVIDE: return complex_quotient(type, a, b);
+  case OP_DIVIDE: return scaled_quotient(type, a, b);
   case OP_EQUAL: return (pair){a.re == b.re && a.im == b.im, 0};
   default: return (pair){a.re != b.re || a.im != b.im, 0};
   }

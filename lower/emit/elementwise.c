@@ -63,6 +63,17 @@ static val integer_power(emitter *e, val base, val exponent) {
   return v_select(e, v_and(e, negative, v_ne(e, v_abs(e, base), one)), zero, var_get(e, product));
 }
 
+/* Complex division adds the parts of each operand, which may overflow, or lose a subnormal's bits.
+ * Scaling both operands by one power of two prevents that, and changes nothing else. */
+static val complex_quotient(emitter *e, val a, val b) {
+  val divisor = v_max(e, v_abs(e, v_real(b)), v_abs(e, v_imag(e, b)));
+  val largest = v_max(e, v_max(e, v_abs(e, v_real(a)), v_abs(e, v_imag(e, a))), divisor);
+  val half = v_float(e, divisor.type, 0.5), up = v_float(e, divisor.type, 0x1p60);
+  val down = v_select(e, v_lt(e, divisor, half), v_int(e, divisor.type, 1), half);
+  val scale = v_select(e, v_lt(e, largest, up), up, down);
+  return v_div(e, v_mul(e, a, scale), v_mul(e, b, scale));
+}
+
 static val math(emitter *e, ir_opcode code, val a, val b) {
   if (v_is(a, IR_INTEGER)) return code == OP_POWER ? integer_power(e, a, b) : v_rem(e, a, b);
   int lanes = v_lanes(a) > v_lanes(b) ? v_lanes(a) : v_lanes(b);
@@ -87,7 +98,7 @@ static val compute(emitter *e, ir_opcode code, val a, val b) {
   case OP_ADD: return a.type == FRIT_BOOL ? v_or(e, a, b) : v_add(e, a, b);
   case OP_SUBTRACT: return v_sub(e, a, b);
   case OP_MULTIPLY: return a.type == FRIT_BOOL ? v_and(e, a, b) : v_mul(e, a, b);
-  case OP_DIVIDE: return v_div(e, a, b);
+  case OP_DIVIDE: return a.imag ? complex_quotient(e, a, b) : v_div(e, a, b);
   case OP_MINIMUM:
     return v_is(a, IR_FLOAT) ? v_intrinsic(e, "llvm.minimum", (val[]){a, b}, 2) : v_min(e, a, b);
   case OP_MAXIMUM:

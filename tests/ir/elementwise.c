@@ -142,6 +142,12 @@ START_TEST(complex_arithmetic) {
     frit_op huge = GIVE(p, t, FRIT_SCALAR, 3 * s, 4 * s);
     WANT(p, frit_abs(huge), part, FRIT_SCALAR, 5 * s);
     WANT(p, frit_divide(huge, huge), t, FRIT_SCALAR, 1, 0);
+    /* The sums of these parts overflow, and the products of those underflow. */
+    double top = t == FRIT_C64 ? 0x1p127 : 0x1p1023, least = t == FRIT_C64 ? 0x1p-149 : 0x1p-1074;
+    frit_op edges = GIVE(p, t, TWO, top, top, 10 * least, 5 * least);
+    WANT(p, frit_divide(edges, GIVE(p, t, TWO, top, top, 2 * least, -least)), t, TWO, 1, 0, 3, 4);
+    WANT(p, frit_divide(GIVE(p, t, FRIT_SCALAR, top, top), GIVE(p, t, FRIT_SCALAR, 2, 2)), t,
+         FRIT_SCALAR, top / 2, 0);
   }
   test_probe_check(p, TEST_EPSILONS(1));
 }

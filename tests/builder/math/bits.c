@@ -17,6 +17,8 @@
 
 START_TEST(square_conjugate_and_is_finite) {
   EXPECT(TEST_SCALAR(FRIT_I8, 12), frit_square(x), TEST_SCALAR(FRIT_I8, -112));
+  EXPECT(TEST_ARRAY(FRIT_C64, FRIT_DIMS(2), 0x1p64, 0x1p64, 4097, 4096), frit_square(x),
+         TEST_ARRAY(FRIT_C64, FRIT_DIMS(2), 0, INFINITY, 8193, 2 * 4097 * 4096));
   EXPECT(TEST_SCALAR(FRIT_C64, 1, 0), frit_conjugate(x), TEST_SCALAR(FRIT_C64, 1, -0.0));
   EXPECT(TEST_ARRAY(FRIT_F16, FRIT_DIMS(3), 65504, -INFINITY, NAN), frit_is_finite(x),
          TEST_ARRAY(FRIT_BOOL, FRIT_DIMS(3), 1, 0, 0));

@@ -117,6 +117,12 @@ START_TEST(power_and_atan2) {
   expect_binary(frit_atan2, TEST_ARRAY(FRIT_C64, FRIT_DIMS(2), 1, 0, 1, 2),
                 TEST_ARRAY(FRIT_C64, FRIT_DIMS(2), -1, 0, 3, -1),
                 TEST_ARRAY(FRIT_C64, FRIT_DIMS(2), 3 * M_PI_4, 0, creal(turn), cimag(turn)));
+  /* The squares of the operands are out of range, and then the angle is tiny. */
+  expect_binary(frit_atan2, TEST_ARRAY(FRIT_C128, FRIT_DIMS(2), 1e300, 2e300, 1e-300, 2e-300),
+                TEST_ARRAY(FRIT_C128, FRIT_DIMS(2), 1e300, 2e300, -1e-300, -2e-300),
+                TEST_ARRAY(FRIT_C128, FRIT_DIMS(2), M_PI_4, 0, 3 * M_PI_4, 0));
+  expect_binary(frit_atan2, TEST_SCALAR(FRIT_C64, 0, 0x1p-80), TEST_SCALAR(FRIT_C64, 2, 0),
+                TEST_SCALAR(FRIT_C64, 0, 0x1p-81));
 }
 END_TEST
 

@@ -54,7 +54,8 @@ START_TEST(digamma) {
                                {-0.25, 2.9141391202135276},
                                {-3.75, -1.6923885983113303},
                                {-1000.125, 14.492855717113763},
-                               {0, NAN},
+                               {0, -INFINITY},
+                               {-0.0, INFINITY},
                                {-7, NAN},
                                {INFINITY, INFINITY},
                                {-INFINITY, NAN},
@@ -147,10 +148,30 @@ START_TEST(polygamma) {
                                     {2, 0.5, -16.82879664423432},
                                     {3, 7.25, 0.0064330375979401565},
                                     {6, 100, -1.2364199496131948e-10},
+                                    {2, 0, -INFINITY},
                                     {1, -2, INFINITY},
                                     {-1, 2, NAN},
                                     {1.5, 2, NAN}};
   expect_binary(frit_polygamma, types[_i], ROWS(rows));
+}
+END_TEST
+
+/* Here n! or zeta(n + 1, x) is out of range, and their product is not. The error of one rounding
+ * grows n times, or log(n!) times. */
+START_TEST(polygamma_of_high_order) {
+  static const known_pair rows[] = {
+      {20, 200, -1.2191178556361742e-29},  {30, 100, -1.0236429687189538e-29},
+      {40, 30, -3.042973522079723e-13},    {60, 40, -2.0171001213402937e-16},
+      {200, 150, -4.3209480046542491e-63}, {150, 1000, -4.1017783919253753e-190},
+      {3, 0x1p30, 1.6155871361495813e-27}, {2, -0.5, -0.82879664423432},
+      {4, -10.5, -0.00040701383905697659}};
+  frit_type type = types[_i];
+  test_array n = column(type, ROWS(rows), 3, 0), x = column(type, ROWS(rows), 3, 1);
+  frit_builder *b = frit_builder_new("polygamma");
+  frit_op order = test_parameter(b, n);
+  test_expect(test_build(b, FRIT_OPS(frit_polygamma(order, test_parameter(b, x)))),
+              TEST_ARRAYS(n, x), TEST_ARRAYS(column(type, ROWS(rows), 3, 2)),
+              TEST_RELATIVE(1000 * test_epsilon(type)));
 }
 END_TEST
 
@@ -178,6 +199,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, bessel, 0, 2);
   tcase_add_loop_test(tests, zeta, 0, 2);
   tcase_add_loop_test(tests, polygamma, 0, 2);
+  tcase_add_loop_test(tests, polygamma_of_high_order, 0, 2);
   tcase_add_loop_test(tests, half_floats_round_once, 0, 2);
   tcase_add_test(tests, operands_must_be_floats_of_one_type);
 }
