@@ -75,7 +75,7 @@ static frit_op norm_of_matrices(frit_op a, frit_norm norm) {
   case FRIT_NORM_INFINITY: return greatest(norm_of_vectors(a, FRIT_NORM_1, last), last);
   case FRIT_NORM_2: return greatest(frit_svd_values(a), last);
   case FRIT_NORM_NUCLEAR: return compose_fold(OP_ADD, frit_svd_values(a), last);
-  default: return norm_of_vectors(a, FRIT_NORM_2, FRIT_DIMS(rank - 2, rank - 1));
+  default: return frit_vector_norm(a, FRIT_NORM_2, FRIT_DIMS(rank - 2, rank - 1));
   }
 }
 

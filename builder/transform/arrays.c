@@ -15,6 +15,18 @@ frit_op sparse_multiply(frit_op a, frit_op factor) { return a ? frit_multiply(a,
 
 frit_op array_keep(frit_op keep, frit_op x) { return frit_select(keep, x, frit_scalar_like(x, 0)); }
 
+frit_op array_real_product(frit_op a, frit_op b) {
+  if (!ir_type_in(a->shape.type, IR_COMPLEX)) return frit_multiply(a, b);
+  return frit_add(frit_multiply(frit_real(a), frit_real(b)),
+                  frit_multiply(frit_imag(a), frit_imag(b)));
+}
+
+frit_op array_unfold(frit_op folded, frit_op x, frit_dims axes) {
+  ir_list ascending = {0};
+  if (!compose_axes(x, axes, &ascending)) return folded;
+  return compose_unfold(folded, x, ir_view(&ascending));
+}
+
 frit_op array_sum(frit_op x, frit_dims axes) {
   ir_extent_list kept = {0};
   for (int axis = 0; axis < ir_rank(x); axis++) {

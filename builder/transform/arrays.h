@@ -12,6 +12,12 @@ frit_op sparse_multiply(frit_op a, frit_op factor);
 /* `x` where `keep` is set, and zero elsewhere. */
 frit_op array_keep(frit_op keep, frit_op x);
 
+/* real(a conj(b)): the dot product of complex numbers as points of the plane. */
+frit_op array_real_product(frit_op a, frit_op b);
+
+/* Stretches a fold of `x` over `axes`, given in any order, back to the dims of `x`. */
+frit_op array_unfold(frit_op folded, frit_op x, frit_dims axes);
+
 /* These record nothing if there is nothing to do. */
 frit_op array_sum(frit_op x, frit_dims axes);
 frit_op array_reshape(frit_op x, ir_extents dims);

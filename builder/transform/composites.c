@@ -2,6 +2,7 @@
 #include "builder/transform/composites.h"
 
 #include "builder/ops/compose.h"
+#include "builder/transform/slopes.h"
 
 #include <frit/transform.h>
 
@@ -30,4 +31,5 @@ static const composite inverse_by_qr = {COMPOSITE_OP("inverse_qr", 1, IR_LAPACK,
 
 frit_op inverse_qr(frit_op a) { return builder_apply(&inverse_by_qr.op, FRIT_OPS(a), NULL); }
 
-const composite *const transform_composites[] = {&stop_gradient, &inverse_by_qr, NULL};
+const composite *const transform_composites[] = {&stop_gradient, &inverse_by_qr, &slope_composite,
+                                                 NULL};

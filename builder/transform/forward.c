@@ -118,6 +118,7 @@ static void forward_custom_call(const forward_step *s) {
 #define BITS {.why_zero = "it works on bits"}
 #define TEST {.why_zero = "it gives bools"}
 #define RULE(name) {.apply = forward_##name}
+#define WIDE(name) {.apply = forward_##name, .widens = true}
 
 // clang-format off
 static const forward_rule primitive_rules[OP_COUNT] = {
@@ -144,18 +145,18 @@ static const forward_rule primitive_rules[OP_COUNT] = {
   [OP_GATHER] = RULE(linear), [OP_DYNAMIC_UPDATE_SLICE] = RULE(linear),
 
   [OP_ADD] = RULE(add), [OP_SUBTRACT] = RULE(subtract), [OP_MULTIPLY] = RULE(bilinear),
-  [OP_DIVIDE] = RULE(divide), [OP_MINIMUM] = RULE(extremum), [OP_MAXIMUM] = RULE(extremum),
-  [OP_ABS] = RULE(abs), [OP_REMAINDER] = RULE(remainder), [OP_POWER] = RULE(power),
-  [OP_ATAN2] = RULE(atan2),
+  [OP_DIVIDE] = WIDE(divide), [OP_MINIMUM] = RULE(extremum), [OP_MAXIMUM] = RULE(extremum),
+  [OP_ABS] = RULE(abs), [OP_REMAINDER] = WIDE(remainder), [OP_POWER] = WIDE(power),
+  [OP_ATAN2] = WIDE(atan2),
 
-  [OP_SQRT] = RULE(function), [OP_RSQRT] = RULE(function), [OP_CBRT] = RULE(function),
-  [OP_EXP] = RULE(function), [OP_EXPM1] = RULE(function), [OP_LOG] = RULE(function),
-  [OP_LOG1P] = RULE(function), [OP_LOGISTIC] = RULE(function), [OP_SIN] = RULE(function),
-  [OP_COS] = RULE(function), [OP_TAN] = RULE(function), [OP_ASIN] = RULE(function),
-  [OP_ACOS] = RULE(function), [OP_ATAN] = RULE(function), [OP_SINH] = RULE(function),
-  [OP_COSH] = RULE(function), [OP_TANH] = RULE(function), [OP_ASINH] = RULE(function),
-  [OP_ACOSH] = RULE(function), [OP_ATANH] = RULE(function), [OP_ERF] = RULE(function),
-  [OP_ERFC] = RULE(function), [OP_LGAMMA] = RULE(function),
+  [OP_SQRT] = WIDE(function), [OP_RSQRT] = WIDE(function), [OP_CBRT] = WIDE(function),
+  [OP_EXP] = WIDE(function), [OP_EXPM1] = WIDE(function), [OP_LOG] = RULE(log),
+  [OP_LOG1P] = WIDE(log1p), [OP_LOGISTIC] = WIDE(function), [OP_SIN] = WIDE(function),
+  [OP_COS] = WIDE(function), [OP_TAN] = WIDE(function), [OP_ASIN] = WIDE(function),
+  [OP_ACOS] = WIDE(function), [OP_ATAN] = WIDE(function), [OP_SINH] = WIDE(function),
+  [OP_COSH] = WIDE(function), [OP_TANH] = WIDE(function), [OP_ASINH] = WIDE(function),
+  [OP_ACOSH] = WIDE(function), [OP_ATANH] = WIDE(function), [OP_ERF] = WIDE(function),
+  [OP_ERFC] = WIDE(function), [OP_LGAMMA] = WIDE(function),
 
   [OP_SCATTER] = RULE(scatter), [OP_REDUCE] = RULE(reduce), [OP_DOT_GENERAL] = RULE(bilinear),
   [OP_CUMULATIVE] = RULE(cumulative), [OP_SORT] = RULE(sort),
@@ -181,17 +182,20 @@ static const struct {
     {"inverse", RULE(inverse)},
     {"inverse_qr", RULE(inverse)},
     {"solve", RULE(solve)},
-    {"logsumexp", RULE(logsumexp)},
-    {"softmax", RULE(softmax)},
-    {"log_softmax", RULE(log_softmax)},
+    {"logsumexp", WIDE(logsumexp)},
+    {"softmax", WIDE(softmax)},
+    {"log_softmax", WIDE(log_softmax)},
     {"next_after", RULE(first)},
     {"reduce_precision", RULE(first)},
-    {"digamma", RULE(digamma)},
-    {"polygamma", RULE(polygamma)},
-    {"zeta", RULE(zeta)},
-    {"erf_inv", RULE(erf_inv)},
-    {"bessel_i0e", RULE(bessel_i0e)},
-    {"bessel_i1e", RULE(bessel_i1e)},
+    {"digamma", WIDE(digamma)},
+    {"polygamma", WIDE(polygamma)},
+    {"zeta", WIDE(zeta)},
+    {"erf_inv", WIDE(erf_inv)},
+    {"derivative", WIDE(derivative)},
+    {"vector_norm", WIDE(vector_norm)},
+    {"square", RULE(square)},
+    {"complex_sign", RULE(complex_sign)},
+    {"complex_atan2", RULE(complex_atan2)},
 };
 
 const ir_op *forward_real_form(const ir_op *op) {
@@ -212,6 +216,26 @@ forward_rule forward_rule_of(const ir_op *op) {
   return primitive_rules[op->code];
 }
 
+/* Applies a rule to the node in f32. The op itself computes half floats that way, so its result is
+ * the same. */
+static void forward_widened(const forward_step *s, forward_fn *apply) {
+  size_t count = s->node->operands.count;
+  frit_op *x = values_new(s->w, count), *dx = values_new(s->w, count);
+  for (size_t i = 0; i < count; i++) {
+    x[i] = compose_widen(s->x[i]);
+    dx[i] = s->dx[i] ? compose_widen(s->dx[i]) : NULL;
+  }
+  ir_attrs attrs = *s->node->attrs;
+  attrs.expansion = NULL;
+  forward_step wide = *s;
+  wide.x = x;
+  wide.dx = dx;
+  s->y[0] = record_op(s->w, s->builder, s->node->op, (frit_ops){x, count}, &attrs).items[0];
+  apply(&wide);
+  s->y[0] = compose_as(s->y[0], s->x[0]->shape.type);
+  if (s->dy[0]) s->dy[0] = compose_as(s->dy[0], s->x[0]->shape.type);
+}
+
 /* Plain calls are always inlined, so that a loop's counter can be seen. */
 static void forward_node(const forward_step *s) {
   const ir_node *node = s->node;
@@ -228,7 +252,10 @@ static void forward_node(const forward_step *s) {
           ? record_afresh(s->w, s->builder, node, operands.values, *node->attrs, IR_SCALAR)
           : record_op(s->w, s->builder, node->op, operands.values, node->attrs);
   for (size_t i = 0; i < results.count; i++) s->y[i] = results.items[i];
-  if (rule.apply) rule.apply(s);
+  if (rule.widens && ir_type_in(s->x[0]->shape.type, IR_HALF_FLOAT))
+    forward_widened(s, rule.apply);
+  else if (rule.apply)
+    rule.apply(s);
 }
 
 duals forward_inline(workspace *w, frit_builder *builder, const ir_function *function,
@@ -247,6 +274,7 @@ duals forward_inline(workspace *w, frit_builder *builder, const ir_function *fun
                       .y = values_new(w, results.count),
                       .dy = values_new(w, results.count),
                       .wanted = marks_read(w, useful, results),
+                      .values = at.table,
                       .tangents = tangents};
     forward_node(&s);
     walk_set(&at, (frit_ops){s.y, results.count});

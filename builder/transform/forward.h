@@ -19,10 +19,10 @@ typedef struct forward_step {
   workspace *w;
   frit_builder *builder;
   const ir_node *node;
-  const frit_op *x, *dx;   /* the operands */
-  frit_op *y, *dy;         /* the results; a rule that computes them anew may replace `y` */
-  const bool *wanted;      /* the results whose tangents matter */
-  const frit_op *tangents; /* of every earlier value, by id */
+  const frit_op *x, *dx; /* the operands */
+  frit_op *y, *dy;       /* the results; a rule that computes them anew may replace `y` */
+  const bool *wanted;    /* the results whose tangents matter */
+  const frit_op *values, *tangents; /* what stands for each earlier value, by id */
 } forward_step;
 
 typedef void forward_fn(const forward_step *s);
@@ -31,6 +31,7 @@ typedef void forward_fn(const forward_step *s);
 typedef struct forward_rule {
   forward_fn *apply;
   const char *why_zero;
+  bool widens; /* f16 and bf16 go through f32, so that the tangent is rounded once */
 } forward_rule;
 
 forward_rule forward_rule_of(const ir_op *op);
@@ -49,13 +50,18 @@ forward_fn forward_linear;
 
 /* forward_elementwise.c */
 forward_fn forward_add, forward_subtract, forward_divide, forward_extremum, forward_abs,
-    forward_function, forward_remainder, forward_power, forward_atan2, forward_first,
-    forward_digamma, forward_polygamma, forward_zeta, forward_erf_inv, forward_bessel_i0e,
-    forward_bessel_i1e;
+    forward_complex_sign, forward_square, forward_log, forward_log1p, forward_function,
+    forward_derivative, forward_remainder, forward_power, forward_atan2, forward_complex_atan2,
+    forward_first, forward_digamma, forward_polygamma, forward_zeta, forward_erf_inv;
 
 /* forward_folds.c */
-forward_fn forward_reduce, forward_cumulative, forward_scatter, forward_sort, forward_bilinear,
-    forward_logsumexp, forward_softmax, forward_log_softmax;
+forward_fn forward_reduce, forward_cumulative, forward_scatter, forward_sort, forward_bilinear;
+
+/* forward_normalize.c */
+forward_fn forward_logsumexp, forward_softmax, forward_log_softmax, forward_vector_norm;
+
+/* The tangent of half the square of an earlier node, or NULL unless that is a Euclidean norm. */
+frit_op forward_half_square_of_norm(const forward_step *s, const ir_node *norm);
 
 /* forward_matrix.c */
 forward_fn forward_qr, forward_householder_product, forward_lu, forward_cholesky,

@@ -30,7 +30,7 @@ static int64_t static_extent(workspace *w, const ir_node *node, frit_op x, int64
 void forward_bilinear(const forward_step *s) {
   const ir_node *node = s->node;
   if (node->op->code == OP_MULTIPLY && ir_operand(node, 0) == ir_operand(node, 1)) {
-    s->dy[0] = frit_multiply(s->dx[0], frit_add(s->x[0], s->x[0]));
+    forward_square(s);
     return;
   }
   frit_op by_lhs =
@@ -81,12 +81,6 @@ static frit_ops unfold_reduce(workspace *w, const ir_node *node, frit_ops operan
   return combine(w, node, (frit_ops){inits, count}, (frit_ops){folded, count});
 }
 
-static frit_op unfold(frit_op folded, frit_op x, frit_dims axes) {
-  ir_list ascending = {0};
-  return compose_axes(x, axes, &ascending) ? compose_unfold(folded, x, ir_view(&ascending))
-                                           : folded;
-}
-
 static frit_op count_of(frit_op flags, frit_op like) {
   return frit_convert(flags, like->shape.type);
 }
@@ -95,7 +89,7 @@ static frit_op count_of(frit_op flags, frit_op like) {
 static void reduce_extremum(const forward_step *s) {
   frit_op x = s->x[0], y = s->y[0];
   frit_dims axes = s->node->attrs->axes;
-  frit_op wins = frit_equal(x, unfold(y, x, axes));
+  frit_op wins = frit_equal(x, array_unfold(y, x, axes));
   frit_op winners = array_sum(count_of(wins, x), axes);
   frit_op total = s->dx[0] ? array_sum(array_keep(wins, s->dx[0]), axes) : NULL;
   if (s->dx[1]) {
@@ -113,9 +107,9 @@ static void reduce_product(const forward_step *s) {
   frit_dims axes = s->node->attrs->axes;
   frit_op nonzero = frit_select(zero, frit_scalar_like(x, 1), x);
   frit_op zeros = frit_convert(zero, FRIT_I64);
-  frit_op no_other_zero = frit_equal(unfold(frit_sum(zeros, axes), x, axes), zeros);
+  frit_op no_other_zero = frit_equal(array_unfold(frit_sum(zeros, axes), x, axes), zeros);
   frit_op all = frit_multiply(frit_product(nonzero, axes), s->x[1]);
-  frit_op rest = array_keep(no_other_zero, frit_divide(unfold(all, x, axes), nonzero));
+  frit_op rest = array_keep(no_other_zero, frit_divide(array_unfold(all, x, axes), nonzero));
   s->dy[0] = sparse_add(s->dx[0] ? frit_sum(frit_multiply(s->dx[0], rest), axes) : NULL,
                         sparse_multiply(s->dx[1], frit_product(x, axes)));
 }
@@ -250,25 +244,4 @@ void forward_sort(const forward_step *s) {
     s->y[i] = sorted.items[i];
     if (s->dx[i]) s->dy[i] = frit_take_along_axis(s->dx[i], sorted.items[count], attrs.axis);
   }
-}
-
-/* The mean of the tangent under `weights`, which sum to 1 over the node's axes. */
-static frit_op weighted_mean(const forward_step *s, frit_op weights) {
-  return array_sum(frit_multiply(s->dx[0], weights), s->node->attrs->axes);
-}
-
-static frit_op centred_tangent(const forward_step *s, frit_op weights) {
-  return frit_subtract(s->dx[0], unfold(weighted_mean(s, weights), s->x[0], s->node->attrs->axes));
-}
-
-void forward_logsumexp(const forward_step *s) {
-  s->dy[0] = weighted_mean(s, frit_softmax(s->x[0], s->node->attrs->axes));
-}
-
-void forward_softmax(const forward_step *s) {
-  s->dy[0] = frit_multiply(centred_tangent(s, s->y[0]), s->y[0]);
-}
-
-void forward_log_softmax(const forward_step *s) {
-  s->dy[0] = centred_tangent(s, frit_exp(s->y[0]));
 }

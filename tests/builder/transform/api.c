@@ -74,12 +74,13 @@ START_TEST(q_has_its_gradient_at_a_triangular_matrix) {
 }
 END_TEST
 
-START_TEST(kinks_and_zeros_give_what_jax_does) {
+START_TEST(kinks_take_the_mean_of_their_sides_and_zeros_are_exact) {
   frit_dims dims = FRIT_DIMS(3);
   test_array x = TEST_ARRAY(FRIT_F64, dims, 2, 0, 2);
   expect_gradient("func f(%x: f64[3]) { %y = max %x {axes = [0]} return %y }", x,
                   TEST_ARRAY(FRIT_F64, dims, 0.5, 0, 0.5));
-  expect_gradient("func f(%x: f64[3]) { %y = abs %x return %y }", x, TEST_ARRAY(FRIT_F64, dims, 1));
+  expect_gradient("func f(%x: f64[3]) { %y = abs %x return %y }", x,
+                  TEST_ARRAY(FRIT_F64, dims, 1, 0, 1));
   expect_gradient("func f(%x: f64[3]) { %z = zeros_like %x %y = maximum %x, %z return %y }", x,
                   TEST_ARRAY(FRIT_F64, dims, 1, 0.5, 1));
   expect_gradient("func f(%x: f64[3]) { %y = product %x {axes = [0]} return %y }", x,
@@ -338,7 +339,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, det_has_its_gradient_at_singular_matrices);
   tcase_add_loop_test(tests, slogdet_gives_the_inverse_transpose, 0, 2);
   tcase_add_test(tests, q_has_its_gradient_at_a_triangular_matrix);
-  tcase_add_test(tests, kinks_and_zeros_give_what_jax_does);
+  tcase_add_test(tests, kinks_take_the_mean_of_their_sides_and_zeros_are_exact);
   tcase_add_test(tests, complex_gradients_follow_jax);
   tcase_add_test(tests, half_precision_keeps_its_type);
   tcase_add_test(tests, stop_gradient_survives_batching);
