@@ -44,11 +44,20 @@ frit_shape frit_op_shape(frit_op x) { return ir_shape_to_api(builder_shape(x)); 
 
 frit_builder *frit_op_builder(frit_op x) { return x ? x->node->function->builder : NULL; }
 
-frit_computation *frit_build(frit_builder *builder, frit_ops results, frit_error **error) {
+ir_function *builder_finish(frit_builder *builder, frit_ops results, frit_error **error) {
   static const ir_op returning = {.name = "return"};
   if (builder && ir_check_inputs(builder->function, &returning, results, NULL))
     return ir_extract(builder->function, results, error);
   rt_fail_like(error, frit_builder_error(builder));
+  return NULL;
+}
+
+frit_computation *frit_build(frit_builder *builder, frit_ops results, frit_error **error) {
+  ir_function *built = builder_finish(builder, results, error);
+  if (!built || built->nesting <= IR_MAX_NESTING) return built;
+  rt_fail(error, FRIT_ERROR_LIMIT, "%s: computations nest more than %d deep", built->name,
+          IR_MAX_NESTING);
+  ir_release(built);
   return NULL;
 }
 
@@ -106,7 +115,7 @@ frit_builder *builder_child(frit_builder *parent, const char *name) {
 const ir_function *builder_close(frit_builder *parent, frit_builder *child) {
   if (!child) return NULL;
   ir_function *owner = parent->function;
-  ir_function *built = frit_build(child, child->function->results, &owner->error);
+  ir_function *built = builder_finish(child, child->function->results, &owner->error);
   frit_builder_free(child);
   if (!built || RT_PUSH(&owner->arena, &owner->callees, built)) return built;
   ir_release(built);

@@ -22,7 +22,7 @@ const ir_op *builder_find_op(const char *name, size_t length) {
 }
 
 static const composite *as_composite(const ir_op *op) {
-  return op->code == OP_CALL && op != &ir_ops[OP_CALL] ? (const composite *)op : NULL;
+  return ir_is_composite(op) ? (const composite *)op : NULL;
 }
 
 /* NumPy's rule: align the last axes, and stretch those of extent 1. */

@@ -75,6 +75,10 @@ void *builder_array(frit_builder *builder, size_t count, size_t item_size);
 /* Sets the results of an expansion or of a child. */
 void builder_return(frit_builder *builder, frit_ops results);
 
+/* frit_build for a function that frit makes on the way, which may pass IR_MAX_NESTING by a little.
+ */
+ir_function *builder_finish(frit_builder *builder, frit_ops results, frit_error **error);
+
 /* A builder for a body that `parent` is about to use, or NULL once `parent` has failed. */
 frit_builder *builder_child(frit_builder *parent, const char *name);
 

@@ -41,7 +41,7 @@ static bool check_functions(ir_function *function, const ir_op *op, const ir_att
       return ir_fail(function, FRIT_ERROR_ARGUMENT, op->name, "%s holds NULL", attr->name);
     if (list.items[i]->depth >= IR_MAX_DEPTH)
       return ir_fail(function, FRIT_ERROR_LIMIT, op->name, "computations nest more than %d deep",
-                     IR_MAX_DEPTH);
+                     IR_MAX_NESTING);
   }
   return true;
 }
@@ -163,6 +163,16 @@ static const ir_attrs *intern_attrs(ir_function *function, const ir_attrs *attrs
   return rt_table_add(&function->attrs, &function->arena, hash, entry) ? &entry->attrs : NULL;
 }
 
+static void note_nesting(ir_function *function, const ir_op *op, const ir_attrs *attrs) {
+  uint64_t written = op->attrs & ~(ir_is_composite(op) ? IR_ATTR(expansion) : 0);
+  for (uint64_t mask = written; mask; mask &= mask - 1) {
+    frit_computations callees = ir_attr_functions(attrs, __builtin_ctzll(mask));
+    for (size_t i = 0; i < callees.count; i++)
+      if (callees.items[i]->nesting >= function->nesting)
+        function->nesting = callees.items[i]->nesting + 1;
+  }
+}
+
 static ir_node *add_node(ir_function *function, const ir_op *op, frit_ops operands,
                          const ir_attrs *attrs, ir_shapes shapes) {
   rt_arena *arena = &function->arena;
@@ -179,6 +189,7 @@ static ir_node *add_node(ir_function *function, const ir_op *op, frit_ops operan
                     .result_count = (uint32_t)shapes.count,
                     .id = (uint32_t)function->nodes.count};
   if (function->location.line) node->location = function->location;
+  note_nesting(function, op, attrs);
   for (size_t i = 0; i < shapes.count; i++)
     results[i] = (ir_value){node, function->value_count++, shapes.items[i]};
   if (op->code == OP_PARAMETER && !RT_PUSH(arena, &function->parameters, results)) return NULL;

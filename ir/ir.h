@@ -10,7 +10,10 @@
 
 enum {
   IR_MAX_NODES = 1 << 21, /* in one function, also after inlining */
-  IR_MAX_DEPTH = 128      /* of functions within functions; code may recurse this deep */
+  IR_MAX_NESTING = 128,   /* of computations within computations, as their author counts them */
+  /* Of functions within functions, expansions included; code may recurse this deep. A `for` puts
+   * two functions around its body, and composites without a body nest a few deep. */
+  IR_MAX_DEPTH = 3 * IR_MAX_NESTING + 32
 };
 
 /* The most bytes in one array, and the most elements. */
@@ -49,7 +52,8 @@ struct frit_computation {
   RT_VECTOR(ir_value *) parameters;
   frit_ops results;
   uint32_t value_count;
-  uint32_t depth; /* 0 when it refers to no function */
+  uint32_t depth;   /* 0 when it refers to no function */
+  uint32_t nesting; /* the same, but for the expansions of composites */
   /* The run-time dimensions, callees' too, in order of appearance. ir_extract puts the parameters
    * first, so in a built computation this is the order in which they name them. */
   RT_VECTOR(ir_extent) dimensions;

@@ -120,6 +120,17 @@ typedef struct ir_op {
 
 extern const ir_op ir_ops[OP_COUNT];
 
+static inline bool ir_is_composite(const ir_op *op) {
+  return op->code == OP_CALL && op != &ir_ops[OP_CALL];
+}
+
+/* The op's attributes, without those that hold a function that the op does not itself run. A
+ * composite's body runs only where its expansion calls it, so a walk that entered both would take
+ * twice as long for each level of nesting. */
+static inline uint64_t ir_running_attrs(const ir_op *op) {
+  return op->code == OP_CALL ? IR_ATTR(expansion) : op->attrs & ~IR_ATTR(derivative);
+}
+
 /* Any one element of the result can be had alone, from an element or so of each operand. */
 static inline bool ir_class_is_pointwise(ir_class class) {
   return class == IR_CLASS_SOURCE || class == IR_CLASS_ELEMENTWISE || class == IR_CLASS_MATH ||

@@ -6,7 +6,8 @@
 #include "builder/stablehlo/syntax.h"
 #include "ir/print/literal.h"
 
-enum { HLO_MAX_NESTING = 100, HLO_MAX_USES = 1 << 25 };
+/* Regions may nest as deep as computations, with room for the brackets within them. */
+enum { HLO_MAX_NESTING = IR_MAX_NESTING + 32, HLO_MAX_USES = 1 << 25 };
 
 /* An array or a tuple. Equal types are the same pointer. */
 typedef struct hlo_type {

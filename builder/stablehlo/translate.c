@@ -37,8 +37,8 @@ void hlo_check_builder(const hlo_frame *f) {
 
 hlo_frame hlo_nested(const hlo_frame *outer) {
   hlo_frame f = *outer;
-  if (++f.depth > IR_MAX_DEPTH)
-    hlo_reject(outer, FRIT_ERROR_LIMIT, "calls and regions nest more than %d deep", IR_MAX_DEPTH);
+  if (f.depth++ > IR_MAX_NESTING) /* the entry function is within nothing */
+    hlo_reject(outer, FRIT_ERROR_LIMIT, "calls and regions nest more than %d deep", IR_MAX_NESTING);
   return f;
 }
 

@@ -191,10 +191,14 @@ static void read_function(text_parser *parser) {
 
   /* The slot comes first, so that running out of memory cannot strand the function. */
   (void)RT_PUSH(&parser->arena, &parser->built, NULL);
-  ir_function *function = frit_build(parser->builder, results, lexer->error);
+  ir_function *function = builder_finish(parser->builder, results, lexer->error);
   if (!function) text_escape(lexer);
   symbol->function = parser->built.items[parser->built.count - 1] = function;
   end_function(parser);
+  /* An earlier function may be an expansion, which nests deeper than the op that it stands for. */
+  if (lexer->token.kind == TEXT_END && function->nesting > IR_MAX_NESTING)
+    text_fail(lexer, token, FRIT_ERROR_LIMIT, "computations nest more than %d deep",
+              IR_MAX_NESTING);
 }
 
 static void read_version(text_lexer *lexer) {

@@ -4,9 +4,8 @@
 static bool may_not_end(workspace *w, frit_builder *builder, const ir_node *node) {
   if (node->op->code == OP_WHILE && !ir_trip_count(node, node->operands, &w->arena).counted)
     return true;
-  static const int runs[] = {IR_ATTR_condition, IR_ATTR_body, IR_ATTR_branches, IR_ATTR_expansion};
-  for (size_t k = 0; k < COUNT_OF(runs); k++) {
-    frit_computations inner = ir_attr_functions(node->attrs, runs[k]);
+  for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
+    frit_computations inner = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
     for (size_t i = 0; i < inner.count; i++)
       for (size_t n = 0; n < inner.items[i]->nodes.count; n++) {
         workspace_visit(w, builder, node);
@@ -16,13 +15,20 @@ static bool may_not_end(workspace *w, frit_builder *builder, const ir_node *node
   return false;
 }
 
-/* `function` with `active` as one more parameter. */
+/* `function` with `active` as one more parameter, which guards the loops in it. */
 static const ir_function *guarded(workspace *w, const ir_function *function, frit_op active,
                                   bool is_condition) {
   region r = region_open(w, function->name, ir_parameters(function), FRIT_OPS(active));
   frit_ops results = loop_guard(w, r.builder, function, r.varying, r.fixed.items[0]);
   if (!is_condition) return region_close(w, &r, results);
   return region_close(w, &r, FRIT_OPS(frit_and(results.items[0], r.fixed.items[0])));
+}
+
+/* The body of a guarded loop only has to accept `active`. The condition now differs between
+ * examples, so batching the loop will guard the body with the condition itself. */
+static const ir_function *ignoring(workspace *w, const ir_function *body, frit_op active) {
+  region r = region_open(w, body->name, ir_parameters(body), FRIT_OPS(active));
+  return region_close(w, &r, record_inline(w, r.builder, body, r.varying));
 }
 
 static frit_ops guard_node(workspace *w, frit_builder *builder, const ir_node *node,
@@ -37,7 +43,7 @@ static frit_ops guard_node(workspace *w, frit_builder *builder, const ir_node *n
   ir_attrs attrs = *node->attrs;
   if (code == OP_WHILE) {
     attrs.condition = guarded(w, attrs.condition, active, true);
-    attrs.body = guarded(w, attrs.body, active, false);
+    attrs.body = ignoring(w, attrs.body, active);
   }
   const ir_function **branches = RT_NEW(&w->arena, const ir_function *, attrs.branches.count);
   for (size_t i = 0; i < attrs.branches.count; i++)

@@ -4,8 +4,9 @@
 
 #include "builder/transform/workspace.h"
 
-/* Records the body of `function` so that its loops end at once unless the bool scalar `active` is
- * set. A batch runs code for examples that do not need it, on which a loop might never end. */
+/* Records the body of `function` so that, once it is batched, its loops end at once for the
+ * examples whose bool scalar `active` is false. A batch runs code for examples that do not need it,
+ * on which a loop might never end. */
 frit_ops loop_guard(workspace *w, frit_builder *builder, const ir_function *function,
                     frit_ops arguments, frit_op active);
 

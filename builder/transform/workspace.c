@@ -176,7 +176,7 @@ region region_open(workspace *w, const char *name, frit_ops varying, frit_ops fi
 
 const ir_function *region_close(workspace *w, const region *r, frit_ops results) {
   (void)RT_PUSH(&w->arena, &w->closed, NULL);
-  ir_function *function = frit_build(r->builder, results, &w->error);
+  ir_function *function = builder_finish(r->builder, results, &w->error);
   if (!function) longjmp(w->escape, 1);
   w->closed.items[w->closed.count - 1] = function;
   frit_builder_free(w->open.items[--w->open.count]); /* regions nest, so this is r's */

@@ -51,34 +51,52 @@ static void simplify(rewriter *r, const ir_node *node, ir_value **results) {
   }
 }
 
-/* Calls can multiply a short program without bound, so count before making anything. */
-static bool fits_when_inlined(const ir_function *function, frit_error **error) {
-  rt_arena arena = {0};
-  ir_program program = {0};
-  int64_t *sizes = ir_program_collect(&program, function, &arena)
-                       ? RT_NEW(&arena, int64_t, program.functions.count)
-                       : NULL;
-  int64_t size = 0;
-  for (size_t f = 0; sizes && f < program.functions.count && size <= IR_MAX_NODES; f++) {
-    const ir_function *next = program.functions.items[f];
-    size = 0;
-    for (size_t n = 0; n < next->nodes.count; n++) {
-      const ir_node *node = next->nodes.items[n];
-      size += node->op->code != OP_PARAMETER;
-      for (uint64_t mask = node->op->attrs; mask; mask &= mask - 1) {
-        frit_computations callees = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
-        for (size_t i = 0; i < callees.count; i++)
-          size += sizes[ir_program_position(&program, callees.items[i])];
+/* What a function comes to once its calls are inlined. Doubles, because calls can multiply a short
+ * program past any integer. */
+typedef struct inlined_size {
+  double ops, calls;
+} inlined_size;
+
+/* `sizes` holds those of the functions that come earlier in `program`. */
+static inlined_size size_of(const ir_function *function, const ir_program *program,
+                            const inlined_size *sizes) {
+  inlined_size size = {0};
+  for (size_t n = 0; n < function->nodes.count; n++) {
+    const ir_node *node = function->nodes.items[n];
+    size.calls += node->op->code == OP_CALL;
+    size.ops += node->op->code != OP_CALL && node->op->code != OP_PARAMETER;
+    for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
+      frit_computations callees = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
+      for (size_t i = 0; i < callees.count; i++) {
+        inlined_size inner = sizes[ir_program_position(program, callees.items[i])];
+        size.ops += inner.ops;
+        size.calls += inner.calls;
       }
     }
-    sizes[f] = size;
   }
+  return size;
+}
+
+/* Counts before anything is made, so that refusal is quick. */
+static bool fits_when_inlined(const ir_function *function, frit_error **error) {
+  enum { MOST_CALLS = 2 * IR_MAX_NODES }; /* they leave nothing, but take time */
+  rt_arena arena = {0};
+  ir_program program = {0};
+  inlined_size *sizes = ir_program_collect(&program, function, &arena)
+                            ? RT_NEW(&arena, inlined_size, program.functions.count)
+                            : NULL;
+  inlined_size size = {0};
+  for (size_t f = 0; sizes && f < program.functions.count; f++)
+    size = sizes[f] = size_of(program.functions.items[f], &program, sizes);
   bool counted = sizes;
   rt_arena_release(&arena);
   if (!counted) return rt_fail_memory(error);
-  return size <= IR_MAX_NODES ||
-         rt_fail(error, FRIT_ERROR_LIMIT, "%s has more than %d ops once its calls are inlined",
-                 function->name, IR_MAX_NODES);
+  if (size.ops > IR_MAX_NODES)
+    return rt_fail(error, FRIT_ERROR_LIMIT, "%s has more than %d ops once its calls are inlined",
+                   function->name, IR_MAX_NODES);
+  return size.calls <= MOST_CALLS ||
+         rt_fail(error, FRIT_ERROR_LIMIT, "%s has more than %d calls to inline", function->name,
+                 MOST_CALLS);
 }
 
 ir_function *ir_optimize(const ir_function *function, frit_error **error) {

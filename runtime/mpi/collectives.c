@@ -42,8 +42,10 @@ static bool begin(void *context, const frit_invocation *call, size_t operand_cou
   if (!require(call, call->operand_count == operand_count && call->result_count == 1)) return false;
   if (operand_count && !require(call, call->operands->shape.type == call->results->shape.type))
     return false;
-  if (element_count(call->results) > INT_MAX)
-    return frit_invocation_fail(call, "has more elements than MPI can count");
+  /* MPI counts one rank's part, which is the smaller of the operand and the result. */
+  if (operand_count && element_count(call->operands) > INT_MAX &&
+      element_count(call->results) > INT_MAX)
+    return frit_invocation_fail(call, "has more elements in one rank's part than MPI can count");
   return check_mpi(call, MPI_Comm_rank(g->communicator, &g->rank)) &&
          check_mpi(call, MPI_Comm_size(g->communicator, &g->size));
 }

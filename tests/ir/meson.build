@@ -3,6 +3,7 @@ suites += [
   'ir/edge_values',
   'ir/elementwise',
   'ir/loops',
+  'ir/nesting',
   'ir/qr',
   'ir/residuals',
   'ir/structure',

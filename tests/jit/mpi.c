@@ -1,4 +1,6 @@
 /* The collectives. This program runs as two MPI ranks. */
+#include "runtime/options.h"
+#include "runtime/services.h"
 #include "tests/jit/sample.h"
 
 #include <frit/frit.h>
@@ -86,6 +88,26 @@ START_TEST(all_gather) {
 }
 END_TEST
 
+/* Gathers arrays that have no memory, which is safe as long as it fails. */
+static void expect_gather_to_fail(int64_t replicas, int64_t part, const char *message) {
+  frit_options *options = test_options(1);
+  frit_options_set_communicator(options, &world);
+  frit_error *error = NULL;
+  const char *target = "frit_all_gather";
+  rt_run run = {.handlers = rt_find_handler(options, target), .handler_count = 1, .error = &error};
+  const int64_t dims[] = {replicas, part};
+  const rt_array arrays[] = {{.type = FRIT_U8, .rank = 1, .dims = dims + 1},
+                             {.type = FRIT_U8, .rank = 2, .dims = dims}};
+  ck_assert_int_ne(rt_custom(&run.services, target, "", arrays, 1, 1), 0);
+  test_expect_failure(&error, FRIT_ERROR_CUSTOM_CALL, message);
+}
+
+START_TEST(the_limit_on_elements_is_for_one_part) {
+  expect_gather_to_fail(3, INT32_MAX, "3 replicas"); /* which is checked after the size */
+  expect_gather_to_fail(2, INT64_C(1) << 31, "more elements in one rank's part");
+}
+END_TEST
+
 START_TEST(reduce_scatter) {
   frit_op x = own(SQUARE(1, 2, 3, 4), SQUARE(10, 20, 30, 40));
   expect(frit_reduce_scatter(x, FRIT_REDUCTION_SUM, 1, 2),
@@ -149,6 +171,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, replica_id);
   tcase_add_test(tests, all_reduce);
   tcase_add_test(tests, all_gather);
+  tcase_add_test(tests, the_limit_on_elements_is_for_one_part);
   tcase_add_test(tests, reduce_scatter);
   tcase_add_test(tests, collective_permute);
   tcase_add_test(tests, a_shard_map_gives_every_rank_the_whole_results);

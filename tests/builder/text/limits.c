@@ -60,8 +60,8 @@ static const char *nested_calls(int depth) {
 }
 
 START_TEST(limits_nesting) {
-  round_trip(test_parse(nested_calls(IR_MAX_DEPTH)));
-  expect_limit(nested_calls(IR_MAX_DEPTH + 1), "nest more than 128 deep");
+  round_trip(test_parse(nested_calls(IR_MAX_NESTING)));
+  expect_limit(nested_calls(IR_MAX_NESTING + 1), "nest more than 128 deep");
 }
 END_TEST
 
