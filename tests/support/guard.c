@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* A guard is many pages wide, so that a strided overrun does not step over it. */
-enum { PATTERN = 0xFF, GUARD_SIZE = 1 << 20 };
+enum { GUARD_SIZE = 1 << 20 };
 
 static void require(bool succeeded, const char *call) {
   if (succeeded) return;
@@ -25,7 +25,7 @@ test_guarded test_guard(size_t size, size_t element_size, test_placement placeme
   require(mapping != MAP_FAILED, "mmap");
   unsigned char *pages = mapping + GUARD_SIZE;
   require(mprotect(pages, pages_size, PROT_READ | PROT_WRITE) == 0, "mprotect");
-  memset(pages, PATTERN, pages_size);
+  memset(pages, TEST_POISON_ONES, pages_size);
   if (placement == TEST_AGAINST_END) lead = pages_size - size;
   return (test_guarded){pages + lead, pages, size, pages_size};
 }
@@ -34,14 +34,14 @@ void test_guard_make_read_only(test_guarded buffer) {
   require(mprotect(buffer.pages, buffer.pages_size, PROT_READ) == 0, "mprotect");
 }
 
-static bool holds_pattern(const unsigned char *from, const unsigned char *to) {
-  while (from < to && *from == PATTERN) from++;
+static bool holds_poison(const unsigned char *from, const unsigned char *to) {
+  while (from < to && *from == TEST_POISON_ONES) from++;
   return from == to;
 }
 
 bool test_unguard(test_guarded buffer) {
-  bool intact = holds_pattern(buffer.pages, buffer.data) &&
-                holds_pattern(buffer.data + buffer.size, buffer.pages + buffer.pages_size);
+  bool intact = holds_poison(buffer.pages, buffer.data) &&
+                holds_poison(buffer.data + buffer.size, buffer.pages + buffer.pages_size);
   require(munmap(buffer.pages - GUARD_SIZE, buffer.pages_size + 2 * GUARD_SIZE) == 0, "munmap");
   return intact;
 }

@@ -1,1 +1,1 @@
-support_sources += files('array.c', 'guard.c', 'mode.c', 'probe.c', 'program.c')
+support_sources += files('array.c', 'call.c', 'guard.c', 'mode.c', 'probe.c', 'program.c')

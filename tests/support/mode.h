@@ -2,9 +2,7 @@
 #ifndef FRIT_TESTS_SUPPORT_MODE_H
 #define FRIT_TESTS_SUPPORT_MODE_H
 
-#include "tests/support/array.h"
-
-#include <frit/error.h>
+#include "tests/support/call.h"
 
 /* The modes that this machine can run and FRIT_TEST_MODES allows: of interpreter, fused, aliased
  * (results share buffers with arguments), threads, unfused, 128-bit and 256-bit. */
@@ -14,8 +12,6 @@ const char *test_mode_name(size_t index);
 /* Sets `*results`, or fails. Repeated calls on one computation compile it once for each mode. */
 bool test_try_run(size_t index, const frit_computation *computation, test_arrays args,
                   test_arrays *results, frit_error **error);
-bool test_try_interpret(const frit_computation *computation, test_arrays args, test_arrays *results,
-                        frit_error **error);
 
 /* Frees `computation` with the arrays, and returns it. */
 const frit_computation *test_keep(frit_computation *computation);

@@ -1,0 +1,130 @@
+/* One run of a computation, interpreted or compiled. */
+#include "tests/support/call.h"
+
+#include "ir/interpret.h"
+
+#include <frit/inspect.h>
+#include <frit/run.h>
+#include <string.h>
+
+/* A computation's arguments, and room for its results. */
+typedef struct call {
+  ir_list sizes;
+  test_arrays args, results;
+  void **arg_data, **result_data;
+} call;
+
+static int64_t bound_extent(const frit_computation *f, test_arrays args, int64_t extent) {
+  for (size_t i = 0; extent < 0 && i < args.count; i++) {
+    int axis = ir_dims_find(frit_computation_parameter_shape(f, i).dims, extent);
+    if (axis >= 0 && (size_t)axis < args.items[i].dims.count) return args.items[i].dims.items[axis];
+  }
+  return extent < 0 ? 0 : extent;
+}
+
+ir_list test_bound_dims(const frit_computation *computation, test_arrays args, frit_dims dims) {
+  ir_list bound = {0};
+  for (size_t i = 0; i < dims.count; i++)
+    ir_list_add(&bound, bound_extent(computation, args, dims.items[i]));
+  return bound;
+}
+
+static bool check_args(const frit_computation *f, test_arrays args, frit_error **error) {
+  size_t count = frit_computation_parameter_count(f);
+  if (args.count != count)
+    return rt_fail(error, FRIT_ERROR_ARGUMENT, "%s takes %zu arguments, and the test gives %zu",
+                   frit_computation_name(f), count, args.count);
+  for (size_t i = 0; i < count; i++) {
+    frit_shape declared = frit_computation_parameter_shape(f, i);
+    test_array given = args.items[i];
+    ir_list bound = test_bound_dims(f, args, declared.dims);
+    if (declared.type != given.type || !ir_dims_equal(ir_view(&bound), given.dims))
+      return rt_fail(error, FRIT_ERROR_ARGUMENT, "parameter %zu is %s%s, and the test gives %s%s",
+                     i, frit_type_name(declared.type), ir_dims_text(ir_view(&bound)).text,
+                     frit_type_name(given.type), ir_dims_text(given.dims).text);
+  }
+  return true;
+}
+
+static bool prepare(call *c, const frit_computation *f, test_arrays args, frit_error **error) {
+  if (!check_args(f, args, error)) return false;
+  size_t count = frit_computation_result_count(f);
+  test_array *results = test_allocate(count, sizeof *results);
+  *c = (call){.sizes = test_bound_dims(f, args, frit_computation_dimensions(f)),
+              .args = args,
+              .results = {results, count},
+              .arg_data = test_allocate(args.count, sizeof(void *)),
+              .result_data = test_allocate(count, sizeof(void *))};
+  for (size_t k = 0; k < count; k++) {
+    frit_shape shape = frit_computation_result_shape(f, k);
+    ir_list dims = test_bound_dims(f, args, shape.dims);
+    results[k] = test_zeros(shape.type, ir_view(&dims));
+  }
+  return true;
+}
+
+bool test_try_interpret(const frit_computation *computation, test_arrays args, test_arrays *results,
+                        frit_error **error) {
+  call c;
+  if (!prepare(&c, computation, args, error)) return false;
+  *results = c.results;
+  for (size_t i = 0; i < args.count; i++) c.arg_data[i] = args.items[i].data;
+  for (size_t k = 0; k < c.results.count; k++)
+    c.result_data[k] =
+        memset(c.results.items[k].data, TEST_POISON_LARGE, test_bytes(c.results.items[k]));
+  return ir_interpret(computation, c.sizes.items, (const void *const *)c.arg_data, c.result_data,
+                      error);
+}
+
+static test_guarded poisoned(size_t size, size_t element_size, test_memory memory) {
+  test_guarded buffer = test_guard(size, element_size, memory.placement);
+  memset(buffer.data, (int)memory.poison, size);
+  return buffer;
+}
+
+/* Gives the buffer of argument `i` to the first result of its size that has none yet. */
+static bool share_buffer(const call *c, size_t i) {
+  for (size_t k = 0; k < c->results.count; k++)
+    if (!c->result_data[k] && test_bytes(c->results.items[k]) == test_bytes(c->args.items[i])) {
+      c->result_data[k] = c->arg_data[i];
+      return true;
+    }
+  return false;
+}
+
+static bool run_guarded(const frit_executable *executable, const call *c, test_memory memory,
+                        frit_error **error) {
+  test_guarded *buffers = test_allocate(c->args.count + c->results.count + 1, sizeof *buffers);
+  test_guarded *next = buffers;
+  for (size_t i = 0; i < c->args.count; i++, next++) {
+    test_array arg = c->args.items[i];
+    *next = test_guard(test_bytes(arg), frit_type_size(arg.type), memory.placement);
+    c->arg_data[i] = memcpy(next->data, arg.data, next->size);
+    if (!memory.aliased || !share_buffer(c, i)) test_guard_make_read_only(*next);
+  }
+  for (size_t k = 0; k < c->results.count; k++) {
+    test_array result = c->results.items[k];
+    if (c->result_data[k]) continue;
+    *next = poisoned(test_bytes(result), frit_type_size(result.type), memory);
+    c->result_data[k] = next++->data;
+  }
+  frit_dims sizes = ir_view(&c->sizes);
+  test_guarded scratch = *next++ =
+      poisoned(frit_executable_scratch_size(executable, sizes), 1, memory);
+  bool ran = frit_run_with_scratch(executable, sizes, (const void *const *)c->arg_data,
+                                   c->result_data, scratch.data, scratch.size, error);
+  for (size_t k = 0; k < c->results.count; k++)
+    memcpy(c->results.items[k].data, c->result_data[k], test_bytes(c->results.items[k]));
+  for (const test_guarded *buffer = buffers; buffer < next; buffer++)
+    if (!test_unguard(*buffer))
+      ran = rt_fail(error, FRIT_ERROR_INTERNAL, "the code wrote just outside a buffer");
+  return ran;
+}
+
+bool test_try_call(const frit_executable *executable, const frit_computation *computation,
+                   test_arrays args, test_memory memory, test_arrays *results, frit_error **error) {
+  call c;
+  if (!prepare(&c, computation, args, error)) return false;
+  *results = c.results;
+  return run_guarded(executable, &c, memory, error);
+}
