@@ -18,13 +18,14 @@ static frit_ops ops_of(const value *values, size_t count) {
  * if that has another shape, so that the body's steps matter. */
 static frit_op result_like(scope *s, value like) {
   frit_op base = obtain(s, type_of(like), dims_of(like), NEED_EXACT).op;
-  if (chance(s, 30)) return base;
+  if (chance(s, 30) || (is_smooth(s) && !ir_type_in(type_of(like), IR_INEXACT))) return base;
   value late = pick(s, IR_ORDERED, 0, NEED_EXACT);
   frit_dims from = dims_of(late), to = dims_of(like);
   if (!ir_dims_equal(from, to)) {
     int64_t shared = from.count && to.count && from.items[0] == to.items[0];
     ir_list kept = ir_list_range(0, shared), folded = ir_list_range(shared, (int64_t)from.count);
-    frit_op summary = frit_sum(frit_convert(late.op, FRIT_I32), ir_view(&folded));
+    frit_op summary = is_smooth(s) ? frit_sum(tame(late, false).op, ir_view(&folded))
+                                   : frit_sum(frit_convert(late.op, FRIT_I32), ir_view(&folded));
     late.op = frit_broadcast_in_dim(summary, to, ir_view(&kept));
   }
   return frit_add(base, frit_convert(late.op, type_of(like)));

@@ -23,31 +23,14 @@ void shuffle(scope *s, ir_list *list) {
   }
 }
 
-static int64_t limited(const scope *s, int64_t extent) {
-  int64_t limit = (int64_t)s->generator->recipe.limit;
-  return limit && extent > limit ? limit : extent;
-}
-
-/* The extents are empty, tiny, prime, or next to a vector's width. */
-void draw_theme(scope *s) {
-  generator *g = s->generator;
-  bool threaded = chance(s, 6);
-  g->most_elements = threaded ? 300000 : 20000;
-  g->batch_size =
-      limited(s, threaded ? ONE_OF(s, 2053, 4096, 9001)
-                          : ONE_OF(s, 0, 1, 2, 3, 5, 8, 9, 16, 17, 17, 31, 33, 33, 65, 131, 257));
-  g->batch = chance(s, 20) ? frit_dimension(s->builder, "n") : g->batch_size;
-  for (int i = 0; i < 2; i++)
-    g->small[i] =
-        limited(s, chance(s, 85) ? draw(s, 1, 6) : ONE_OF(s, 0, 7, 8, 9, 12, 16, 17, 33, 50));
-  g->length = limited(s, threaded ? ONE_OF(s, 20011, 65536, 100003)
-                                  : ONE_OF(s, 15, 63, 64, 65, 129, 300, 1025, 4099));
-  g->type =
-      chance(s, 65) ? ONE_OF(s, FRIT_F32, FRIT_F32, FRIT_F64, FRIT_I32) : draw(s, 0, FRIT_C128);
+/* The floats and complex numbers that are as precise as `type`. */
+static unsigned precision_of(frit_type type) {
+  return 1U << ir_real_type(type) | 1U << ir_complex_type(ir_real_type(type));
 }
 
 frit_type draw_type(scope *s, unsigned types) {
   frit_type type = s->generator->type;
+  if (is_smooth(s)) types &= ~(unsigned)IR_INEXACT | precision_of(type);
   if (chance(s, 70) && ir_type_in(type, types)) return type;
   do type = (frit_type)draw(s, 0, FRIT_C128);
   while (!ir_type_in(type, types));
@@ -56,11 +39,19 @@ frit_type draw_type(scope *s, unsigned types) {
 
 int64_t draw_extent(scope *s) {
   const generator *g = s->generator;
-  return ONE_OF(s, 1, 2, g->small[0], g->small[0], g->small[1], g->small[1], g->batch, g->length);
+  return ONE_OF(s, 1, 2, g->small[0], g->small[0], g->small[1], g->small[1], g->batch.extent,
+                g->length.extent);
 }
 
 int64_t bound_extent(const scope *s, int64_t extent) {
-  return ir_is_runtime(ir_extent_from_api(extent)) ? s->generator->batch_size : extent;
+  const generator *g = s->generator;
+  return !is_runtime(extent) ? extent : extent == g->batch.extent ? g->batch.size : g->length.size;
+}
+
+ir_list bound_dims(const scope *s, frit_dims dims) {
+  ir_list bound = {0};
+  for (size_t i = 0; i < dims.count; i++) ir_list_add(&bound, bound_extent(s, dims.items[i]));
+  return bound;
 }
 
 double bound_count(const scope *s, frit_dims dims) {
@@ -71,7 +62,7 @@ double bound_count(const scope *s, frit_dims dims) {
 
 ir_list draw_dims(scope *s, int least_rank) {
   const generator *g = s->generator;
-  int64_t b = g->batch, m = g->small[0], n = g->small[1], length = g->length;
+  int64_t b = g->batch.extent, m = g->small[0], n = g->small[1], length = g->length.extent;
   const frit_dims shapes[] = {
       FRIT_SCALAR,          FRIT_DIMS(b),         FRIT_DIMS(b, m),
       FRIT_DIMS(b, m),      FRIT_DIMS(b, m, m),   FRIT_DIMS(b, m, m),
@@ -124,12 +115,12 @@ static int64_t draw_word(scope *s, frit_type type, int special_percent) {
   return chance(s, 2 * special_percent) ? draw(s, INT64_MIN, INT64_MAX) : draw(s, -2, 9);
 }
 
-test_array draw_array(scope *s, frit_type type, frit_dims dims, value like) {
-  ir_list bound = {0};
-  for (size_t i = 0; i < dims.count; i++) ir_list_add(&bound, bound_extent(s, dims.items[i]));
+test_array draw_array(scope *s, frit_type type, frit_dims dims, value like, uint64_t example) {
+  ir_list bound = bound_dims(s, dims);
   test_array array = test_zeros(type, ir_view(&bound));
   int special_percent = (int)ONE_OF(s, 0, 3, 30);
   test_rng after = {test_next(&s->generator->rng)}; /* so that later draws ignore the size */
+  s->generator->rng.state = rt_hash_word(s->generator->rng.state, example);
   for (size_t i = 0; i < array.count; i++) {
     ir_element element;
     if (ir_type_in(type, IR_INEXACT)) {

@@ -2,8 +2,6 @@
  * whole numbers, and exact, or carries the error of the worst order. */
 #include "tests/differential/scope.h"
 
-typedef frit_op binary_fn(frit_op, frit_op);
-
 /* Associative and commutative, but not a reducer that the compiler knows an identity for. */
 static frit_op add_and_count(frit_op a, frit_op b) {
   return frit_add(frit_add(a, b), frit_scalar_like(a, 1));
@@ -23,15 +21,16 @@ static value scalar_like(scope *s, value x) {
   return exact(frit_scalar(s->builder, type_of(x), 0));
 }
 
-static const frit_computation *binary_body(scope *s, value x, binary_fn *op) {
-  value element = scalar_like(s, x);
+const frit_computation *binary_body(scope *s, frit_type type, binary_fn *op) {
+  value element = exact(frit_scalar(s->builder, type, 0));
   scope *body = open_body(s, "fold", (value[]){element, element}, 2);
   int first = chance(s, 15);
   return close_body(s, body, FRIT_OPS(op(body->values[first].op, body->values[!first].op)));
 }
 
-/* A sum of `count` elements, each with the bounds of `term`. */
-static value sum_of(frit_op op, double count, value term) {
+bool draw_whole(scope *s) { return !is_smooth(s) && chance(s, 75); }
+
+value sum_of(frit_op op, double count, value term) {
   count = fmax(count, 1);
   double magnitude = count * term.magnitude, epsilon = epsilon_of(term);
   if (is_exact(term) && term.whole && magnitude <= 1 / epsilon)
@@ -47,22 +46,21 @@ static double count_along(const scope *s, value x, frit_dims axes) {
   return count;
 }
 
-static ir_list draw_folded_axes(scope *s, value x) {
+ir_list draw_folded_axes(scope *s, value x) {
   return chance(s, 40) ? ir_list_range(rank_of(x) - 1, rank_of(x)) : draw_axes(s, rank_of(x), 55);
 }
 
-void step_fold(scope *s) {
-  value x = pick(s, IR_ANY, 1, NEED_TAMABLE);
+void offer_fold(scope *s, value x) {
   binary_fn *reducer = draw_reducer(s, type_of(x));
   value init = chance(s, 50) ? (value){.op = scalar_like(s, x).op, .magnitude = 1, .whole = true}
                              : obtain(s, type_of(x), FRIT_SCALAR, NEED_TAMABLE);
   bool rounds = reducer == frit_add && ir_type_in(type_of(x), IR_INEXACT);
   if (rounds) {
-    bool whole = chance(s, 80);
+    bool whole = draw_whole(s);
     x = tame(x, whole);
     init = tame(init, whole);
   }
-  const frit_computation *body = binary_body(s, x, reducer);
+  const frit_computation *body = binary_body(s, type_of(x), reducer);
   ir_list axes = draw_folded_axes(s, x);
   frit_op op;
   if (axes.count == 1 && chance(s, 25))
@@ -73,6 +71,8 @@ void step_fold(scope *s) {
   if (builder_ok(s->builder))
     offer(s, rounds ? sum_of(op, count_along(s, x, ir_view(&axes)) + 1, terms) : terms);
 }
+
+void step_fold(scope *s) { offer_fold(s, pick(s, IR_ANY, 1, NEED_TAMABLE)); }
 
 void step_variadic_reduce(scope *s) {
   value x = pick(s, IR_ORDERED, 1, NEED_EXACT);
@@ -94,10 +94,6 @@ void step_variadic_reduce(scope *s) {
   offer(s, exact(results[0]));
   offer(s, exact(results[1]));
 }
-
-typedef struct dot_axes {
-  ir_list lhs_batch, lhs_contract, rhs_batch, rhs_contract, rhs_dims;
-} dot_axes;
 
 /* Most are batched matrix products; the rest pair axes in any way. */
 static dot_axes draw_dot_axes(scope *s, frit_dims lhs) {
@@ -130,21 +126,18 @@ static dot_axes draw_dot_axes(scope *s, frit_dims lhs) {
   return a;
 }
 
-void step_dot(scope *s) {
-  enum { MOST_PRODUCTS = 2000000 };
-  value x = pick(s, IR_ANY, 1, NEED_TAMABLE);
-  dot_axes a = draw_dot_axes(s, dims_of(x));
-  double count = count_along(s, x, ir_view(&a.lhs_contract));
-  value y = obtain(s, type_of(x), ir_view(&a.rhs_dims), NEED_TAMABLE);
-  bool rounds = ir_type_in(type_of(x), IR_INEXACT), whole = chance(s, 80);
+void offer_dot(scope *s, value x, const dot_axes *a) {
+  double most_products = most_elements(s) * (s->depth ? 2 : 25);
+  double count = count_along(s, x, ir_view(&a->lhs_contract));
+  value y = obtain(s, type_of(x), ir_view(&a->rhs_dims), NEED_TAMABLE);
+  bool rounds = ir_type_in(type_of(x), IR_INEXACT), whole = draw_whole(s);
   if (rounds) {
     x = tame(x, whole);
     y = tame(y, whole);
   }
-  value dot = exact(frit_dot_general(x.op, y.op, ir_view(&a.lhs_batch), ir_view(&a.rhs_batch),
-                                     ir_view(&a.lhs_contract), ir_view(&a.rhs_contract)));
-  if (bound_count(s, dims_of(dot)) * count > (s->depth ? MOST_PRODUCTS / 16 : MOST_PRODUCTS))
-    return;
+  value dot = exact(frit_dot_general(x.op, y.op, ir_view(&a->lhs_batch), ir_view(&a->rhs_batch),
+                                     ir_view(&a->lhs_contract), ir_view(&a->rhs_contract)));
+  if (bound_count(s, dims_of(dot)) * count > most_products) return;
   if (rounds) {
     value product = {x.op,
                      x.magnitude * y.magnitude,
@@ -157,10 +150,25 @@ void step_dot(scope *s) {
   offer(s, dot);
 }
 
+void step_dot(scope *s) {
+  value x = pick(s, IR_ANY, 1, NEED_TAMABLE);
+  dot_axes a = draw_dot_axes(s, dims_of(x));
+  offer_dot(s, x, &a);
+}
+
+static frit_op leading(scope *s, frit_op x, int64_t axis) {
+  frit_dims dims = frit_op_shape(x).dims;
+  ir_list starts = {.count = dims.count}, limits = {0}, strides = {0};
+  for (size_t i = 0; i < dims.count; i++) ir_list_add(&strides, 1);
+  ir_list_extend(&limits, dims);
+  if (dims.items[axis] > 4) limits.items[axis] = draw(s, 1, 4);
+  return frit_slice(x, ir_view(&starts), ir_view(&limits), ir_view(&strides));
+}
+
 void step_sort(scope *s) {
   value keys = pick(s, IR_ORDERED, 1, NEED_EXACT);
   int64_t axis = chance(s, 60) ? rank_of(keys) - 1 : draw(s, 0, rank_of(keys) - 1);
-  if (chance(s, 30)) {
+  if (!is_smooth(s) && chance(s, 30)) {
     offer(s, exact(frit_argsort(keys.op, axis, chance(s, 50))));
     return;
   }
@@ -172,6 +180,8 @@ void step_sort(scope *s) {
       (chance(s, 50) ? frit_less : frit_greater)(body->values[0].op, body->values[1].op);
   frit_op arrays[] = {without_nan(keys.op), load.op}, results[2]; /* NaN has no order */
   frit_sort((frit_ops){arrays, count}, axis, close_body(s, body, FRIT_OPS(before)), results);
+  if (builder_ok(s->builder) && chance(s, 30)) /* only the first few are read */
+    results[0] = leading(s, results[0], axis);
   offer(s, moved(results[0], keys));
   if (count == 2) offer(s, moved(results[1], load));
 }

@@ -8,39 +8,42 @@
 
 enum { DEEPEST_BODY = 2 };
 
+/* How often each step is taken: in most programs, and in smooth ones. */
 static const struct {
   void (*take)(scope *s);
-  int weight;
-  bool has_body;
+  int weight, smooth_weight;
+  int deepest; /* the most bodies that it may lie within */
 } steps[] = {
-    {step_exact, 16, false},
-    {step_convert, 4, false},
-    {step_select, 4, false},
-    {step_continuous, 10, false},
-    {step_smooth, 5, false},
-    {step_math_anywhere, 2, false},
-    {step_view, 16, false},
-    {step_pad, 3, false},
-    {step_concatenate, 3, false},
-    {step_dynamic_slice, 4, false},
-    {step_gather_or_scatter, 6, false},
-    {step_fold, 11, false},
-    {step_variadic_reduce, 2, false},
-    {step_dot, 7, false},
-    {step_sort, 2, false},
-    {step_factorise, 5, false},
-    {step_while, 4, true},
-    {step_case, 2, true},
-    {step_call, 1, true},
+    {step_exact, 16, 0, DEEPEST_BODY},       {step_convert, 4, 0, DEEPEST_BODY},
+    {step_select, 4, 4, DEEPEST_BODY},       {step_continuous, 10, 16, DEEPEST_BODY},
+    {step_smooth, 5, 10, DEEPEST_BODY},      {step_math_anywhere, 2, 0, DEEPEST_BODY},
+    {step_view, 16, 12, DEEPEST_BODY},       {step_pad, 3, 3, DEEPEST_BODY},
+    {step_concatenate, 3, 3, DEEPEST_BODY},  {step_dynamic_slice, 4, 5, DEEPEST_BODY},
+    {step_take, 2, 6, DEEPEST_BODY},         {step_gather_or_scatter, 6, 8, DEEPEST_BODY},
+    {step_fold, 11, 9, DEEPEST_BODY},        {step_variadic_reduce, 2, 0, DEEPEST_BODY},
+    {step_ordered_fold, 0, 0, DEEPEST_BODY}, {step_reduce_window, 0, 3, DEEPEST_BODY},
+    {step_dot, 7, 6, DEEPEST_BODY},          {step_sort, 3, 2, DEEPEST_BODY},
+    {step_factorise, 5, 3, DEEPEST_BODY},    {step_fused_transpose, 4, 1, 0},
+    {step_large_product, 2, 0, 0},           {step_separate_arrays, 1, 1, 0},
+    {step_while, 4, 2, DEEPEST_BODY - 1},    {step_case, 2, 2, DEEPEST_BODY - 1},
+    {step_call, 1, 1, DEEPEST_BODY - 1},
 };
 
-static size_t draw_step(scope *s) {
+static void take_step(scope *s) {
   enum { HEAVIEST = 16 };
-  for (;;) {
-    size_t i = (size_t)draw(s, 0, COUNT_OF(steps) - 1);
-    if (draw(s, 1, HEAVIEST) <= steps[i].weight && (!steps[i].has_body || s->depth < DEEPEST_BODY))
-      return i;
+  if (s->generator->recipe.check == CHECK_ACCURACY) {
+    step_long_sum(s);
+    return;
   }
+  size_t i;
+  do i = (size_t)draw(s, 0, COUNT_OF(steps) - 1);
+  while (draw(s, 1, HEAVIEST) > (is_smooth(s) ? steps[i].smooth_weight : steps[i].weight) ||
+         s->depth > steps[i].deepest);
+  steps[i].take(s);
+}
+
+test_rng recipe_stream(recipe r, uint64_t stream) {
+  return (test_rng){rt_hash_word(rt_hash_word(0, r.seed), stream)};
 }
 
 /* Forgets that inference refused an op. Any other error is a fault. */
@@ -61,9 +64,9 @@ void take_steps(scope *s, int64_t count) {
   for (int64_t i = 0; i < count && builder_ok(s->builder); i++) {
     /* With a stream of its own, a step stays the same when the shrinker changes those before it. */
     unsigned number = (unsigned)g->step_count++;
-    g->rng.state = rt_hash_word(rt_hash_word(0, g->recipe.seed), number);
+    g->rng = recipe_stream(g->recipe, STREAM_STEPS + number);
     s->cut = number < 64 && g->recipe.cuts >> number & 1;
-    steps[draw_step(s)].take(s);
+    take_step(s);
     recover(s->builder);
   }
   s->cut = false;
@@ -96,12 +99,13 @@ static uint64_t draw_results(scope *s) {
   return results;
 }
 
-/* Copies what the results need. Unlike frit_build, that drops the unused parameters. */
-static void extract(const scope *s, frit_ops results, random_program *program) {
+/* Copies what the results need. Unlike frit_build, that drops the unused parameters, other than
+ * the first `kept`. */
+static void extract(const scope *s, frit_ops results, size_t kept, random_program *program) {
   const ir_function *from = s->builder->function;
   rt_arena arena = {0};
   bool *live = ir_live_nodes(from, results, &arena);
-  live[0] |= ir_is_runtime(ir_extent_from_api(s->generator->batch));
+  for (size_t i = 0; i < kept; i++) live[from->parameters.items[i]->node->id] = true;
   ir_value **map = test_allocate(from->value_count, sizeof *map);
   test_array *args = test_allocate(from->parameters.count, sizeof *args);
   ir_function *to = ir_function_new("random");
@@ -120,18 +124,32 @@ static void extract(const scope *s, frit_ops results, random_program *program) {
   rt_arena_release(&arena);
 }
 
+/* The harness binds a run-time dimension from an argument's shape. */
+static void add_sized_argument(scope *s, dimension d) {
+  if (is_runtime(d.extent))
+    argument(s, FRIT_DIMS(d.extent), test_zeros(FRIT_U8, FRIT_DIMS(d.size)));
+}
+
+/* A transform makes a program several times larger. */
+static int64_t draw_step_count(scope *s) {
+  switch (s->generator->recipe.check) {
+  case CHECK_ACCURACY: return 1;
+  case CHECK_GRADIENT:
+  case CHECK_VMAP: return draw(s, 1, 6);
+  default: return draw(s, 2, 12);
+  }
+}
+
 random_program generate(recipe r) {
   generator *g = test_allocate(1, sizeof *g);
   g->recipe = r;
-  g->rng.state = r.seed;
+  g->rng = recipe_stream(r, STREAM_THEME);
   scope s = {.generator = g, .builder = frit_builder_new("random")};
   draw_theme(&s);
-  if (ir_is_runtime(ir_extent_from_api(
-          g->batch))) { /* the harness binds a dimension from an argument's shape */
-    frit_parameter(s.builder, "sized", FRIT_U8, FRIT_DIMS(g->batch));
-    g->args[g->arg_count++] = test_zeros(FRIT_U8, FRIT_DIMS(g->batch_size));
-  }
-  take_steps(&s, draw(&s, 2, 14));
+  add_sized_argument(&s, g->batch);
+  add_sized_argument(&s, g->length);
+  size_t sized = g->arg_count;
+  take_steps(&s, draw_step_count(&s));
   random_program program = {.results = r.results ? r.results : draw_results(&s),
                             .step_count = g->step_count < 64 ? g->step_count : 64,
                             .value_count = s.count};
@@ -144,7 +162,7 @@ random_program generate(recipe r) {
     results[count++] = s.values[i].op;
   }
   program.allowances = allowances;
-  extract(&s, (frit_ops){results, count}, &program);
+  extract(&s, (frit_ops){results, count}, sized, &program);
   frit_builder_free(s.builder);
   return program;
 }

@@ -3,22 +3,22 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char usage[] =
-    "usage: frit-differential [--seed N] [--count N] [--no-shrink]\n"
-    "       frit-differential --seed N [--cuts N] [--results N] [--limit N] --replay\n"
+    "usage: frit-differential [--seed N] [--count N] [--check NAME]... [--jobs N] [--no-shrink]\n"
+    "       frit-differential --seed N [--check NAME] [--cuts N] [--results N] [--limit N] "
+    "--replay\n"
     "\n"
-    "Compares random programs across modes, one for each seed, and prints each one that goes "
-    "wrong\n"
-    "as frit's text. --replay prints one program and runs it in this process, for a debugger.\n"
-    "FRIT_TEST_MODES limits the modes, as in FRIT_TEST_MODES=fused,unfused.\n";
+    "Tries a random program for each seed, and prints each one that goes wrong as frit's text.\n"
+    "A program gets one of the checks values, sizes, vmap, gradient and accuracy, or of those\n"
+    "named. --replay prints one program and runs it in this process, for a debugger.\n";
 
 typedef struct settings {
-  recipe recipe;
-  uint64_t count;
-  bool replay, whole;
+  series series;
+  uint64_t jobs, cuts, results, limit;
+  bool replay;
 } settings;
 
 static bool read_number(uint64_t *number) {
@@ -28,52 +28,64 @@ static bool read_number(uint64_t *number) {
   return *optarg >= '0' && *optarg <= '9' && !*end && !errno;
 }
 
+static bool read_check(unsigned *checks) {
+  check c = 0;
+  while (c < CHECK_COUNT && strcmp(optarg, check_name(c)) != 0) c++;
+  *checks |= 1U << c;
+  return c < CHECK_COUNT;
+}
+
 static bool read_option(int letter, settings *s) {
   switch (letter) {
-  case 's': return read_number(&s->recipe.seed);
-  case 'c': return read_number(&s->recipe.cuts);
-  case 'r': return read_number(&s->recipe.results);
-  case 'l': return read_number(&s->recipe.limit);
-  case 'n': return read_number(&s->count);
+  case 's': return read_number(&s->series.seed);
+  case 'n': return read_number(&s->series.count);
+  case 'k': return read_check(&s->series.checks);
+  case 'j': return read_number(&s->jobs) && s->jobs >= 1 && s->jobs <= MOST_JOBS;
+  case 'c': return read_number(&s->cuts);
+  case 'r': return read_number(&s->results);
+  case 'l': return read_number(&s->limit);
   case 'p': return s->replay = true;
-  case 'w': return s->whole = true;
+  case 'w': s->series.shrinks = false; return true;
   default: return false;
   }
 }
 
 static bool read_settings(int argc, char **argv, settings *s) {
   static const struct option options[] = {
-      {"seed", required_argument, NULL, 's'},    {"cuts", required_argument, NULL, 'c'},
-      {"results", required_argument, NULL, 'r'}, {"limit", required_argument, NULL, 'l'},
-      {"count", required_argument, NULL, 'n'},   {"replay", no_argument, NULL, 'p'},
-      {"no-shrink", no_argument, NULL, 'w'},     {0}};
+      {"seed", required_argument, NULL, 's'},  {"count", required_argument, NULL, 'n'},
+      {"check", required_argument, NULL, 'k'}, {"jobs", required_argument, NULL, 'j'},
+      {"cuts", required_argument, NULL, 'c'},  {"results", required_argument, NULL, 'r'},
+      {"limit", required_argument, NULL, 'l'}, {"replay", no_argument, NULL, 'p'},
+      {"no-shrink", no_argument, NULL, 'w'},   {0}};
   for (int letter; (letter = getopt_long(argc, argv, "", options, NULL)) != -1;)
     if (!read_option(letter, s)) return false;
+  if (!s->series.checks) s->series.checks = ALL_CHECKS;
   return optind == argc;
 }
 
+static bool replay(const settings *s) {
+  recipe r = recipe_for(s->series.seed, s->series.checks);
+  r.cuts = s->cuts;
+  r.results = s->results;
+  r.limit = s->limit;
+  verdict v;
+  print_program(stdout, r, true);
+  try_here(r, NULL, &v);
+  print_verdict(stdout, r, &v);
+  return !went_wrong(&v);
+}
+
 int main(int argc, char **argv) {
-  settings s = {.count = 1000};
+  settings s = {.series = {.count = 1000, .shrinks = true}, .jobs = 1};
   if (!read_settings(argc, argv, &s)) {
     fputs(usage, stderr);
     return 2;
   }
   setvbuf(stdout, NULL, _IOLBF, 0);
-  if (s.replay) {
-    verdict v = {0};
-    print_program(stdout, s.recipe);
-    try_here(s.recipe, NULL, &v);
-    print_verdict(stdout, s.recipe, &v);
-    return v.outcome != AGREED;
-  }
-  warm_up();
-  uint64_t faults = 0;
-  for (uint64_t i = 0; i < s.count; i++, s.recipe.seed++) {
-    verdict v = try_apart(s.recipe, NULL);
-    if (v.outcome == AGREED) continue;
-    faults++;
-    report(stdout, s.whole ? s.recipe : shrink(s.recipe, &v), &v);
-  }
-  printf("// %" PRIu64 " programs, %" PRIu64 " went wrong\n", s.count, faults);
-  return faults != 0;
+  if (s.replay) return !replay(&s);
+  const tally *t = try_series(s.series, (int)s.jobs, stdout);
+  print_tally(stdout, t);
+  bool agreed = t->faults == 0;
+  test_release_all();
+  return !agreed;
 }

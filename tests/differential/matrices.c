@@ -119,20 +119,16 @@ static void solve(scope *s, const matrices *m) {
 }
 
 void step_factorise(scope *s) {
-  enum { OBLONG_KINDS = 3, MOST_WORK = 400000 };
+  enum { OBLONG_KINDS = 3 };
   static void (*const kinds[])(scope *, const matrices *) = {qr,   lu,      svd,   cholesky,
                                                              eigh, slogdet, solve, solve};
   value x = tame(pick(s, IR_LAPACK, 2, NEED_TAMABLE), false);
-  if (!builder_ok(s->builder) || ir_is_runtime(ir_extent_of(x.op, -2)) ||
-      ir_is_runtime(ir_extent_of(x.op, -1)))
-    return;
-  int64_t kind = draw(s, 0, COUNT_OF(kinds) - 1);
-  int64_t side = ir_extent_to_api(ir_extent_of(
-      x.op, ir_extent_to_api(ir_extent_of(x.op, -2)) < ir_extent_to_api(ir_extent_of(x.op, -1))
-                ? -2
-                : -1));
+  if (!builder_ok(s->builder)) return;
+  int64_t rows = dims_of(x).items[rank_of(x) - 2], columns = dims_of(x).items[rank_of(x) - 1];
+  if (is_runtime(rows) || is_runtime(columns)) return;
+  int64_t kind = draw(s, 0, COUNT_OF(kinds) - 1), side = rows < columns ? rows : columns;
   if (kind >= OBLONG_KINDS) x.op = frit_slice_minor(x.op, FRIT_DIMS(0, 0), FRIT_DIMS(side, side));
-  if (bound_count(s, dims_of(x)) * (double)side > (s->depth ? MOST_WORK / 16 : MOST_WORK)) return;
+  if (bound_count(s, dims_of(x)) * (double)side > most_elements(s) * (s->depth ? 1 : 15)) return;
   matrices m = squeeze(x);
   kinds[kind](s, &m);
 }

@@ -84,7 +84,7 @@ static frit_op windowed(scope *s, value x) {
   ir_list axes = {0}, sizes = {0}, strides = {0}, dilations = {0};
   for (int axis = 0; axis < rank_of(x) && axes.count < 2; axis++) {
     int64_t extent = dims_of(x).items[axis];
-    if (ir_is_runtime(ir_extent_from_api(extent)) || chance(s, 40)) continue;
+    if (is_runtime(extent) || chance(s, 40)) continue;
     ir_list_add(&axes, axis);
     ir_list_add(&sizes, draw(s, 1, extent < 4 ? extent : 4));
     ir_list_add(&strides, ONE_OF(s, 1, 1, 2, 3));
@@ -113,7 +113,7 @@ void step_pad(scope *s) {
   value x = pick(s, IR_ANY, 1, NEED_ANY), fill = obtain(s, type_of(x), FRIT_SCALAR, NEED_ANY);
   ir_list low = {0}, high = {0}, interior = {0};
   for (int axis = 0; axis < rank_of(x); axis++) {
-    bool padded = !ir_is_runtime(ir_extent_from_api(dims_of(x).items[axis])) && chance(s, 60);
+    bool padded = !is_runtime(dims_of(x).items[axis]) && chance(s, 60);
     ir_list_add(&low, padded ? ONE_OF(s, -2, -1, 0, 1, 1, 2, 17) : 0);
     ir_list_add(&high, padded ? ONE_OF(s, -1, 0, 1, 1, 3) : 0);
     ir_list_add(&interior, padded ? ONE_OF(s, 0, 0, 0, 1, 2) : 0);
@@ -137,7 +137,7 @@ void step_concatenate(scope *s) {
 
 static int64_t draw_window(scope *s, int64_t extent) {
   if (extent == 0 || chance(s, 45)) return extent;
-  return ir_is_runtime(ir_extent_from_api(extent)) || chance(s, 40) ? 1 : draw(s, 1, extent);
+  return is_runtime(extent) || chance(s, 40) ? 1 : draw(s, 1, extent);
 }
 
 void step_dynamic_slice(scope *s) {
@@ -158,6 +158,16 @@ void step_dynamic_slice(scope *s) {
   value update = obtain(s, type_of(x), ir_view(&sizes), NEED_ANY);
   offer(s, merged(frit_dynamic_update_slice(x.op, update.op, (frit_ops){starts, sizes.count}), x,
                   update));
+}
+
+void step_take(scope *s) {
+  value x = pick(s, IR_ANY, 1, NEED_ANY);
+  int64_t axis = chance(s, 60) ? 0 : draw(s, 0, rank_of(x) - 1);
+  ir_list dims = {0};
+  for (int64_t rank = ONE_OF(s, 0, 1, 1, 1, 2); rank > 0; rank--)
+    ir_list_add(&dims, draw_extent(s));
+  frit_op indices = obtain_indices(s, ir_view(&dims), dims_of(x).items[axis]);
+  offer(s, moved(frit_take(x.op, indices, axis), x));
 }
 
 typedef struct indexing {
@@ -199,14 +209,32 @@ static indexing draw_indexing(scope *s, frit_dims dims) {
   return in;
 }
 
-/* Updates apply in order, so the body need not be associative or commutative to be exact. */
-static const frit_computation *draw_update(scope *s, frit_type type) {
-  value element = exact(frit_scalar(s->builder, type, 0));
-  scope *body = open_body(s, "update", (value[]){element, element}, 2);
-  frit_op old = body->values[0].op, update = body->values[1].op;
-  frit_op result =
-      chance(s, 40) ? update : frit_add(chance(s, 75) ? old : frit_add(old, old), update);
-  return close_body(s, body, FRIT_OPS(result));
+static frit_op replace(frit_op old, frit_op update) {
+  (void)old;
+  return update;
+}
+
+static frit_op double_and_add(frit_op old, frit_op update) {
+  return frit_add(frit_add(old, old), update);
+}
+
+/* Updates apply in order, so a body need not be associative or commutative to be exact. Only a sum
+ * of floats may be regrouped. */
+static void offer_scatter(scope *s, value x, frit_op indices, value updates,
+                          const frit_index_axes *axes) {
+  binary_fn *update = chance(s, 40)                   ? replace
+                      : is_smooth(s) || chance(s, 75) ? frit_add
+                                                      : double_and_add;
+  bool rounds = update == frit_add && ir_type_in(type_of(x), IR_INEXACT), whole = draw_whole(s);
+  if (rounds) {
+    x = tame(x, whole);
+    updates = tame(updates, whole);
+  }
+  frit_op op = frit_scatter(x.op, indices, updates.op, axes, binary_body(s, type_of(x), update));
+  if (!builder_ok(s->builder)) return;
+  double count = bound_count(s, frit_op_shape(indices).dims) + 1;
+  if (!axes->index_map.count) count = bound_count(s, dims_of(updates)) + 1;
+  offer(s, rounds ? sum_of(op, count, merged(op, x, updates)) : exact(op));
 }
 
 void step_gather_or_scatter(scope *s) {
@@ -223,6 +251,5 @@ void step_gather_or_scatter(scope *s) {
     offer(s, windows);
     return;
   }
-  frit_op updates = obtain(s, type_of(x), dims_of(windows), NEED_EXACT).op;
-  offer(s, exact(frit_scatter(x.op, indices, updates, &axes, draw_update(s, type_of(x)))));
+  offer_scatter(s, x, indices, obtain(s, type_of(x), dims_of(windows), NEED_EXACT), &axes);
 }

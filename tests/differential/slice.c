@@ -3,17 +3,12 @@
 #include "tests/differential/trial.h"
 #include "tests/suite.h"
 
-enum { GROUPS = 8, PROGRAMS_PER_GROUP = 8, COVERAGE_PROGRAMS = 2000 };
+enum { GROUPS = 8, PROGRAMS_PER_GROUP = 25, COVERAGE_PROGRAMS = 2000 };
 
-START_TEST(modes_agree) {
-  warm_up();
-  for (int i = 0; i < PROGRAMS_PER_GROUP; i++) {
-    recipe r = {.seed = (uint64_t)(_i * PROGRAMS_PER_GROUP + i)};
-    verdict v = try_apart(r, NULL);
-    if (v.outcome == AGREED) continue;
-    report(stderr, shrink(r, &v), &v);
-    ck_abort_msg("seed %d, %s: %s", (int)r.seed, v.stage, v.detail);
-  }
+START_TEST(programs_agree) {
+  series s = {(uint64_t)_i * PROGRAMS_PER_GROUP, PROGRAMS_PER_GROUP,
+              ALL_CHECKS & ~(1U << CHECK_ACCURACY), .shrinks = true};
+  ck_assert_uint_eq(try_series(s, 1, stderr)->faults, 0);
 }
 END_TEST
 
@@ -49,6 +44,6 @@ START_TEST(programs_cover_the_ops) {
 END_TEST
 
 void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, modes_agree, 0, GROUPS);
+  tcase_add_loop_test(tests, programs_agree, 0, GROUPS);
   tcase_add_test(tests, programs_cover_the_ops);
 }

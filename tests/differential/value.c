@@ -20,11 +20,16 @@ value inexact(frit_op op, double magnitude, double error) {
   return (value){.op = op, .magnitude = fmax(magnitude, 1) + error, .error = {error, 0}};
 }
 
-static frit_op new_parameter(scope *s, frit_type type, frit_dims dims, value like) {
+frit_op argument(scope *s, frit_dims dims, test_array array) {
   generator *g = s->generator;
-  frit_op op = frit_parameter(s->builder, NULL, type, dims);
-  if (builder_ok(s->builder)) g->args[g->arg_count++] = draw_array(s, type, dims, like);
+  frit_op op = frit_parameter(s->builder, NULL, array.type, dims);
+  if (builder_ok(s->builder)) g->args[g->arg_count++] = array;
   return op;
+}
+
+static frit_op new_parameter(scope *s, frit_type type, frit_dims dims, value like) {
+  if (!builder_ok(s->builder)) return frit_parameter(s->builder, NULL, type, dims);
+  return argument(s, dims, draw_array(s, type, dims, like, s->generator->recipe.example));
 }
 
 /* A parameter or a constant within the bounds of `like`, at times broadcast from a smaller one. */
@@ -35,7 +40,7 @@ static frit_op new_source(scope *s, frit_type type, frit_dims dims, value like) 
   for (size_t i = 0; i < dims.count; i++) {
     int64_t extent = dims.items[i];
     bool fits =
-        is_parameter || (!ir_is_runtime(ir_extent_from_api(extent)) &&
+        is_parameter || (!is_runtime(extent) &&
                          bound_count(s, ir_view(&kept)) * (double)extent <= LARGEST_CONSTANT);
     if (!chance(s, 60) || !fits) continue;
     ir_list_add(&axes, (int64_t)i);
@@ -43,21 +48,21 @@ static frit_op new_source(scope *s, frit_type type, frit_dims dims, value like) 
   }
   frit_op source = is_parameter ? new_parameter(s, type, ir_view(&kept), like)
                                 : frit_constant(s->builder, type, ir_view(&kept),
-                                                draw_array(s, type, ir_view(&kept), like).data);
+                                                draw_array(s, type, ir_view(&kept), like, 0).data);
   return axes.count == dims.count ? source : frit_broadcast_in_dim(source, dims, ir_view(&axes));
 }
 
-static value fresh(scope *s, frit_type type, frit_dims dims) {
-  if (bound_count(s, dims) > (double)s->generator->most_elements)
+value fresh(scope *s, frit_type type, frit_dims dims) {
+  if (bound_count(s, dims) > most_elements(s))
     return exact(builder_reject(s->builder, "generator", "too many elements"));
   if (dims.count && type != FRIT_BOOL && chance(s, 6))
     return exact(frit_iota(s->builder, type, dims, draw(s, 0, (int64_t)dims.count - 1)));
   if (chance(s, 2))
     return exact(frit_broadcast(frit_convert(frit_size(s->builder, dims), type), dims));
   value v = exact(NULL);
-  if (ir_type_in(type, IR_INEXACT) && chance(s, 55)) {
+  if (ir_type_in(type, IR_INEXACT) && (is_smooth(s) || chance(s, 55))) {
     v.magnitude = TAME_MAGNITUDE;
-    v.whole = chance(s, 65);
+    v.whole = draw_whole(s);
   }
   return moved(new_source(s, type, dims, v), v);
 }
@@ -76,6 +81,7 @@ static value take(scope *s, uint64_t candidates) {
 }
 
 value pick(scope *s, unsigned types, int least_rank, need quality) {
+  if (is_smooth(s) && types & IR_INEXACT) types &= IR_INEXACT;
   uint64_t candidates = 0;
   for (int i = 0; i < s->count; i++) {
     value v = s->values[i];
@@ -98,15 +104,14 @@ static bool find_axes(frit_dims from, frit_dims to, ir_list *axes) {
 value obtain(scope *s, frit_type type, frit_dims dims, need quality) {
   uint64_t candidates = 0;
   ir_list axes;
-  bool may_convert = chance(s, 40);
+  bool may_convert = chance(s, 40) && (!is_smooth(s) || ir_type_in(type, IR_INEXACT));
   for (int i = 0; i < s->count; i++) {
     value v = s->values[i];
     if ((type_of(v) == type ? meets(v, quality) : may_convert && is_exact(v)) &&
         find_axes(dims_of(v), dims, &axes))
       candidates |= UINT64_C(1) << i;
   }
-  if (!candidates || chance(s, s->depth ? 10 : 30) ||
-      bound_count(s, dims) > (double)s->generator->most_elements)
+  if (!candidates || chance(s, s->depth ? 10 : 30) || bound_count(s, dims) > most_elements(s))
     return fresh(s, type, dims);
   value v = take(s, candidates);
   if (type_of(v) != type) v = exact(frit_convert(v.op, type));
@@ -145,9 +150,10 @@ value tame(value v, bool whole) {
 
 void offer(scope *s, value v) {
   if (!builder_ok(s->builder) || s->count == MOST_VALUES ||
-      bound_count(s, dims_of(v)) > (double)s->generator->most_elements)
+      bound_count(s, dims_of(v)) > most_elements(s))
     return;
   if (!ir_type_in(type_of(v), IR_INEXACT)) v = exact(v.op);
+  if (is_smooth(s)) v = (value){.op = v.op, .magnitude = v.magnitude};
   if (isfinite(v.magnitude)) {
     bool may_overflow = v.magnitude > (type_of(v) == FRIT_F16 ? 6e4 : 1e12);
     if (!is_exact(v) && (may_overflow || v.error.absolute > v.magnitude / 16)) return;
@@ -155,7 +161,9 @@ void offer(scope *s, value v) {
   }
   if (s->cut) {
     test_rng uncut = s->generator->rng;
-    v.op = new_source(s, type_of(v), dims_of(v), v);
+    value like = v;
+    if (is_smooth(s)) like.magnitude = fmin(v.magnitude, TAME_MAGNITUDE);
+    v.op = new_source(s, type_of(v), dims_of(v), like);
     s->generator->rng = uncut;
   }
   s->values[s->count++] = v;
