@@ -1,4 +1,8 @@
-/* Folding nodes whose operands are all known, by running the interpreter on them. */
+/* Folding nodes whose operands are all known, by running the interpreter on them.
+ *
+ * Only ops with one right answer are folded. The interpreter takes its maths functions from the C
+ * library, whose last bit can differ from compiled code's, and then an element would depend on
+ * whether its array was small enough to fold. */
 #include "ir/interpret.h"
 #include "ir/passes/simplify.h"
 
@@ -7,7 +11,7 @@
 /* Larger arrays are quicker to compute in a kernel than to interpret and to load. */
 enum { MOST_ELEMENTS = 256, LARGEST_ELEMENT = 16 };
 
-static bool is_small(const ir_value *value) {
+bool is_small_array(const ir_value *value) {
   return ir_extents_fixed(value->shape.dims) &&
          ir_element_count(value->shape.dims) <= MOST_ELEMENTS;
 }
@@ -17,6 +21,28 @@ static ir_value *constant_of(rewriter *r, ir_shape shape, const unsigned char *b
   size_t element = frit_type_size(shape.type);
   bool all_same = memcmp(bytes, bytes + element, size - element) == 0;
   return rewrite_constant(r, shape, bytes, all_same ? element : size);
+}
+
+static bool has_one_answer(const ir_node *node) {
+  ir_opcode code = node->op->code;
+  frit_type type = ir_operand(node, 0)->shape.type;
+  if (code == OP_ABS) return !ir_type_in(type, IR_COMPLEX);
+  return node->op->class != IR_CLASS_MATH || code == OP_SQRT || code == OP_REMAINDER ||
+         ir_type_in(type, IR_INTEGER);
+}
+
+/* An elementwise node on splats, as one element that is computed at run time and broadcast. */
+static ir_value *compute_once(rewriter *r, const ir_node *node) {
+  ir_value **scalars = RT_NEW(r->arena, ir_value *, node->operands.count);
+  for (size_t i = 0; i < node->operands.count; i++) {
+    const ir_value *splat = ir_operand(node, i);
+    frit_type type = splat->shape.type;
+    scalars[i] = rewrite_constant(r, (ir_shape){.type = type}, ir_splat_element(splat),
+                                  frit_type_size(type));
+  }
+  frit_ops operands = {scalars, node->operands.count};
+  return spread_scalar(r, rewrite_op(r, node->op->code, operands, node->attrs),
+                       node->results->shape.dims);
 }
 
 /* With `as_scalars`, computes just one element of an elementwise node on splats. */
@@ -57,17 +83,18 @@ static ir_value *simplify_source(rewriter *r, const ir_node *node) {
 ir_value *simplify_constant(rewriter *r, const ir_node *node) {
   ir_class class = node->op->class;
   if (class == IR_CLASS_SOURCE) return simplify_source(r, node);
-  bool splats = true, small = is_small(node->results);
+  bool splats = true, small = is_small_array(node->results);
   for (size_t i = 0; i < node->operands.count; i++) {
     const ir_value *operand = ir_operand(node, i);
     if (ir_code(operand) != OP_CONSTANT && ir_code(operand) != OP_IOTA) return NULL;
     splats &= ir_splat_element(operand) != NULL;
-    small &= is_small(operand);
+    small &= is_small_array(operand);
   }
   if (splats && class == IR_CLASS_VIEW) {
     const ir_blob *blob = ir_operand(node, 0)->node->attrs->value;
     return rewrite_constant(r, node->results->shape, blob->bytes, blob->size);
   }
+  if (!has_one_answer(node)) return splats && ir_rank(node->results) ? compute_once(r, node) : NULL;
   if (splats && ir_is_elementwise(node->op)) return interpret(r, node, true);
   bool simple = ir_is_elementwise(node->op) || class == IR_CLASS_VIEW || class == IR_CLASS_INDEXING;
   return small && simple ? interpret(r, node, false) : NULL;

@@ -41,7 +41,7 @@ static void need_result(search *s, searched in, size_t result) {
 typedef struct new_form {
   RT_VECTOR(size_t) parameters;
   RT_VECTOR(size_t) results;
-  RT_VECTOR(ir_value *) operands;
+  rewrite_values operands;
   ir_value **known;
 } new_form;
 
@@ -106,9 +106,11 @@ void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const 
     if (s.needed[i] && !changes(body, i)) pass_unchanging(r->arena, &form, i, operands[i]);
   body_form condition = as_body_form(&form);
   condition.results = NULL;
-  ir_attrs attrs = {.condition = rewrite_body(r->run, node->attrs->condition, condition)};
-  attrs.body = rewrite_body(r->run, body, as_body_form(&form));
-  add_node(r, OP_WHILE, &form, &attrs, results);
+  const ir_function *rewritten[2] = {rewrite_body(r->run, node->attrs->condition, condition)};
+  rewritten[1] = rewrite_body(r->run, body, as_body_form(&form));
+  if (r->run->pass->hoists) hoist_constants(r, rewritten, 2, &form.operands);
+  add_node(r, OP_WHILE, &form, &(ir_attrs){.condition = rewritten[0], .body = rewritten[1]},
+           results);
 }
 
 void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const bool *wanted,
@@ -137,5 +139,6 @@ void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const b
   const ir_function **rewritten = RT_NEW(r->arena, const ir_function *, branches.count);
   for (size_t b = 0; b < branches.count; b++)
     rewritten[b] = rewrite_body(r->run, branches.items[b], as_body_form(&form));
+  if (r->run->pass->hoists) hoist_constants(r, rewritten, branches.count, &form.operands);
   add_node(r, OP_CASE, &form, &(ir_attrs){.branches = {rewritten, branches.count}}, results);
 }

@@ -1,1 +1,1 @@
-sources += files('algebra.c', 'constants.c', 'control.c', 'indexing.c', 'optimize.c', 'rewrite.c')
+sources += files('algebra.c', 'constants.c', 'control.c', 'hoist.c', 'indexing.c', 'optimize.c', 'rewrite.c')

@@ -102,7 +102,7 @@ static bool fits_when_inlined(const ir_function *function, frit_error **error) {
 ir_function *ir_optimize(const ir_function *function, frit_error **error) {
   /* Inlining shows what a loop leaves unchanged; moving that in shows what it no longer needs. */
   enum { MOST_ROUNDS = 3 };
-  static const rewrite_pass pass = {.rule = simplify};
+  static const rewrite_pass pass = {.rule = simplify, .hoists = true};
   if (!fits_when_inlined(function, error)) return NULL;
   ir_function *current = ir_retain(function);
   bool again = true;

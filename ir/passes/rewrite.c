@@ -19,14 +19,16 @@ static ir_function **new_slot(rewrite_run *run) {
   return &run->functions.items[run->functions.count - 1];
 }
 
-static ir_function *new_function(rewrite_run *run, const char *name) {
+ir_function *rewrite_new_function(rewrite_run *run, const char *name) {
   ir_function **slot = new_slot(run);
   *slot = ir_function_new(name);
   if (!*slot) leave(run);
   return *slot;
 }
 
-ir_function *rewrite_scratch_function(rewriter *r) { return new_function(r->run, "scratch"); }
+ir_function *rewrite_scratch_function(rewriter *r) {
+  return rewrite_new_function(r->run, "scratch");
+}
 
 typedef struct shared_node {
   const ir_node *node;
@@ -177,6 +179,18 @@ static const ir_function *share_body(rewrite_run *run, ir_function *body) {
   return earlier ? earlier : body;
 }
 
+static ir_function *finish(rewrite_run *run, const ir_function *function, frit_ops results) {
+  ir_function **slot = new_slot(run);
+  *slot = ir_extract(function, results, &run->error);
+  if (!*slot) leave(run);
+  return *slot;
+}
+
+const ir_function *rewrite_finish_body(rewrite_run *run, const ir_function *function,
+                                       frit_ops results) {
+  return share_body(run, finish(run, function, results));
+}
+
 static void make_fresh(rewriter *r, ir_value **results, size_t count) {
   bool *returned = RT_NEW(r->arena, bool, r->out->value_count);
   for (size_t i = 0; i < count; i++) {
@@ -206,7 +220,7 @@ static ir_value **bind_parameters(rewriter *r, const ir_function *body, body_for
 }
 
 static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, body_form form) {
-  rewriter r = {.run = run, .arena = &run->arena, .out = new_function(run, body->name)};
+  rewriter r = {.run = run, .arena = &run->arena, .out = rewrite_new_function(run, body->name)};
   size_t count = form.results ? form.result_count : body->results.count;
   bool *wanted = RT_NEW(r.arena, bool, body->results.count);
   for (size_t i = 0; i < count; i++) wanted[form.results ? form.results[i] : i] = true;
@@ -217,10 +231,7 @@ static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, 
   for (size_t i = 0; i < count; i++) results[i] = all[form.results ? form.results[i] : i];
   if (run->pass->fresh_results) make_fresh(&r, results, count);
   rewrite_check(&r, r.out);
-  ir_function **slot = new_slot(run);
-  *slot = ir_extract(r.out, (frit_ops){results, count}, &run->error);
-  if (!*slot) leave(run);
-  return *slot;
+  return finish(run, r.out, (frit_ops){results, count});
 }
 
 const ir_function *rewrite_body(rewrite_run *run, const ir_function *body, body_form form) {

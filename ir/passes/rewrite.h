@@ -15,6 +15,7 @@ typedef struct rewrite_pass {
   rewrite_rule *rule;
   /* Copy, by with_layout, each result that is a parameter, a constant or a repeat. */
   bool fresh_results;
+  bool hoists; /* move arithmetic on constants out of loops and branches */
 } rewrite_pass;
 
 /* `again`, if not NULL, tells whether a second run could find more. */

@@ -6,6 +6,9 @@
 #include "ir/facts.h"
 #include "ir/passes/rewrite.h"
 
+/* Whether it is small enough to be worked out once and kept, if it is constant. */
+bool is_small_array(const ir_value *value);
+
 ir_value *simplify_constant(rewriter *r, const ir_node *node);
 ir_value *simplify_elementwise(rewriter *r, const ir_node *node);
 ir_value *simplify_indexing(rewriter *r, const ir_node *node);

@@ -28,6 +28,12 @@ typedef struct body_form {
   size_t result_count;
 } body_form;
 
+/* An empty function, which the run releases. */
+ir_function *rewrite_new_function(rewrite_run *run, const char *name);
+/* What `results` need of `function`, as a body that is shared with any that is alike. */
+const ir_function *rewrite_finish_body(rewrite_run *run, const ir_function *function,
+                                       frit_ops results);
+
 const ir_function *rewrite_body(rewrite_run *run, const ir_function *body, body_form form);
 
 /* Rewrites `body` into the current function. Only the `wanted` results are set. */
@@ -39,5 +45,12 @@ void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const 
                    ir_value **results);
 void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const bool *wanted,
                   ir_value **results);
+
+typedef RT_VECTOR(ir_value *) rewrite_values;
+
+/* Moves arithmetic on constants out of the rewritten `functions` of one loop or branch, and adds
+ * what they now take to the node's `operands`. The next round drops those that they do not read. */
+void hoist_constants(rewriter *r, const ir_function **functions, size_t count,
+                     rewrite_values *operands);
 
 #endif

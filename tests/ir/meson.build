@@ -2,6 +2,7 @@ suites += [
   'ir/edge_matrices',
   'ir/edge_values',
   'ir/elementwise',
+  'ir/folding',
   'ir/loops',
   'ir/nesting',
   'ir/qr',
