@@ -150,8 +150,9 @@ static frit_op contract(const roles *r, frit_op windows, frit_op kernel, int win
 static void expand_convolution(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
   roles r;
   if (!read_roles(&r, operands.items[0], operands.items[1], attrs)) return;
-  frit_op x = frit_transpose(operands.items[0], ir_view(&r.input));
-  frit_op kernel = frit_transpose(operands.items[1], ir_view(&r.kernel));
+  /* Widened before the windows are taken, the input's gradient too is summed in f32. */
+  frit_op x = frit_transpose(compose_widen(operands.items[0]), ir_view(&r.input));
+  frit_op kernel = frit_transpose(compose_widen(operands.items[1]), ir_view(&r.kernel));
   if (!builder_ok(builder)) return;
   ir_list spatial = ir_list_range(SPATIAL, ir_rank(x)), order = {0};
   ir_extents sizes = ir_extents_part(kernel->shape.dims, SPATIAL, kernel->shape.dims.count);
@@ -164,6 +165,7 @@ static void expand_convolution(frit_builder *builder, frit_ops operands, const i
   for (size_t axis = 0; axis < r.output.count; axis++)
     ir_list_add(&order, ir_dims_find(ir_view(&r.output), (int64_t)axis));
   frit_op y = frit_transpose(contract(&r, windows, kernel, w.count), ir_view(&order));
+  y = compose_as(y, operands.items[0]->shape.type);
   bool keeps_tag = ir_dims_equal(ir_view(&r.input), ir_view(&r.output));
   builder_return(builder, FRIT_OPS(frit_with_layout(y, keeps_tag ? operands.items[0]->shape.layout
                                                                  : FRIT_LAYOUT_NONE)));

@@ -2,6 +2,7 @@
 #include "builder/math/composites.h"
 #include "builder/math/formula.h"
 #include "builder/math/window.h"
+#include "ir/facts.h"
 
 static bool read_window(sliding *w, frit_op x, const ir_attrs *attrs) {
   ir_list axes = ir_list_range(0, ir_rank(x));
@@ -32,6 +33,29 @@ static bool is_running_fold(const sliding *w, frit_op x) {
          ((a->low == a->size - 1 && !a->high) || (a->high == a->size - 1 && !a->low));
 }
 
+/* (a, b) -> body(b, a). A single op that commutes is kept, as derivative rules know it by sight. */
+static const ir_function *swapped(frit_builder *parent, const ir_function *body, frit_type type) {
+  frit_dims commuting =
+      FRIT_DIMS(OP_ADD, OP_MULTIPLY, OP_MINIMUM, OP_MAXIMUM, OP_AND, OP_OR, OP_XOR);
+  if (!body || body->parameters.count != 2 || body->results.count != 1 ||
+      ir_dims_has(commuting, ir_reducer_op(body, 0)))
+    return body;
+  frit_builder *b = builder_child(parent, body->name);
+  frit_op x = frit_parameter(b, "x", type, FRIT_SCALAR),
+          y = frit_parameter(b, "y", type, FRIT_SCALAR);
+  builder_return(
+      b, FRIT_OPS(compose_primitive(OP_CALL, FRIT_OPS(y, x), &(ir_attrs){.expansion = body})));
+  return builder_close(parent, b);
+}
+
+/* A window is folded from its first element to its last. A running fold from the far end meets them
+ * the other way round, so it puts each new element before what it has. */
+static frit_op running_fold(const struct window_axis *a, frit_op x, const ir_function *body) {
+  bool reverse = a->high > 0;
+  if (reverse) body = swapped(frit_op_builder(x), body, formula_type(x));
+  return frit_cumulative(x, a->axis, reverse, body);
+}
+
 static void expand_reduce_window(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
   size_t count = operands.count / 2;
   if (!count || operands.count % 2) {
@@ -52,8 +76,7 @@ static void expand_reduce_window(frit_builder *builder, frit_ops operands, const
       return;
   frit_op *results = slid + count;
   if (count == 1 && is_running_fold(&w, x)) {
-    frit_op running = frit_cumulative(x, w.axes->axis, w.axes->high > 0, attrs->body);
-    results[0] = fold_into(inits[0], running, attrs->body);
+    results[0] = fold_into(inits[0], running_fold(w.axes, x, attrs->body), attrs->body);
   } else {
     ir_list within = ir_list_range(ir_rank(x), ir_rank(x) + w.count);
     for (size_t i = 0; i < count; i++) slid[i] = window_slide(&w, arrays[i], inits[i]);

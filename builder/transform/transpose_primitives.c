@@ -148,6 +148,7 @@ static frit_op sum_windows(frit_op ct, window w) {
 static frit_op pull_windows(const transpose_step *s, frit_op ct) {
   const ir_attrs *attrs = s->node->attrs;
   if (ir_extents_empty(ct->shape.dims)) return NULL;
+  ct = compose_widen(ct); /* so that the sums along several axes are rounded once */
   for (size_t i = attrs->axes.count; i-- > 0 && compose_ok(ct);) {
     int64_t axis = attrs->axes.items[i];
     window w = {axis,
@@ -162,7 +163,7 @@ static frit_op pull_windows(const transpose_step *s, frit_op ct) {
     else
       ct = overlap ? sum_windows(ct, w) : join_windows(ct, w);
   }
-  return ct;
+  return compose_as(ct, shape_of(s, 0).type);
 }
 
 /* What was read is added to in place, so that a loop over the slices takes linear time. */

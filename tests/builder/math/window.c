@@ -182,6 +182,73 @@ START_TEST(running_folds_take_linear_time) {
 }
 END_TEST
 
+/* Writes the hexadecimal digits of b after those of a, where 0 has none. It does not commute. */
+static const frit_computation *append_digits(void) {
+  frit_builder *b = frit_builder_new("append");
+  frit_op x = frit_parameter(b, "a", FRIT_U32, FRIT_SCALAR),
+          y = frit_parameter(b, "b", FRIT_U32, FRIT_SCALAR);
+  frit_op blank = frit_and(frit_leading_zeros(y), frit_scalar_like(y, 0x3C));
+  frit_op shifted = frit_shift_left(x, frit_subtract(frit_scalar_like(y, 32), blank));
+  return test_build(b, FRIT_OPS(frit_or(shifted, y)));
+}
+
+static const struct {
+  int64_t size, low, high;
+  uint32_t folds[4];
+} ordered[] = {
+    {4, 3, 0, {0x1, 0x12, 0x123, 0x1234}}, {4, 0, 3, {0x1234, 0x234, 0x34, 0x4}},
+    {6, 0, 5, {0x1234, 0x234, 0x34, 0x4}}, {3, 0, 2, {0x123, 0x234, 0x34, 0x4}},
+    {3, 1, 1, {0x12, 0x123, 0x234, 0x34}},
+};
+
+START_TEST(a_window_is_folded_in_order) {
+  test_array x = TEST_ARRAY(FRIT_U32, FRIT_DIMS(4), 1, 2, 3, 4);
+  frit_builder *b = frit_builder_new("digits");
+  frit_window window = {.low = FRIT_DIMS(ordered[_i].low), .high = FRIT_DIMS(ordered[_i].high)};
+  frit_op folds = NULL;
+  frit_reduce_window(FRIT_OPS(test_parameter(b, x)), FRIT_OPS(frit_scalar(b, FRIT_U32, 0)),
+                     append_digits(), FRIT_DIMS(ordered[_i].size), &window, &folds);
+  test_expect(test_build(b, FRIT_OPS(folds)), TEST_ARRAYS(x),
+              TEST_ARRAYS(test_from_bytes(FRIT_U32, x.dims, ordered[_i].folds)), TEST_EXACT);
+}
+END_TEST
+
+/* The gradient, for the cotangent `ct`, of a computation of one array. */
+static void expect_pullback(const frit_computation *f, test_array x, test_array ct,
+                            test_array expected) {
+  const frit_computation *vjp = test_keep(frit_vjp(f, FRIT_DIMS(0), NULL));
+  for (size_t mode = 0; mode < test_mode_count(); mode++) {
+    test_arrays results = test_run(mode, vjp, TEST_ARRAYS(x, ct));
+    test_expect_close(test_mode_name(mode), results.items[results.count - 1], expected, TEST_EXACT);
+  }
+}
+
+/* All four windows hold the middle element. Along either axis the cotangents' sums have no bf16,
+ * and only their total does. */
+START_TEST(the_gradient_of_pooling_is_rounded_once) {
+  test_array x = test_zeros(FRIT_BF16, FRIT_DIMS(3, 3));
+  frit_builder *b = frit_builder_new("pool");
+  frit_op sums = NULL;
+  frit_reduce_window(FRIT_OPS(test_parameter(b, x)), FRIT_OPS(frit_scalar(b, FRIT_BF16, 0)),
+                     compose_reducer(b, OP_ADD, FRIT_BF16), FRIT_DIMS(2, 2), NULL, &sums);
+  expect_pullback(test_build(b, FRIT_OPS(sums)), x,
+                  TEST_ARRAY(FRIT_BF16, FRIT_DIMS(2, 2), 512, 1, 1, -512),
+                  TEST_ARRAY(FRIT_BF16, x.dims, 512, 512, 1, 512, 2, -512, 1, -512, -512));
+}
+END_TEST
+
+/* The middle element gets 300 * 300 - 300 * 299, and either product overflows f16. */
+START_TEST(the_gradient_of_a_convolution_is_rounded_once) {
+  test_array x = test_zeros(FRIT_F16, FRIT_DIMS(1, 1, 3));
+  frit_builder *b = frit_builder_new("filter");
+  frit_op kernel = test_constant(b, TEST_ARRAY(FRIT_F16, FRIT_DIMS(1, 1, 2), 299, 300));
+  frit_op y = frit_convolution(test_parameter(b, x), kernel, NULL, NULL);
+  expect_pullback(test_build(b, FRIT_OPS(y)), x,
+                  TEST_ARRAY(FRIT_F16, FRIT_DIMS(1, 1, 2), 300, -300),
+                  TEST_ARRAY(FRIT_F16, x.dims, INFINITY, 300, -INFINITY));
+}
+END_TEST
+
 static frit_op route_to_maxima(frit_op x, frit_op source_values, frit_dims sizes,
                                const frit_window *window) {
   frit_builder *b = frit_op_builder(x);
@@ -245,6 +312,9 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, convolution_follows_a_layout_tag);
   tcase_add_loop_test(tests, reduce_window, 0, 15);
   tcase_add_loop_test(tests, running_folds_take_linear_time, 0, 2);
+  tcase_add_loop_test(tests, a_window_is_folded_in_order, 0, COUNT_OF(ordered));
+  tcase_add_test(tests, the_gradient_of_pooling_is_rounded_once);
+  tcase_add_test(tests, the_gradient_of_a_convolution_is_rounded_once);
   tcase_add_loop_test(tests, select_and_scatter, 0, 20);
   tcase_add_test(tests, mistakes_are_named);
 }
