@@ -1,23 +1,33 @@
 /* Collectives, as custom calls in the simple forms that runtime/mpi/collectives.c handles. The
  * reshaping around them is ordinary ops, which fuse with their neighbours. */
+#include "builder/ops/collective.h"
+
 #include "builder/ops/compose.h"
 
-#include <frit/collective.h>
 #include <frit/control.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-static frit_op record(frit_builder *builder, const char *target, const char *config,
-                      frit_ops operands, frit_type type, ir_extents dims) {
+/* The call's configuration is `reduction`, and then "/4" if it needs 4 replicas. A call that has an
+ * axis for the replicas says so by its shape instead. */
+static frit_op record(frit_builder *builder, const char *target, const char *reduction,
+                      int64_t replicas, frit_ops operands, ir_shape shape) {
+  char config[32];
+  (void)snprintf(config, sizeof config, "%s/%" PRId64, reduction ? reduction : "", replicas);
   frit_op result = builder_poison(builder);
-  frit_custom_call(builder, target, config, NULL, operands,
-                   &(frit_shape){.type = type, .dims = ir_extents_to_api(dims)}, &result, 1);
+  frit_custom_call(builder, target, replicas ? config : reduction, NULL, operands,
+                   &(frit_shape){.type = shape.type, .dims = ir_extents_to_api(shape.dims)},
+                   &result, 1);
   return result;
 }
 
-frit_op frit_replica_id(frit_builder *builder) {
-  return record(builder, "frit_replica_id", NULL, (frit_ops){0}, FRIT_U32, IR_SCALAR);
+frit_op ops_replica_id(frit_builder *builder, int64_t replicas) {
+  return record(builder, "frit_replica_id", NULL, replicas, (frit_ops){0},
+                (ir_shape){.type = FRIT_U32});
 }
+
+frit_op frit_replica_id(frit_builder *builder) { return ops_replica_id(builder, 0); }
 
 /* MPI has no half floats, and some MPIs saturate narrow integers. */
 static frit_type reduced_type(frit_type type) {
@@ -26,7 +36,7 @@ static frit_type reduced_type(frit_type type) {
 }
 
 static frit_op record_reduction(const char *target, frit_op x, frit_reduction reduction,
-                                ir_extents dims) {
+                                int64_t replicas, ir_extents dims) {
   static const char *const names[] = {"sum", "product", "min", "max"};
   frit_builder *builder = frit_op_builder(x);
   const char *who = target + sizeof "frit";
@@ -36,12 +46,17 @@ static frit_op record_reduction(const char *target, frit_op x, frit_reduction re
     return builder_reject(builder, who, "%d is not a reduction", (int)reduction);
   if (ir_type_in(type, IR_COMPLEX) && reduction >= FRIT_REDUCTION_MIN)
     return builder_reject(builder, who, "%s has no %s", COMPOSE_SHAPE(x), names[reduction]);
-  return compose_as(
-      record(builder, target, names[reduction], FRIT_OPS(compose_as(x, wide)), wide, dims), type);
+  return compose_as(record(builder, target, names[reduction], replicas,
+                           FRIT_OPS(compose_as(x, wide)), (ir_shape){.type = wide, .dims = dims}),
+                    type);
+}
+
+frit_op ops_all_reduce(frit_op x, frit_reduction reduction, int64_t replicas) {
+  return record_reduction("frit_all_reduce", x, reduction, replicas, builder_shape(x).dims);
 }
 
 frit_op frit_all_reduce(frit_op x, frit_reduction reduction) {
-  return record_reduction("frit_all_reduce", x, reduction, builder_shape(x).dims);
+  return ops_all_reduce(x, reduction, 0);
 }
 
 /* Also makes `axis` count from the front. */
@@ -74,24 +89,25 @@ static ir_extent_list with_extent(frit_op x, int64_t axis, int64_t extent) {
   return dims;
 }
 
-frit_op frit_all_gather(frit_op x, int64_t axis, int64_t replicas) {
-  frit_builder *builder = frit_op_builder(x);
-  if (!check_split("all_gather", x, &axis, replicas)) return builder_poison(builder);
-  ir_extent_list stacked_dims = ir_extents_join(IR_EXTENTS(ir_fixed(replicas)), x->shape.dims);
-  frit_op stacked = record(builder, "frit_all_gather", NULL, FRIT_OPS(x), x->shape.type,
-                           ir_extents_view(&stacked_dims));
-  int64_t extent = 0; /* it overflows only for an empty array, or after a failure */
-  if (__builtin_mul_overflow(replicas, ir_fixed_size_of(x, axis), &extent)) extent = INT64_MAX;
-  ir_list others = ir_list_range(1, ir_rank(x) + 1), order = inserted(ir_view(&others), axis, 0);
-  ir_extent_list dims = with_extent(x, axis, extent);
-  return compose_reshape(frit_transpose(stacked, ir_view(&order)), ir_extents_view(&dims));
+/* Joins the parts that lie along the first axis of `stacked`, along their own `axis`. */
+static frit_op join_parts(frit_op stacked, int64_t axis) {
+  if (!compose_ok(stacked)) return stacked;
+  int64_t extent = 0; /* it overflows only for an empty array */
+  if (__builtin_mul_overflow(ir_fixed_size_of(stacked, 0), ir_fixed_size_of(stacked, axis + 1),
+                             &extent))
+    extent = INT64_MAX;
+  ir_list others = ir_list_range(1, ir_rank(stacked)), order = inserted(ir_view(&others), axis, 0);
+  ir_extent_list dims = with_extent(stacked, axis + 1, extent);
+  return compose_reshape(frit_transpose(stacked, ir_view(&order)),
+                         ir_extents_part(ir_extents_view(&dims), 1, dims.count));
 }
 
-frit_op frit_reduce_scatter(frit_op x, frit_reduction reduction, int64_t axis, int64_t replicas) {
+/* Cuts `x` along `axis` into one part for each replica, and stacks them along a new first axis. */
+static frit_op stack_parts(const char *who, frit_op x, int64_t axis, int64_t replicas) {
   frit_builder *builder = frit_op_builder(x);
-  if (!check_split("reduce_scatter", x, &axis, replicas)) return builder_poison(builder);
+  if (!check_split(who, x, &axis, replicas)) return builder_poison(builder);
   if (ir_fixed_size_of(x, axis) % replicas)
-    return builder_reject(builder, "reduce_scatter",
+    return builder_reject(builder, who,
                           "axis %" PRId64 " of %s does not divide among %" PRId64 " replicas", axis,
                           COMPOSE_SHAPE(x), replicas);
   ir_extent_list part = with_extent(x, axis, ir_fixed_size_of(x, axis) / replicas);
@@ -101,8 +117,31 @@ frit_op frit_reduce_scatter(frit_op x, frit_reduction reduction, int64_t axis, i
   if (split.count > FRIT_MAX_RANK)
     return compose_reshape(x, ir_extents_view(&split)); /* refuses the rank */
   ir_list order = inserted(ir_view(&others), 0, axis);
-  frit_op stacked = frit_transpose(compose_reshape(x, ir_extents_view(&split)), ir_view(&order));
-  return record_reduction("frit_reduce_scatter", stacked, reduction, ir_extents_view(&part));
+  return frit_transpose(compose_reshape(x, ir_extents_view(&split)), ir_view(&order));
+}
+
+frit_op frit_all_gather(frit_op x, int64_t axis, int64_t replicas) {
+  frit_builder *builder = frit_op_builder(x);
+  if (!check_split("all_gather", x, &axis, replicas)) return builder_poison(builder);
+  ir_extent_list dims = ir_extents_join(IR_EXTENTS(ir_fixed(replicas)), x->shape.dims);
+  ir_shape stacked = {.type = x->shape.type, .dims = ir_extents_view(&dims)};
+  return join_parts(record(builder, "frit_all_gather", NULL, 0, FRIT_OPS(x), stacked), axis);
+}
+
+frit_op frit_reduce_scatter(frit_op x, frit_reduction reduction, int64_t axis, int64_t replicas) {
+  frit_op stacked = stack_parts("reduce_scatter", x, axis, replicas);
+  if (!compose_ok(stacked)) return stacked;
+  ir_extents dims = stacked->shape.dims;
+  return record_reduction("frit_reduce_scatter", stacked, reduction, 0,
+                          ir_extents_part(dims, 1, dims.count));
+}
+
+frit_op ops_all_to_all(frit_op x, int64_t split_axis, int64_t join_axis, int64_t replicas) {
+  frit_builder *builder = frit_op_builder(x);
+  frit_op sent = stack_parts("all_to_all", x, split_axis, replicas);
+  if (!check_split("all_to_all", x, &join_axis, replicas)) return builder_poison(builder);
+  return join_parts(record(builder, "frit_all_to_all", NULL, 0, FRIT_OPS(sent), sent->shape),
+                    join_axis);
 }
 
 static int compare_ranks(const void *a, const void *b) {
@@ -124,7 +163,7 @@ static frit_op rank_list(frit_builder *builder, const char *name, frit_dims rank
   return frit_constant(builder, FRIT_I64, FRIT_DIMS((int64_t)ranks.count), ranks.items);
 }
 
-frit_op frit_collective_permute(frit_op x, frit_dims sources, frit_dims targets) {
+frit_op ops_collective_permute(frit_op x, frit_dims sources, frit_dims targets, int64_t replicas) {
   frit_builder *builder = frit_op_builder(x);
   if (!compose_ok(x)) return builder_poison(builder);
   if (sources.count != targets.count)
@@ -132,6 +171,10 @@ frit_op frit_collective_permute(frit_op x, frit_dims sources, frit_dims targets)
                           sources.count, targets.count);
   frit_op from = rank_list(builder, "sources", sources);
   frit_op to = rank_list(builder, "targets", targets);
-  return record(builder, "frit_collective_permute", NULL, FRIT_OPS(x, from, to), x->shape.type,
-                x->shape.dims);
+  return record(builder, "frit_collective_permute", NULL, replicas, FRIT_OPS(x, from, to),
+                x->shape);
+}
+
+frit_op frit_collective_permute(frit_op x, frit_dims sources, frit_dims targets) {
+  return ops_collective_permute(x, sources, targets, 0);
 }

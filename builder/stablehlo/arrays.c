@@ -68,24 +68,66 @@ static void slice(hlo_frame *f) {
                                       extents(f, 2, "limit_indices"), numbers(f, 3, "strides")));
 }
 
-/* JAX writes a dynamic_slice of symbolic sizes as the slice from `starts` to `starts + sizes`. */
-static void real_dynamic_slice(hlo_frame *f) {
+/* Whether two values are the same formula of the same values, as far as `*budget` ops can tell. */
+static bool is_same_formula(frit_op a, frit_op b, int *budget) {
+  if (a == b) return true;
+  const ir_node *x = a->node, *y = b->node;
+  if (--*budget < 0 || x->op != y->op || x->op->code == OP_PARAMETER ||
+      a - x->results != b - y->results || x->operands.count != y->operands.count ||
+      !ir_attrs_equal(x->attrs, y->attrs, x->op->attrs))
+    return false;
+  for (size_t i = 0; i < x->operands.count; i++)
+    if (!is_same_formula(ir_operand(x, i), ir_operand(y, i), budget)) return false;
+  return true;
+}
+
+/* The `sizes` of limits that are written as `starts + sizes`, or NULL. */
+static const hlo_value *added_sizes(const hlo_frame *f) {
   const hlo_op *sum = hlo_input(f, f->op, 2)->source;
-  if (!sum || strcmp(sum->rule->name, "stablehlo.add") != 0 ||
-      sum->operands.items[0] != f->op->operands.items[1]) {
+  if (!sum || strcmp(sum->rule->name, "stablehlo.add") != 0) return NULL;
+  for (size_t i = 0; i < 2; i++) {
+    int budget = 64 * FRIT_MAX_RANK;
+    if (is_same_formula(hlo_input(f, sum, i)->op, hlo_operand(f, 1), &budget))
+      return hlo_input(f, sum, 1 - i);
+  }
+  return NULL;
+}
+
+/* How far a slice with a static result reaches along each axis, from its start. */
+static ir_extents declared_spans(const hlo_frame *f, frit_dims strides) {
+  ir_extents dims = hlo_declared(f, 0).dims;
+  ir_extent *spans = RT_NEW(f->arena, ir_extent, dims.count);
+  for (size_t i = 0; i < dims.count; i++) {
+    int64_t count = ir_fixed_size(dims.items[i]), last = 0;
+    if (i >= strides.count || strides.items[i] < 1 ||
+        __builtin_mul_overflow(count - 1, strides.items[i], &last) || last > IR_MAX_BYTES)
+      hlo_reject(f, FRIT_ERROR_SHAPE, "cannot give %s with the strides %s",
+                 ir_shape_text(hlo_declared(f, 0)).text, ir_dims_text(strides).text);
+    spans[i] = ir_fixed(count ? last + 1 : 0);
+  }
+  return (ir_extents){spans, dims.count};
+}
+
+/* The starts may be computed, so long as the slice's sizes can be told. JAX writes a dynamic_slice
+ * of symbolic sizes as the slice from `starts` to `starts + sizes`. */
+static void real_dynamic_slice(hlo_frame *f) {
+  bool is_static = ir_extents_fixed(hlo_declared(f, 0).dims);
+  const hlo_value *sizes = added_sizes(f);
+  bool is_known = hlo_is_known(hlo_input(f, f->op, 1)) && hlo_is_known(hlo_input(f, f->op, 2));
+  if (!sizes && (is_known || !is_static)) {
     slice(f);
     return;
   }
-  ir_extents sizes = hlo_extents(f, hlo_input(f, sum, 1));
   frit_dims strides = numbers(f, 3, NULL);
-  frit_op *starts = RT_NEW(f->arena, frit_op, sizes.count);
-  for (size_t i = 0; i < sizes.count; i++) {
-    if (i >= strides.count || strides.items[i] != 1)
-      hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "needs strides of 1 with computed starts");
+  ir_extents spans = is_static ? declared_spans(f, strides) : hlo_extents(f, sizes);
+  frit_op *starts = RT_NEW(f->arena, frit_op, spans.count);
+  for (size_t i = 0; i < spans.count; i++) {
     frit_op start = frit_slice_axis(hlo_operand(f, 1), 0, (int64_t)i, (int64_t)i + 1);
     starts[i] = frit_reshape(start, FRIT_SCALAR);
   }
-  hlo_give(f, compose_dynamic_slice(hlo_operand(f, 0), (frit_ops){starts, sizes.count}, sizes));
+  frit_op block = compose_dynamic_slice(hlo_operand(f, 0), (frit_ops){starts, spans.count}, spans);
+  frit_dims origin = {RT_NEW(f->arena, int64_t, spans.count), spans.count};
+  hlo_give(f, compose_slice(block, origin, spans, strides));
 }
 
 static void pad(hlo_frame *f) {
@@ -137,6 +179,7 @@ static void rng_bit_generator(hlo_frame *f) {
 const hlo_rule hlo_array_rules[] = {
     HLO_RULE("stablehlo.constant", constant, 0, .form = HLO_FORM_CONSTANT),
     HLO_RULE("chlo.constant", constant, 0, .form = HLO_FORM_CONSTANT),
+    HLO_RULE("arith.constant", constant, 0, .form = HLO_FORM_CONSTANT),
     HLO_RULE("stablehlo.iota", iota, 0),
     HLO_RULE("stablehlo.dynamic_iota", iota, 1, .variant = HLO_SHAPE_LAST),
     HLO_RULE("stablehlo.broadcast", broadcast, 1),
@@ -148,13 +191,13 @@ const hlo_rule hlo_array_rules[] = {
     HLO_RULE("stablehlo.reverse", reverse, 1),
     HLO_RULE("stablehlo.concatenate", concatenate, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.slice", slice, 1, .form = HLO_FORM_SLICE),
-    HLO_RULE("stablehlo.real_dynamic_slice", real_dynamic_slice, 4),
+    HLO_RULE("stablehlo.real_dynamic_slice", real_dynamic_slice, 4, .reads_sizes = true),
     HLO_RULE("stablehlo.pad", pad, 2),
-    HLO_RULE("stablehlo.dynamic_pad", pad, 5),
+    HLO_RULE("stablehlo.dynamic_pad", pad, 5, .reads_sizes = true),
     HLO_RULE("stablehlo.dynamic_slice", dynamic_slice, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.dynamic_update_slice", dynamic_update_slice, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.gather", gather, 2),
-    HLO_RULE("stablehlo.dynamic_gather", gather, 3),
+    HLO_RULE("stablehlo.dynamic_gather", gather, 3, .reads_sizes = true),
     HLO_RULE("stablehlo.rng_bit_generator", rng_bit_generator, 1),
     HLO_RULE("@stablehlo.dynamic_rng_bit_generator", rng_bit_generator, 2,
              .variant = HLO_SHAPE_LAST),

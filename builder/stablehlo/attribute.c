@@ -48,7 +48,8 @@ static hlo_attr parse_items(hlo_parser *p, const char *close) {
 
 static hlo_attr parse_entries(hlo_parser *p, hlo_attr dictionary, const char *close) {
   for (size_t i = 0; hlo_more(p, i, close); i++) {
-    hlo_span name = hlo_peek(p) == '"' ? hlo_string(p) : hlo_word(p);
+    if (hlo_accept(p, close)) break; /* after a trailing comma */
+    hlo_span name = hlo_key(p);
     hlo_add_attr(p, &dictionary, name, hlo_accept(p, "=") ? parse_typed(p) : (hlo_attr){0});
   }
   return dictionary;
@@ -83,6 +84,8 @@ static hlo_attr parse_dialect_attr(hlo_parser *p, hlo_span name) {
   }
   hlo_expect(p, "<");
   bool is_convolution = hlo_span_is(name, "stablehlo.conv");
+  if (is_convolution && hlo_accept(p, "raw"))
+    return parse_entries(p, (hlo_attr){.kind = HLO_DICT}, ">");
   if (!is_convolution) hlo_word(p); /* the enumeration that the next word belongs to */
   hlo_attr attr = is_convolution ? hlo_parse_convolution_axes(p) : text_attr(hlo_word(p));
   hlo_expect(p, ">");
@@ -109,8 +112,7 @@ static hlo_attr parse_worded(hlo_parser *p) {
   if (hlo_accept(p, "array")) return parse_array(p);
   if (hlo_accept(p, "dense")) return (hlo_attr){.kind = HLO_DENSE, .dense = hlo_parse_dense(p)};
   if (hlo_accept(p, "dense_resource"))
-    hlo_fail(p->module, hlo_here(p), FRIT_ERROR_UNSUPPORTED,
-             "this constant's elements are elided or kept in a resource; print the module in full");
+    return (hlo_attr){.kind = HLO_DENSE, .dense = hlo_parse_dense_resource(p)};
   hlo_span word = hlo_word(p);
   if (*p->at != '<' && *p->at != '(') return text_attr(word);
   hlo_skip_brackets(p);
@@ -139,7 +141,7 @@ static hlo_attr parse_any(hlo_parser *p) {
   if (c == '@') return text_attr(hlo_name(p, "@"));
   if (c == '#') return parse_hashed(p);
   if (c == '(' || c == '<') return skip_bracketed(p);
-  if (c == '-' || ir_is_digit(c)) return parse_number(p);
+  if (c == '-' || c == '+' || ir_is_digit(c)) return parse_number(p);
   if (!hlo_accept(p, "!") && !ir_starts_word(c)) hlo_fail_expected(p, "an attribute");
   return parse_worded(p);
 }

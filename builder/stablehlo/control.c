@@ -264,6 +264,15 @@ static void custom_call(hlo_frame *f) {
   hlo_apply(f, rule);
 }
 
+/* The specification lets an asynchronous op run at once, so a future is just its value. */
+static void async_start(hlo_frame *f) {
+  const hlo_region *region = &f->op->regions.items[0];
+  hlo_frame inner = hlo_nested(f);
+  hlo_set_arguments(&inner, region, inputs(f), f->operands.count);
+  frit_ops results = hlo_run(&inner, region);
+  hlo_give_all(f, results.items, results.count);
+}
+
 static void pass_on(hlo_frame *f) {
   for (size_t i = 0; i < f->operands.count; i++)
     hlo_give(f, hlo_operand(f, i))->terms = hlo_input(f, f->op, i)->terms;
@@ -281,6 +290,8 @@ const hlo_rule hlo_control_rules[] = {
     HLO_RULE("stablehlo.while", loop, HLO_ANY_COUNT, 2, HLO_FORM_WHILE),
     HLO_RULE("stablehlo.if", branch, 1, 2),
     HLO_RULE("stablehlo.case", branch, 1, HLO_ANY_COUNT),
+    HLO_RULE("stablehlo.async_start", async_start, HLO_ANY_COUNT, 1),
+    HLO_RULE("stablehlo.async_done", pass_on, HLO_ANY_COUNT),
     /* The parser has flattened tuples. */
     HLO_RULE("stablehlo.tuple", pass_on, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.get_tuple_element", pass_on, HLO_ANY_COUNT, .form = HLO_FORM_MEMBER),

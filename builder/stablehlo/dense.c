@@ -1,4 +1,5 @@
-/* Parsing dense<...> : type, as nested lists, one element for all, or hexadecimal bytes. */
+/* Parsing dense<...> : type, as nested lists, one element for all, or hexadecimal bytes; and
+ * dense_resource<name> : type, whose bytes stand at the end of the text. */
 #include "builder/stablehlo/parser.h"
 
 #include <inttypes.h>
@@ -67,14 +68,19 @@ static unsigned char *parse_rows(hlo_parser *p, ir_shape shape, size_t axis, uns
   return out;
 }
 
-static void parse_bytes(hlo_parser *p, hlo_dense *dense) {
-  size_t count = dense->count;
+/* The digits of a string like "0x1F00". */
+static hlo_span parse_digits(hlo_parser *p) {
   ir_location location = hlo_here(p);
   hlo_span text = hlo_raw_string(p);
-  if (text.length % 2 || strncmp(text.start, "0x", 2) != 0 ||
-      strspn(text.start + 2, "0123456789abcdefABCDEF") != text.length - 2)
+  if (text.length % 2 || !hlo_take_prefix(&text, "0x") ||
+      strspn(text.start, "0123456789abcdefABCDEF") != text.length)
     hlo_fail(p->module, location, FRIT_ERROR_PARSE, "expected 0x and pairs of hexadecimal digits");
-  size_t given = text.length / 2 - 1, element_size = frit_type_size(dense->shape.type);
+  return text;
+}
+
+static void fill_from_digits(hlo_parser *p, hlo_dense *dense, hlo_span text, ir_location location) {
+  size_t count = dense->count;
+  size_t given = text.length / 2, element_size = frit_type_size(dense->shape.type);
   /* Older MLIR packs bools eight to the byte. */
   bool is_bool = dense->shape.type == FRIT_BOOL;
   bool is_packed = is_bool && given != count && given == (count + 7) / 8;
@@ -84,7 +90,7 @@ static void parse_bytes(hlo_parser *p, hlo_dense *dense) {
   size_t size = is_packed ? count : given;
   unsigned char *out = add_blob(p, dense, size);
   for (size_t i = 0; i < size; i++) {
-    const char *digits = text.start + 2 + 2 * (is_packed ? i / 8 : i);
+    const char *digits = text.start + 2 * (is_packed ? i / 8 : i);
     int byte = 16 * hlo_hex_digit(digits[0]) + hlo_hex_digit(digits[1]);
     if (is_packed) byte &= 1 << i % 8;
     out[i] = (unsigned char)(is_bool ? byte != 0 : byte);
@@ -104,23 +110,30 @@ static size_t count_elements(hlo_parser *p, const hlo_type *type) {
   return (size_t)count;
 }
 
+/* `> : type`, as a constant that has no elements yet. */
+static hlo_dense *parse_shape(hlo_parser *p) {
+  hlo_expect(p, ">");
+  hlo_expect(p, ":");
+  const hlo_type *type = hlo_parse_type(p);
+  hlo_dense *dense = RT_NEW(p->arena, hlo_dense, 1);
+  *dense = (hlo_dense){.shape = type->shape, .count = count_elements(p, type)};
+  return dense;
+}
+
 const hlo_dense *hlo_parse_dense(hlo_parser *p) {
   hlo_expect(p, "<");
   /* The type comes last, but says how to read the elements. */
   const char *start = p->at;
   while (hlo_peek(p) && *p->at != '>') p->at += 1 + strcspn(p->at + 1, ">/");
-  hlo_expect(p, ">");
-  hlo_expect(p, ":");
-  const hlo_type *type = hlo_parse_type(p);
+  hlo_dense *dense = parse_shape(p);
   const char *end = p->at;
   p->at = start;
 
-  hlo_dense *dense = RT_NEW(p->arena, hlo_dense, 1);
-  ir_shape shape = dense->shape = type->shape;
-  size_t count = dense->count = count_elements(p, type);
-  size_t element_size = frit_type_size(shape.type);
+  ir_shape shape = dense->shape;
+  size_t count = dense->count, element_size = frit_type_size(shape.type);
   if (hlo_peek(p) == '"') {
-    parse_bytes(p, dense);
+    ir_location location = hlo_here(p);
+    fill_from_digits(p, dense, parse_digits(p), location);
   } else if (*p->at == '[' && shape.dims.count) {
     if (count > (size_t)(end - start))
       hlo_fail(p->module, hlo_here(p), FRIT_ERROR_PARSE, "this list has too few items for %s",
@@ -134,4 +147,66 @@ const hlo_dense *hlo_parse_dense(hlo_parser *p) {
   hlo_expect(p, ">");
   p->at = end;
   return dense;
+}
+
+/* Resources */
+
+typedef struct resource {
+  hlo_span name, digits;
+} resource;
+
+const hlo_dense *hlo_parse_dense_resource(hlo_parser *p) {
+  hlo_expect(p, "<");
+  hlo_resource_use use = {.location = hlo_here(p)};
+  use.name = hlo_key(p);
+  use.dense = parse_shape(p);
+  RT_PUSH(p->arena, &p->resource_uses, use);
+  return use.dense;
+}
+
+/* `name: "0x..."`. The first four bytes give an alignment, and the rest the elements. */
+static void parse_resource(hlo_parser *p) {
+  enum { ALIGNMENT_DIGITS = 8 };
+  resource *added = RT_NEW(p->arena, resource, 1);
+  ir_location location = hlo_here(p);
+  added->name = hlo_key(p);
+  hlo_expect(p, ":");
+  hlo_span digits = parse_digits(p);
+  if (digits.length < ALIGNMENT_DIGITS)
+    hlo_fail(p->module, location, FRIT_ERROR_PARSE, "a resource starts with 4 bytes of alignment");
+  if (hlo_table_find(&p->resources, added->name))
+    hlo_fail(p->module, location, FRIT_ERROR_PARSE, "the resource %.*s is defined twice",
+             HLO_SPAN(added->name));
+  added->digits = (hlo_span){digits.start + ALIGNMENT_DIGITS, digits.length - ALIGNMENT_DIGITS};
+  hlo_table_add(&p->resources, p->arena, &added->name);
+}
+
+/* `name: {...}`. Skips the group unless it is the one `wanted`, whose items `parse_item` reads. */
+static void parse_group(hlo_parser *p, const char *wanted, void (*parse_item)(hlo_parser *)) {
+  bool is_wanted = hlo_span_is(hlo_key(p), wanted);
+  hlo_expect(p, ":");
+  if (hlo_peek(p) == '{' && !is_wanted) {
+    hlo_skip_brackets(p);
+    return;
+  }
+  hlo_expect(p, "{");
+  for (size_t i = 0; hlo_more(p, i, "}"); i++) parse_item(p);
+}
+
+static void parse_dialect(hlo_parser *p) { parse_group(p, "builtin", parse_resource); }
+
+void hlo_parse_resources(hlo_parser *p) {
+  for (size_t i = 0; hlo_more(p, i, "#-}"); i++) parse_group(p, "dialect_resources", parse_dialect);
+}
+
+void hlo_fill_from_resources(hlo_parser *p) {
+  for (size_t i = 0; i < p->resource_uses.count; i++) {
+    hlo_resource_use use = p->resource_uses.items[i];
+    const resource *found = hlo_table_find(&p->resources, use.name);
+    if (!found)
+      hlo_fail(p->module, use.location, FRIT_ERROR_UNSUPPORTED,
+               "the resource %.*s is elided from the text; print the module in full",
+               HLO_SPAN(use.name));
+    fill_from_digits(p, use.dense, found->digits, use.location);
+  }
 }

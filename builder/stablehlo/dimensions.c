@@ -36,13 +36,18 @@ ir_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, ir_shape declare
   return declared;
 }
 
+/* The root of the unknown that has `extent`, or NULL. */
+static hlo_unknown *unknown_with(const hlo_frame *f, ir_extent extent) {
+  for (size_t i = 0; i < f->reader->unknowns.count; i++)
+    if (ir_extent_equal(f->reader->unknowns.items[i].extent, extent)) return root_of(f->reader, i);
+  return NULL;
+}
+
 /* The root of the unknown that a scalar is exactly, or NULL. */
 static hlo_unknown *unknown_of(const hlo_frame *f, const hlo_value *value) {
   ir_extent extent = {0};
   if (!value->terms || ir_rank(value->op) || !hlo_term_extent(*value->terms, &extent)) return NULL;
-  for (size_t i = 0; i < f->reader->unknowns.count; i++)
-    if (ir_extent_equal(f->reader->unknowns.items[i].extent, extent)) return root_of(f->reader, i);
-  return NULL;
+  return unknown_with(f, extent);
 }
 
 void hlo_learn_names(const hlo_frame *f, const hlo_function *callee) {
@@ -89,8 +94,15 @@ static _Noreturn void fail_assertion(const hlo_frame *f, const char *message) {
   hlo_reject(f, FRIT_ERROR_SHAPE, "%s", text.items);
 }
 
+/* Makes the run fail with `message` unless the first of `operands` holds. */
+static void assert_at_run(const hlo_frame *f, const char *message, frit_ops operands) {
+  frit_op held = NULL;
+  frit_custom_call(f->builder, "frit_assert", message, NULL, operands,
+                   &(frit_shape){.type = FRIT_BOOL}, &held, 1);
+  *f->guard = *f->guard ? frit_and(*f->guard, held) : held;
+}
+
 static void shape_assertion(hlo_frame *f) {
-  const frit_shape flag = {.type = FRIT_BOOL};
   hlo_need_operands(f, 1);
   frit_op *operands = RT_NEW(f->arena, frit_op, f->operands.count);
   for (size_t i = 0; i < f->operands.count; i++) {
@@ -108,10 +120,22 @@ static void shape_assertion(hlo_frame *f) {
     return;
   }
   learn_equality(f);
-  frit_op held = NULL;
-  frit_custom_call(f->builder, "frit_assert", message, NULL,
-                   (frit_ops){operands, f->operands.count}, &flag, &held, 1);
-  *f->guard = *f->guard ? frit_and(*f->guard, held) : held;
+  assert_at_run(f, message, (frit_ops){operands, f->operands.count});
+}
+
+#define TOO_LARGE "StableHLO's sizes have 32 bits, so it may be at most 2147483647"
+
+void hlo_assert_sizes_fit(const hlo_frame *f) {
+  for (size_t i = 0; i < f->reader->unknowns.count; i++) {
+    const hlo_unknown *unknown = &f->reader->unknowns.items[i];
+    if (unknown->parent != i || !unknown->is_measured) continue;
+    char message[256];
+    (void)snprintf(message, sizeof message, "the dimension '%.100s' is {0}, but " TOO_LARGE,
+                   frit_dimension_name(ir_extent_to_api(unknown->extent)));
+    frit_op size = compose_size(f->builder, IR_EXTENTS(unknown->extent));
+    assert_at_run(f, message,
+                  FRIT_OPS(frit_less_equal(size, frit_scalar_like(size, INT32_MAX)), size));
+  }
 }
 
 static void get_dimension_size(hlo_frame *f) {
@@ -119,9 +143,16 @@ static void get_dimension_size(hlo_frame *f) {
   int64_t axis = hlo_axis(f, "dimension|dim");
   hlo_value *value = hlo_give(f, frit_convert(frit_dimension_size(x, axis), FRIT_I32));
   ir_extent extent = ir_extent_of(x, axis);
-  hlo_term term = ir_is_runtime(extent)
-                      ? (hlo_term){true, 1, extent, 0}
-                      : (hlo_term){.is_known = true, .offset = (int32_t)ir_fixed_size(extent)};
+  hlo_term term = {.is_known = true};
+  if (!ir_extent_known(extent, &term.offset)) {
+    term = (hlo_term){true, 1, extent, 0};
+    hlo_unknown *unknown = unknown_with(f, extent);
+    f->reader->has_learnt |= !unknown->is_measured;
+    unknown->is_measured = true;
+  }
+  if (term.offset > INT32_MAX)
+    hlo_reject(f, FRIT_ERROR_LIMIT, "axis %" PRId64 " of %s is too long: " TOO_LARGE, axis,
+               ir_shape_text(x->shape).text);
   value->terms = rt_arena_copy(f->arena, &term, 1, sizeof term);
 }
 

@@ -53,14 +53,53 @@ static void clamp(hlo_frame *f) {
   hlo_give(f, frit_clamp(hlo_operand(f, 1), hlo_operand(f, 0), hlo_operand(f, 2)));
 }
 
+frit_op hlo_converted(frit_op x, frit_type type) {
+  /* frit's own conversion to bool tests both parts. */
+  if (type == FRIT_BOOL && ir_type_in(builder_shape(x).type, IR_COMPLEX)) x = frit_real(x);
+  return compose_as(x, type);
+}
+
 static void convert(hlo_frame *f) {
-  hlo_give_evaluated(f, compose_as(hlo_operand(f, 0), hlo_declared(f, 0).type));
+  hlo_give_evaluated(f, hlo_converted(hlo_operand(f, 0), hlo_declared(f, 0).type));
+}
+
+/* A bool is one bit wide, so the bits of an element lie along a last axis, lowest first. */
+
+static frit_type word_of(const hlo_frame *f, frit_type type) {
+  if (ir_type_in(type, IR_COMPLEX))
+    hlo_reject(f, FRIT_ERROR_SHAPE, "cannot convert between bools and complex numbers");
+  return ir_integer_type(ir_type_bits(type), false);
+}
+
+static frit_op bit_numbers(const hlo_frame *f, frit_type word) {
+  return frit_iota(f->builder, word, FRIT_DIMS(ir_type_bits(word)), 0);
+}
+
+static frit_op to_bits(const hlo_frame *f, frit_op x) {
+  frit_type word = word_of(f, x->shape.type);
+  frit_op column = frit_expand_dims(frit_bitcast(x, word), -1);
+  frit_op shifted = frit_shift_right_logical(column, bit_numbers(f, word));
+  return frit_convert(frit_and(shifted, frit_scalar_like(shifted, 1)), FRIT_BOOL);
+}
+
+static frit_op from_bits(const hlo_frame *f, frit_op bits, frit_type type) {
+  frit_type word = word_of(f, type);
+  if (!ir_rank(bits) || !ir_extent_is(ir_extent_of(bits, -1), ir_type_bits(word)))
+    hlo_reject(f, FRIT_ERROR_SHAPE, "needs a last axis of %d bools, got %s", ir_type_bits(word),
+               ir_shape_text(bits->shape).text);
+  frit_op placed = frit_shift_left(frit_convert(bits, word), bit_numbers(f, word));
+  return frit_bitcast(frit_sum(placed, FRIT_DIMS(-1)), type);
 }
 
 static void bitcast_convert(hlo_frame *f) {
   frit_op x = hlo_operand(f, 0);
-  frit_type type = hlo_declared(f, 0).type;
-  hlo_give(f, type == x->shape.type ? x : frit_reinterpret(x, type));
+  frit_type from = x->shape.type, to = hlo_declared(f, 0).type;
+  if (from == to)
+    hlo_give(f, x);
+  else if (from == FRIT_BOOL)
+    hlo_give(f, from_bits(f, x, to));
+  else
+    hlo_give(f, to == FRIT_BOOL ? to_bits(f, x) : frit_reinterpret(x, to));
 }
 
 /* The pretty form spells both widths as one word, such as e5m10. */

@@ -44,14 +44,21 @@ static const ir_function *over_pairs(hlo_frame *f, const ir_function *body, size
                                         {arguments + 2 * count, is_comparator ? 0 : extra}));
 }
 
-/* Operands [first, first + count), in the types of the body, which may be wider. */
+frit_op hlo_promoted(frit_op x, frit_type type) {
+  static const unsigned kinds[] = {IR_INTEGER, IR_FLOAT, IR_COMPLEX};
+  frit_type own = x->shape.type;
+  for (size_t i = 0; i < COUNT_OF(kinds); i++)
+    if (ir_type_in(own, kinds[i]) && ir_type_in(type, kinds[i]) &&
+        frit_type_size(type) >= frit_type_size(own))
+      return compose_as(x, type);
+  return x;
+}
+
+/* Operands [first, first + count), in the types of the body. */
 static frit_ops promoted(const hlo_frame *f, size_t first, size_t count, const ir_function *body) {
   frit_op *items = RT_NEW(f->arena, frit_op, count);
-  for (size_t i = 0; i < count; i++) {
-    frit_op x = hlo_operand(f, first + i);
-    frit_type type = body->parameters.items[i]->shape.type;
-    items[i] = frit_type_size(type) > frit_type_size(x->shape.type) ? frit_convert(x, type) : x;
-  }
+  for (size_t i = 0; i < count; i++)
+    items[i] = hlo_promoted(hlo_operand(f, first + i), body->parameters.items[i]->shape.type);
   return (frit_ops){items, count};
 }
 
@@ -118,9 +125,14 @@ static void select_and_scatter(hlo_frame *f) {
   if (hlo_captured(f).count)
     hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "its bodies may only capture constants");
   const ir_function *select = hlo_scalar_body(f, 0), *scatter = hlo_scalar_body(f, 1);
+  frit_type type = hlo_declared(f, 0).type;
+  frit_op x = hlo_operand(f, 0), source = hlo_promoted(hlo_operand(f, 1), type);
+  frit_op init = hlo_promoted(hlo_operand(f, 2), type);
+  ir_list ones = compose_per_axis(x, 1);
+  frit_dims sizes =
+      hlo_option(f, "window_dimensions") ? hlo_axes(f, "window_dimensions") : ir_view(&ones);
   frit_window window = hlo_window(f);
-  hlo_give(f, frit_select_and_scatter(hlo_operand(f, 0), hlo_operand(f, 1), hlo_operand(f, 2),
-                                      select, scatter, hlo_axes(f, "window_dimensions"), &window));
+  hlo_give(f, frit_select_and_scatter(x, source, init, select, scatter, sizes, &window));
 }
 
 static void scatter(hlo_frame *f) {

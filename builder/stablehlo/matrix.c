@@ -73,6 +73,10 @@ static void orgqr(hlo_frame *f) {
 static void ormqr(hlo_frame *f) {
   frit_op packed = hlo_operand(f, 0), taus = hlo_operand(f, 1), b = hlo_operand(f, 2);
   bool adjoint = hlo_int(f, "transpose");
+  /* Only the columns that have a tau hold reflectors. */
+  if (ir_rank(taus) && ir_rank(packed) &&
+      !ir_extent_equal(ir_extent_of(taus, -1), ir_extent_of(packed, -1)))
+    packed = frit_slice_axis(packed, -1, 0, ir_extent_to_api(ir_extent_of(taus, -1)));
   hlo_give(f, hlo_int(f, "left")
                   ? frit_apply_q(packed, taus, b, adjoint)
                   : frit_adjoint(frit_apply_q(packed, taus, frit_adjoint(b), !adjoint)));

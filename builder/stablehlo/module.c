@@ -78,7 +78,8 @@ static void check_returned(hlo_parser *p, const hlo_function *function, hlo_type
 }
 
 static void parse_pretty_function(hlo_parser *p, hlo_function *function) {
-  function->is_public = hlo_accept(p, "public") || !hlo_accept(p, "private");
+  function->is_public =
+      hlo_accept(p, "public") || !(hlo_accept(p, "private") || hlo_accept(p, "nested"));
   function->name = hlo_name(p, "@");
   hlo_attr *argument_attrs = RT_NEW(p->arena, hlo_attr, 1);
   argument_attrs->kind = HLO_LIST;
@@ -156,7 +157,14 @@ static void parse_definition(hlo_parser *p) {
 }
 
 static void parse_definitions(hlo_parser *p) {
-  while (hlo_peek(p) && *p->at != '}') (*p->at == '#' ? parse_alias : parse_definition)(p);
+  while (hlo_peek(p) && *p->at != '}') {
+    if (hlo_accept(p, "{-#"))
+      hlo_parse_resources(p);
+    else if (*p->at == '!')
+      hlo_parse_type_alias(p);
+    else
+      (*p->at == '#' ? parse_alias : parse_definition)(p);
+  }
 }
 
 /* Says what to do about the other things that JAX can write for a program. */
@@ -180,4 +188,5 @@ void hlo_parse(hlo_module *module) {
   parse_definitions(&p);
   if (p.at != module->text + module->length || !module->functions.count)
     hlo_fail_expected(&p, "a module or a func.func");
+  hlo_fill_from_resources(&p);
 }

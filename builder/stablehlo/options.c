@@ -16,8 +16,10 @@ const hlo_attr *hlo_option(const hlo_frame *f, const char *names) {
 static const hlo_attr *required(const hlo_frame *f, const char *names, hlo_attr_kind kind) {
   const hlo_attr *attr = hlo_option(f, names);
   if (attr && attr->kind == kind) return attr;
-  hlo_reject(f, FRIT_ERROR_PARSE, "needs %s as its %.*s", kind == HLO_INT ? "an integer" : "a name",
-             (int)strcspn(names, "|"), names);
+  static const char *const kinds[] = {
+      [HLO_INT] = "an integer", [HLO_FLOAT] = "a float", [HLO_TEXT] = "a name"};
+  hlo_reject(f, FRIT_ERROR_PARSE, "needs %s as its %.*s", kinds[kind], (int)strcspn(names, "|"),
+             names);
 }
 
 int64_t hlo_int(const hlo_frame *f, const char *names) {
@@ -26,6 +28,19 @@ int64_t hlo_int(const hlo_frame *f, const char *names) {
 
 int64_t hlo_int_or(const hlo_frame *f, const char *names, int64_t otherwise) {
   return hlo_option(f, names) ? hlo_int(f, names) : otherwise;
+}
+
+bool hlo_flag(const hlo_frame *f, const char *names) {
+  const hlo_attr *attr = hlo_option(f, names);
+  return attr && (attr->kind != HLO_INT || attr->integer);
+}
+
+double hlo_float(const hlo_frame *f, const char *names) {
+  return required(f, names, HLO_FLOAT)->number;
+}
+
+double hlo_float_or(const hlo_frame *f, const char *names, double otherwise) {
+  return hlo_option(f, names) ? hlo_float(f, names) : otherwise;
 }
 
 hlo_span hlo_text(const hlo_frame *f, const char *names) {

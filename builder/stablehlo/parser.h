@@ -16,6 +16,7 @@ typedef struct hlo_type {
   const struct hlo_type *const *members;
   size_t member_count;
   uint32_t array_count;
+  uint32_t inner_count, depth; /* of the types within it, members of members included */
 } hlo_type;
 
 typedef RT_VECTOR(const hlo_type *) hlo_types;
@@ -41,6 +42,13 @@ typedef struct hlo_draft {
   hlo_types results;
 } hlo_draft;
 
+/* A constant that awaits its elements: resources stand at the end of the text. */
+typedef struct hlo_resource_use {
+  hlo_span name;
+  ir_location location;
+  hlo_dense *dense;
+} hlo_resource_use;
+
 typedef struct hlo_parser {
   hlo_module *module;
   rt_arena *arena;
@@ -50,7 +58,9 @@ typedef struct hlo_parser {
   const char *counted, *line_start;
   uint32_t line;
 
-  rt_table types, bindings;
+  rt_table types, type_aliases, bindings, resources;
+  RT_VECTOR(hlo_resource_use) resource_uses;
+  uint32_t declared_count;               /* of values so far, with the members of tuples */
   RT_VECTOR(struct hlo_binding *) scope; /* the names now defined, innermost last */
   hlo_function *function;
   hlo_slots uses; /* the operands so far within the regions that are open */
@@ -78,6 +88,8 @@ hlo_span hlo_name(hlo_parser *p, const char *sigil);
 /* Between the quotes, with escapes as they stand. */
 hlo_span hlo_raw_string(hlo_parser *p);
 hlo_span hlo_string(hlo_parser *p);
+/* The name of a dictionary's entry: a word or a string. */
+hlo_span hlo_key(hlo_parser *p);
 int64_t hlo_integer(hlo_parser *p);
 
 typedef struct hlo_number {
@@ -100,6 +112,8 @@ static inline void hlo_leave(hlo_parser *p) { p->depth--; }
 
 const hlo_type *hlo_array_type(hlo_parser *p, ir_shape shape);
 const hlo_type *hlo_parse_type(hlo_parser *p);
+/* `!name = type` */
+void hlo_parse_type_alias(hlo_parser *p);
 /* One or more, with commas between. */
 hlo_types hlo_parse_types(hlo_parser *p);
 
@@ -114,6 +128,11 @@ void hlo_accept_attrs(hlo_parser *p, hlo_attr *dictionary);
 hlo_attr hlo_parse_convolution_axes(hlo_parser *p);
 /* What follows the word `dense`. */
 const hlo_dense *hlo_parse_dense(hlo_parser *p);
+/* What follows the word `dense_resource`. It has no elements until hlo_fill_from_resources. */
+const hlo_dense *hlo_parse_dense_resource(hlo_parser *p);
+/* What follows `{-#`. */
+void hlo_parse_resources(hlo_parser *p);
+void hlo_fill_from_resources(hlo_parser *p);
 
 /* region.c and pretty.c */
 

@@ -47,16 +47,17 @@ static bool has_item(hlo_parser *p) {
   return !strchr(":{}", hlo_peek(p)) && strncmp(p->at, "loc(", 4) != 0;
 }
 
-/* Commas and round brackets only group the items. A dense<...> brings its own type, and so may be
- * the end of the op. */
+/* Commas and round brackets only group the items. An op with a dense<...> has no type to end it,
+ * as that brings its own, so from there on only a comma continues it. */
 static void parse_items(hlo_parser *p, hlo_draft *draft) {
-  while (has_item(p)) {
+  for (bool has_type = false; has_item(p);) {
     if (hlo_accept(p, "("))
       for (size_t i = 0; hlo_more(p, i, ")"); i++) parse_item(p, draft);
     else
       parse_item(p, draft);
     const hlo_attr *last = draft->op->attrs.last;
-    if (!hlo_accept(p, ",") && last && last->kind == HLO_DENSE) return;
+    has_type |= !draft->named_results && last && last->kind == HLO_DENSE;
+    if (!hlo_accept(p, ",") && has_type) return;
   }
 }
 

@@ -1,14 +1,30 @@
 /* Rules for dots, convolutions, Fourier transforms and batch normalisation. */
 #include "builder/stablehlo/translate.h"
 
-/* frit's products have one type. That is the result's, unless an operand's would lose by it. */
+/* The narrowest float type that holds the numbers of `type`; f64 stands in for 64-bit integers. */
+static frit_type float_holding(frit_type type) {
+  if (ir_type_in(type, IR_INEXACT)) return ir_real_type(type);
+  return frit_type_size(type) > sizeof(int16_t) ? FRIT_F64 : FRIT_F32;
+}
+
+/* A float or complex type that holds the numbers of both. */
+static frit_type inexact_holding(frit_type a, frit_type b) {
+  frit_type x = float_holding(a), y = float_holding(b), real = x;
+  if (x != y) real = x == FRIT_F64 || y == FRIT_F64 ? FRIT_F64 : FRIT_F32;
+  if (!ir_type_in(a, IR_COMPLEX) && !ir_type_in(b, IR_COMPLEX)) return real;
+  return real == FRIT_F64 ? FRIT_C128 : FRIT_C64;
+}
+
+/* frit's products have one type, and converting the operands to it must not change the result.
+ * Integers wrap, so an integer result's own type serves, however narrow. */
 static frit_type product_type(const hlo_frame *f) {
-  frit_type type = hlo_declared(f, 0).type;
-  for (size_t i = 0; i < 2; i++) {
-    frit_type own = hlo_operand(f, i)->shape.type;
-    if (ir_type_in(own, IR_INEXACT) && frit_type_size(own) > frit_type_size(type)) type = own;
-  }
-  return type;
+  frit_type lhs = hlo_operand(f, 0)->shape.type, rhs = hlo_operand(f, 1)->shape.type;
+  frit_type result = hlo_declared(f, 0).type;
+  if (ir_type_in(result, IR_INEXACT)) return inexact_holding(inexact_holding(lhs, result), rhs);
+  if (ir_type_in(lhs, IR_INEXACT) || ir_type_in(rhs, IR_INEXACT))
+    return inexact_holding(inexact_holding(lhs, FRIT_F32), rhs);
+  if (result != FRIT_BOOL) return result;
+  return lhs == rhs ? lhs : FRIT_I64;
 }
 
 static frit_op factor(const hlo_frame *f, size_t operand) {
@@ -16,7 +32,7 @@ static frit_op factor(const hlo_frame *f, size_t operand) {
 }
 
 static void give_product(hlo_frame *f, frit_op product) {
-  hlo_give(f, compose_as(product, hlo_declared(f, 0).type));
+  hlo_give(f, hlo_converted(product, hlo_declared(f, 0).type));
 }
 
 /* One side of a pretty `[0] x [1]`, or else the generic attribute. */
@@ -43,6 +59,13 @@ static void dot(hlo_frame *f) {
   give_product(f, frit_matmul(lhs, rhs));
 }
 
+static void einsum(hlo_frame *f) {
+  hlo_span text = hlo_text(f, "einsum_config|config");
+  frit_op lhs = factor(f, 0), rhs = factor(f, 1);
+  give_product(f,
+               frit_einsum(rt_arena_string(f->arena, text.start, text.length), FRIT_OPS(lhs, rhs)));
+}
+
 /* From labels like [b, 0, 1, f], the axes of the two `letters` and then of 0, 1 and so on. */
 static frit_dims labelled_axes(const hlo_frame *f, const hlo_attr *labels, const char *letters) {
   if (!labels || labels->kind != HLO_LIST)
@@ -65,14 +88,38 @@ static frit_dims labelled_axes(const hlo_frame *f, const hlo_attr *labels, const
   return (frit_dims){axes, (size_t)count};
 }
 
-static void convolution(hlo_frame *f) {
+/* The same list from the `raw` form, which names each role. An axis that it leaves out is 0. */
+static frit_dims named_axes(const hlo_frame *f, const char *first, const char *second,
+                            const char *spatial) {
+  frit_dims rest = hlo_ints(f, spatial);
+  int64_t *axes = RT_NEW(f->arena, int64_t, rest.count + 2);
+  axes[0] = hlo_int_or(f, first, 0);
+  axes[1] = hlo_int_or(f, second, 0);
+  for (size_t i = 0; i < rest.count; i++) axes[i + 2] = rest.items[i];
+  return (frit_dims){axes, rest.count + 2};
+}
+
+static void read_roles(const hlo_frame *f, frit_convolution_axes *axes) {
   const hlo_attr *numbers = hlo_option(f, "dimension_numbers|dim_numbers");
+  if (numbers && numbers->kind == HLO_DICT) {
+    axes->input = named_axes(f, "input_batch_dimension", "input_feature_dimension",
+                             "input_spatial_dimensions");
+    axes->kernel = named_axes(f, "kernel_output_feature_dimension",
+                              "kernel_input_feature_dimension", "kernel_spatial_dimensions");
+    axes->output = named_axes(f, "output_batch_dimension", "output_feature_dimension",
+                              "output_spatial_dimensions");
+    return;
+  }
   const hlo_attr *input = numbers && numbers->kind == HLO_LIST ? numbers->first : NULL;
-  frit_convolution_axes axes = {.input = labelled_axes(f, input, "bf"),
-                                .feature_groups = hlo_int_or(f, "feature_group_count", 1),
+  axes->input = labelled_axes(f, input, "bf");
+  axes->kernel = labelled_axes(f, input->next, "oi");
+  axes->output = labelled_axes(f, input->next->next, "bf");
+}
+
+static void convolution(hlo_frame *f) {
+  frit_convolution_axes axes = {.feature_groups = hlo_int_or(f, "feature_group_count", 1),
                                 .batch_groups = hlo_int_or(f, "batch_group_count", 1)};
-  axes.kernel = labelled_axes(f, input->next, "oi");
-  axes.output = labelled_axes(f, input->next->next, "bf");
+  read_roles(f, &axes);
   frit_dims flags = hlo_ints(f, "window_reversal|reverse");
   ir_list reversed = {0};
   for (size_t i = 0; i < flags.count; i++)
@@ -95,7 +142,16 @@ static void fft(hlo_frame *f) {
                                           : frit_irfft(x, length));
 }
 
-/* Batch normalisation. Operand 0 has a feature axis; the other operands have only that. */
+/* Batch normalisation. Operand 0 has a feature axis; the other operands have only that. It
+ * works on f16 and bf16 in f32, where their squares neither overflow nor lose their digits. */
+
+static frit_op widened(const hlo_frame *f, size_t operand) {
+  return compose_widen(hlo_operand(f, operand));
+}
+
+static void give_rounded(hlo_frame *f, frit_op result) {
+  hlo_give(f, compose_as(result, hlo_operand(f, 0)->shape.type));
+}
 
 static frit_op per_feature(const hlo_frame *f, frit_op values) {
   return compose_broadcast_in_dim(values, hlo_operand(f, 0)->shape.dims,
@@ -109,53 +165,49 @@ static frit_op over_batch(const hlo_frame *f, frit_op (*fold)(frit_op, frit_dims
 }
 
 static frit_op deviation(const hlo_frame *f, frit_op variance) {
-  const hlo_attr *epsilon = hlo_option(f, "epsilon");
-  if (!epsilon || epsilon->kind != HLO_FLOAT)
-    hlo_reject(f, FRIT_ERROR_PARSE, "needs a float as its epsilon");
-  return frit_sqrt(frit_add(variance, frit_scalar_like(variance, (float)epsilon->number)));
+  return frit_sqrt(frit_add(variance, frit_scalar_like(variance, (float)hlo_float(f, "epsilon"))));
 }
 
 static frit_op standardised(const hlo_frame *f, frit_op mean, frit_op variance) {
-  frit_op centred = frit_subtract(hlo_operand(f, 0), per_feature(f, mean));
+  frit_op centred = frit_subtract(widened(f, 0), per_feature(f, mean));
   return frit_divide(centred, per_feature(f, deviation(f, variance)));
 }
 
 static void give_normalised(hlo_frame *f, frit_op mean, frit_op variance) {
   frit_op standard = standardised(f, mean, variance);
-  frit_op scaled = frit_multiply(per_feature(f, hlo_operand(f, 1)), standard);
-  hlo_give(f, frit_add(scaled, per_feature(f, hlo_operand(f, 2))));
+  frit_op scaled = frit_multiply(per_feature(f, widened(f, 1)), standard);
+  give_rounded(f, frit_add(scaled, per_feature(f, widened(f, 2))));
 }
 
-static void batch_norm_inference(hlo_frame *f) {
-  give_normalised(f, hlo_operand(f, 3), hlo_operand(f, 4));
-}
+static void batch_norm_inference(hlo_frame *f) { give_normalised(f, widened(f, 3), widened(f, 4)); }
 
 static void batch_norm_training(hlo_frame *f) {
-  frit_op mean = over_batch(f, frit_mean, hlo_operand(f, 0));
-  frit_op centred = frit_subtract(hlo_operand(f, 0), per_feature(f, mean));
+  frit_op mean = over_batch(f, frit_mean, widened(f, 0));
+  frit_op centred = frit_subtract(widened(f, 0), per_feature(f, mean));
   frit_op variance = over_batch(f, frit_mean, frit_multiply(centred, centred));
   give_normalised(f, mean, variance);
-  hlo_give(f, mean);
-  hlo_give(f, variance);
+  give_rounded(f, mean);
+  give_rounded(f, variance);
 }
 
 static void batch_norm_grad(hlo_frame *f) {
-  frit_op variance = hlo_operand(f, 3), gradient = hlo_operand(f, 4);
-  frit_op standard = standardised(f, hlo_operand(f, 2), variance);
+  frit_op variance = widened(f, 3), gradient = widened(f, 4);
+  frit_op standard = standardised(f, widened(f, 2), variance);
   frit_op weighted = frit_multiply(gradient, standard);
   frit_op centred = frit_subtract(gradient, per_feature(f, over_batch(f, frit_mean, gradient)));
   frit_op along = frit_multiply(standard, per_feature(f, over_batch(f, frit_mean, weighted)));
-  frit_op gain = per_feature(f, frit_divide(hlo_operand(f, 1), deviation(f, variance)));
-  hlo_give(f, frit_multiply(gain, frit_subtract(centred, along)));
-  hlo_give(f, over_batch(f, frit_sum, weighted));
-  hlo_give(f, over_batch(f, frit_sum, gradient));
+  frit_op gain = per_feature(f, frit_divide(widened(f, 1), deviation(f, variance)));
+  give_rounded(f, frit_multiply(gain, frit_subtract(centred, along)));
+  give_rounded(f, over_batch(f, frit_sum, weighted));
+  give_rounded(f, over_batch(f, frit_sum, gradient));
 }
 
 const hlo_rule hlo_product_rules[] = {
     HLO_RULE("stablehlo.dot", dot, 2),
     HLO_RULE("stablehlo.dot_general", dot_general, 2),
+    HLO_RULE("stablehlo.einsum", einsum, 2),
     HLO_RULE("stablehlo.convolution", convolution, 2),
-    HLO_RULE("stablehlo.dynamic_conv", convolution, 3),
+    HLO_RULE("stablehlo.dynamic_conv", convolution, 3, .reads_sizes = true),
     HLO_RULE("stablehlo.fft", fft, 1),
     HLO_RULE("stablehlo.batch_norm_inference", batch_norm_inference, 5),
     HLO_RULE("stablehlo.batch_norm_training", batch_norm_training, 3),

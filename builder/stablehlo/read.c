@@ -82,6 +82,7 @@ static void record(reading *r) {
                          rt_arena_string(&r->module.arena, entry->name.start, entry->name.length));
   hlo_enter_function(&f, entry);
   declare_arguments(&f, r->request);
+  hlo_assert_sizes_fit(&f);
   frit_ops results = hlo_run_function(&f, entry);
   const frit_stablehlo_test *test = r->reader.test;
   if (test && !test->checks.count)

@@ -12,6 +12,9 @@ typedef struct hlo_binding {
 } hlo_binding;
 
 void hlo_add_slots(hlo_parser *p, const hlo_type *type) {
+  if (++p->declared_count > HLO_MAX_USES)
+    hlo_fail(p->module, hlo_here(p), FRIT_ERROR_LIMIT, "a text declares at most %d values",
+             HLO_MAX_USES);
   if (!type->is_tuple) RT_PUSH(p->arena, &p->function->shapes, &type->shape);
   for (size_t i = 0; i < type->member_count; i++) hlo_add_slots(p, type->members[i]);
 }
@@ -211,6 +214,8 @@ static hlo_op *parse_op(hlo_parser *p) {
   bool is_generic = *p->at == '"';
   if (!is_generic && !ir_starts_word(*p->at)) hlo_fail_expected(p, "an op");
   op->rule = hlo_rule_named(p, is_generic ? hlo_string(p) : hlo_word(p), op->location);
+
+  p->module->has_dynamic_shapes |= op->rule->reads_sizes;
 
   size_t first_use = p->uses.count;
   uint32_t first_inner_slot = next_slot(p);

@@ -25,6 +25,7 @@ typedef struct hlo_rule {
   void (*translate)(hlo_frame *f);
   int operands, regions; /* how many it must have */
   hlo_form form;
+  bool reads_sizes; /* from operands, whose values must then be known even if no shape has a `?` */
   union {
     frit_op (*unary)(frit_op);
     frit_op (*binary)(frit_op, frit_op);

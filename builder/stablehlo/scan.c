@@ -142,6 +142,8 @@ hlo_span hlo_string(hlo_parser *p) {
   return (hlo_span){bytes, length};
 }
 
+hlo_span hlo_key(hlo_parser *p) { return hlo_peek(p) == '"' ? hlo_string(p) : hlo_word(p); }
+
 static double scan_float(hlo_parser *p) {
   size_t length = strspn(p->at, "0123456789.eE+-");
   ir_element element;
@@ -153,6 +155,7 @@ static double scan_float(hlo_parser *p) {
 
 hlo_number hlo_scan_number(hlo_parser *p) {
   hlo_number number = {.is_negative = hlo_accept(p, "-")};
+  if (!number.is_negative) hlo_accept(p, "+");
   if (!ir_is_digit(hlo_peek(p))) hlo_fail_expected(p, "a number");
   const char *at = p->at;
   number.is_hex = at[0] == '0' && at[1] == 'x' && hlo_hex_digit(at[2]) >= 0;

@@ -13,18 +13,29 @@ static bool is_number(hlo_term term) { return term.is_known && !term.scale; }
 
 /* How many terms an array of this shape has, or -1 if it has none. */
 static int64_t term_count(ir_shape shape) {
-  if (!ir_type_in(shape.type, IR_BOOL | IR_SIGNED) || shape.dims.count > 2) return -1;
+  if (!ir_type_in(shape.type, IR_BOOL | IR_INTEGER) || shape.dims.count > 2) return -1;
   for (size_t i = 0; i < shape.dims.count; i++)
     if (ir_extent_or(shape.dims.items[i], INT64_MAX) > MAX_TERMS) return -1;
   int64_t count = ir_element_count(shape.dims);
   return count <= MAX_TERMS ? count : -1;
 }
 
+/* What remains known of a term as an element of `type`. Numbers wrap. A dimension fits in 32 bits,
+ * and an unsigned term is kept only if it cannot be below 0, so that terms compare as they read. */
+static hlo_term narrowed(hlo_term term, frit_type type) {
+  if (is_number(term))
+    term = number(ir_element_to_int(type, ir_element_from_int(type, term.offset).bytes));
+  else if (ir_type_bits(type) < 32)
+    return unknown;
+  return ir_type_in(type, IR_UNSIGNED) && (term.scale < 0 || term.offset < 0) ? unknown : term;
+}
+
 const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant) {
   if (term_count(constant->shape) < 0) return NULL;
   hlo_term *terms = RT_NEW(f->arena, hlo_term, constant->count);
+  frit_type type = constant->shape.type;
   for (size_t i = 0; i < constant->count; i++)
-    terms[i] = number(ir_element_to_int(constant->shape.type, hlo_dense_element(constant, i)));
+    terms[i] = narrowed(number(ir_element_to_int(type, hlo_dense_element(constant, i))), type);
   return terms;
 }
 
@@ -100,13 +111,6 @@ static hlo_term combine(ir_opcode code, frit_type type, const hlo_term *x) {
   }
 }
 
-/* Numbers wrap. JAX itself takes dimensions to fit in 32 bits. */
-static hlo_term narrowed(hlo_term term, frit_type type) {
-  if (is_number(term))
-    return number(ir_element_to_int(type, ir_element_from_int(type, term.offset).bytes));
-  return ir_type_bits(type) >= 32 ? term : unknown;
-}
-
 /* Element `index` of an operand of the current op, where a single element stands for all. */
 static hlo_term input_term(const hlo_frame *f, size_t operand, int64_t index) {
   const hlo_value *value = hlo_input(f, f->op, operand);
@@ -153,6 +157,12 @@ void hlo_give_evaluated(hlo_frame *f, frit_op result) {
   hlo_term *terms = RT_NEW(f->arena, hlo_term, (size_t)count);
   for (int64_t i = 0; i < count; i++) terms[i] = evaluate(f, result, i);
   value->terms = terms;
+}
+
+bool hlo_is_known(const hlo_value *value) {
+  for (int64_t i = 0; value->terms && i < term_count(value->op->shape); i++)
+    if (!value->terms[i].is_known) return false;
+  return value->terms;
 }
 
 bool hlo_term_extent(hlo_term term, ir_extent *extent) {

@@ -6,8 +6,6 @@
 #include <math.h>
 
 enum { EXACT, CLOSE, ALMOST };
-enum { DEFAULT_ULPS = 3 };
-static const double default_tolerance = 1e-3;
 
 frit_op hlo_feed(const hlo_frame *f, const hlo_dense *constant) {
   frit_stablehlo_test *test = f->reader->test;
@@ -27,6 +25,17 @@ static frit_op expected_value(const hlo_frame *f) {
   return hlo_feed(f, value->dense);
 }
 
+/* As in StableHLO's own interpreter, a check allows less as an op than as a custom call. */
+static void read_tolerances(const hlo_frame *f, hlo_check *check) {
+  bool is_call = *f->rule->name == '@';
+  if (f->rule->variant == CLOSE) {
+    check->ulps = (uint64_t)hlo_int_or(f, "max_ulp_difference", is_call ? 3 : 1);
+    check->least_ulps = (uint64_t)hlo_int_or(f, "min_ulp_difference", 0);
+  }
+  if (f->rule->variant == ALMOST)
+    check->tolerance = hlo_float_or(f, "tolerance", is_call ? 1e-3 : 1e-4);
+}
+
 /* Read as an ordinary program, a test just gives its results. */
 static void expect(hlo_frame *f) {
   frit_stablehlo_test *test = f->reader->test;
@@ -41,12 +50,7 @@ static void expect(hlo_frame *f) {
   hlo_check check = {.name = f->rule->name + (*f->rule->name == '@'), .location = f->op->location};
   check.location.file =
       rt_arena_string(&test->arena, check.location.file, strlen(check.location.file));
-  if (f->rule->variant == CLOSE)
-    check.ulps = (uint64_t)hlo_int_or(f, "max_ulp_difference", DEFAULT_ULPS);
-  const hlo_attr *tolerance = hlo_option(f, "tolerance");
-  if (f->rule->variant == ALMOST)
-    check.tolerance =
-        tolerance && tolerance->kind == HLO_FLOAT ? tolerance->number : default_tolerance;
+  read_tolerances(f, &check);
   RT_PUSH(&test->arena, &test->checks, check);
   RT_PUSH(&test->arena, &test->results, actual);
   RT_PUSH(&test->arena, &test->results, expected);
@@ -78,7 +82,7 @@ static bool matches(const hlo_check *check, frit_type type, const void *actual,
   if (!isfinite(x) || !isfinite(y)) return x == y || (isnan(x) && isnan(y));
   int64_t a = float_rank(type, actual), b = float_rank(type, expected);
   uint64_t steps = a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
-  return steps <= check->ulps || fabs(x - y) <= check->tolerance;
+  return steps >= check->least_ulps && (steps <= check->ulps || fabs(x - y) <= check->tolerance);
 }
 
 /* The parts of complex numbers are judged each on its own. */

@@ -7,8 +7,9 @@
 typedef struct hlo_check {
   const char *name;
   ir_location location;
-  uint64_t ulps;    /* two floats match if they are this many steps apart, */
-  double tolerance; /* or this far */
+  uint64_t ulps;       /* two floats match if they are this many steps apart, */
+  double tolerance;    /* or this far, */
+  uint64_t least_ulps; /* but no fewer steps than this */
 } hlo_check;
 
 struct frit_stablehlo_test {

@@ -31,6 +31,7 @@ typedef struct hlo_unknown {
   size_t parent;
   const char *name; /* the program's own, once it is found */
   ir_extent extent;
+  bool is_measured; /* by get_dimension_size, whose result has 32 bits */
 } hlo_unknown;
 
 typedef struct hlo_reader {
@@ -103,6 +104,10 @@ void hlo_need_operands(const hlo_frame *f, size_t count);
 const hlo_attr *hlo_option(const hlo_frame *f, const char *names);
 int64_t hlo_int(const hlo_frame *f, const char *names);
 int64_t hlo_int_or(const hlo_frame *f, const char *names, int64_t otherwise);
+/* Whether an attribute is there, with no value or a true one. */
+bool hlo_flag(const hlo_frame *f, const char *names);
+double hlo_float(const hlo_frame *f, const char *names);
+double hlo_float_or(const hlo_frame *f, const char *names, double otherwise);
 hlo_span hlo_text(const hlo_frame *f, const char *names);
 /* The position of an enumerator among `choices`, which end with NULL. */
 int hlo_choice(const hlo_frame *f, const char *names, const char *const *choices);
@@ -122,6 +127,8 @@ const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant
 /* hlo_give for a result that is one primitive on the op's operands, with what is known of it. */
 void hlo_give_evaluated(hlo_frame *f, frit_op result);
 bool hlo_same_terms(const hlo_term *a, const hlo_term *b, ir_shape shape);
+/* Whether every element of a value has a term that is known. */
+bool hlo_is_known(const hlo_value *value);
 /* The number or run-time dimension that a term is, if it is either. */
 bool hlo_term_extent(hlo_term term, ir_extent *extent);
 /* The elements of a value, which must be known as extents, or as plain numbers. */
@@ -142,6 +149,11 @@ void hlo_set_arguments(hlo_frame *inner, const hlo_region *region, const hlo_val
 /* hlo_run for the body of a function, during which it may not be called. */
 frit_ops hlo_run_function(hlo_frame *f, hlo_function *function);
 
+/* elementwise.c */
+
+/* StableHLO's convert. */
+frit_op hlo_converted(frit_op x, frit_type type);
+
 /* arrays.c */
 
 /* Records a constant in the frame's builder. */
@@ -151,6 +163,9 @@ frit_index_axes hlo_index_axes(const hlo_frame *f);
 
 /* folds.c */
 
+/* `x` as a body's `type`, if the specification lets it be promoted: to one of its own kind that is
+ * at least as wide. Otherwise `x`, which the op that it is given to then refuses. */
+frit_op hlo_promoted(frit_op x, frit_type type);
 /* The current op's window, for a reduction or a convolution. */
 frit_window hlo_window(const hlo_frame *f);
 
@@ -168,6 +183,8 @@ enum { HLO_SHAPE_LAST = 1 };
 /* The shape of an argument of the entry, with a run-time dimension for each `?`. `next` counts the
  * unknowns so far. */
 ir_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, ir_shape declared, size_t *next);
+/* Makes the entry fail, before all else, on a dimension that is measured and needs over 32 bits. */
+void hlo_assert_sizes_fit(const hlo_frame *f);
 /* Learns JAX's names for dimensions from the current op, a call to `callee`. */
 void hlo_learn_names(const hlo_frame *f, const hlo_function *callee);
 /* The dims of a result of the current op: as declared, or else as its shape operand says. */

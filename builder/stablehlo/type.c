@@ -57,7 +57,8 @@ static frit_type parse_element_type(hlo_parser *p) {
       {"i16", FRIT_I16},   {"i32", FRIT_I32},          {"i64", FRIT_I64},
       {"index", FRIT_I64}, {"ui8", FRIT_U8},           {"ui16", FRIT_U16},
       {"ui32", FRIT_U32},  {"complex<f32>", FRIT_C64}, {"complex<f64>", FRIT_C128},
-      {"ui64", FRIT_U64},
+      {"ui64", FRIT_U64},  {"si8", FRIT_I8},           {"si16", FRIT_I16},
+      {"si32", FRIT_I32},  {"si64", FRIT_I64},
   };
   for (size_t i = 0; i < COUNT_OF(names); i++)
     if (hlo_accept(p, names[i].name)) return names[i].type;
@@ -105,13 +106,56 @@ static const hlo_type *parse_tuple(hlo_parser *p) {
   hlo_expect(p, ">");
   hlo_leave(p);
   hlo_type tuple = {.is_tuple = true, .members = members.items, .member_count = members.count};
-  for (size_t i = 0; i < members.count; i++) tuple.array_count += members.items[i]->array_count;
+  /* Aliases let a short text name a tuple of any depth or size. */
+  for (size_t i = 0; i < members.count; i++) {
+    const hlo_type *member = members.items[i];
+    tuple.array_count += member->array_count;
+    tuple.inner_count += 1 + member->inner_count;
+    if (member->depth >= tuple.depth) tuple.depth = member->depth + 1;
+    if (tuple.inner_count > IR_MAX_NODES || tuple.depth > HLO_MAX_NESTING)
+      hlo_fail(p->module, hlo_here(p), FRIT_ERROR_LIMIT,
+               "a tuple has at most %d members in all, nested at most %d deep", IR_MAX_NODES,
+               HLO_MAX_NESTING);
+  }
   return intern(p, tuple);
+}
+
+/* The result of an asynchronous op, which is read as the array or arrays that it will hold. */
+static const hlo_type *parse_future(hlo_parser *p) {
+  const hlo_type *all = parse_tuple(p);
+  return all->member_count == 1 ? all->members[0] : all;
+}
+
+typedef struct type_alias {
+  hlo_span name;
+  const hlo_type *type;
+} type_alias;
+
+void hlo_parse_type_alias(hlo_parser *p) {
+  type_alias *alias = RT_NEW(p->arena, type_alias, 1);
+  ir_location location = hlo_here(p);
+  alias->name = hlo_name(p, "!");
+  hlo_expect(p, "=");
+  alias->type = hlo_parse_type(p);
+  if (hlo_table_find(&p->type_aliases, alias->name))
+    hlo_fail(p->module, location, FRIT_ERROR_PARSE, "!%.*s is defined twice",
+             HLO_SPAN(alias->name));
+  hlo_table_add(&p->type_aliases, p->arena, &alias->name);
+}
+
+static const hlo_type *parse_aliased(hlo_parser *p) {
+  const char *start = p->at;
+  const type_alias *alias = hlo_table_find(&p->type_aliases, hlo_name(p, "!"));
+  if (alias) return alias->type;
+  p->at = start;
+  refuse_type(p);
 }
 
 const hlo_type *hlo_parse_type(hlo_parser *p) {
   if (hlo_accept(p, "tensor")) return parse_tensor(p);
   if (hlo_accept(p, "tuple")) return parse_tuple(p);
+  if (hlo_accept(p, "!stablehlo.future")) return parse_future(p);
+  if (*p->at == '!') return parse_aliased(p);
   refuse_type(p);
 }
 

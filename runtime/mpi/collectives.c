@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct group {
@@ -30,9 +31,29 @@ static bool require(const frit_invocation *call, bool holds) {
   return holds || frit_invocation_fail(call, "has operands or results of the wrong shape");
 }
 
+static bool check_size(const frit_invocation *call, group g, long long replicas) {
+  if (replicas == g.size) return true;
+  char message[100];
+  snprintf(message, sizeof message, "was recorded for %lld replicas, and the communicator has %d",
+           replicas, g.size);
+  return frit_invocation_fail(call, message);
+}
+
+/* MPI counts the elements of one replica's part with an int. */
+static bool check_count(const frit_invocation *call, int64_t count) {
+  return count <= INT_MAX ||
+         frit_invocation_fail(call, "one replica's part has more than 2^31 - 1 elements");
+}
+
+/* A configuration is a reduction's name, if any, and then "/4" if the call needs 4 replicas. */
+static bool reduces_by(const frit_invocation *call, const char *name) {
+  size_t length = strcspn(call->config, "/");
+  return length == strlen(name) && strncmp(call->config, name, length) == 0;
+}
+
 /* Checks what every collective needs, and finds this replica's place. */
 static bool begin(void *context, const frit_invocation *call, size_t operand_count, group *g) {
-  *g = (group){.communicator = context ? *(const MPI_Comm *)context : MPI_COMM_NULL};
+  *g = (group){.size = 1, .communicator = context ? *(const MPI_Comm *)context : MPI_COMM_NULL};
   int initialized = 0, finalized = 0;
   MPI_Initialized(&initialized);
   MPI_Finalized(&finalized);
@@ -42,25 +63,18 @@ static bool begin(void *context, const frit_invocation *call, size_t operand_cou
   if (!require(call, call->operand_count == operand_count && call->result_count == 1)) return false;
   if (operand_count && !require(call, call->operands->shape.type == call->results->shape.type))
     return false;
-  /* MPI counts one rank's part, which is the smaller of the operand and the result. */
-  if (operand_count && element_count(call->operands) > INT_MAX &&
-      element_count(call->results) > INT_MAX)
-    return frit_invocation_fail(call, "has more elements in one rank's part than MPI can count");
+  const char *needed = strchr(call->config, '/');
   return check_mpi(call, MPI_Comm_rank(g->communicator, &g->rank)) &&
-         check_mpi(call, MPI_Comm_size(g->communicator, &g->size));
+         check_mpi(call, MPI_Comm_size(g->communicator, &g->size)) &&
+         (!needed || check_size(call, *g, strtoll(needed + 1, NULL, 10)));
 }
 
-/* Whether `stacked` is one `part` for each replica, along its first axis. */
+/* Whether `stacked` holds `part` elements for each replica, along its first axis. */
 static bool check_stacked(const frit_invocation *call, group g, const frit_buffer *stacked,
-                          const frit_buffer *part) {
-  if (!require(call, stacked->shape.dims.count > 0)) return false;
-  long long replicas = stacked->shape.dims.items[0];
-  if (replicas == g.size)
-    return require(call, element_count(stacked) == g.size * element_count(part));
-  char message[100];
-  snprintf(message, sizeof message, "was recorded for %lld replicas, and the communicator has %d",
-           replicas, g.size);
-  return frit_invocation_fail(call, message);
+                          int64_t part) {
+  return require(call, stacked->shape.dims.count > 0) && check_count(call, part) &&
+         check_size(call, g, stacked->shape.dims.items[0]) &&
+         require(call, element_count(stacked) == g.size * part);
 }
 
 /* Types that are only ever moved go as integers of their size. */
@@ -108,10 +122,10 @@ typedef int reduce_fn(const void *from, void *into, int count, MPI_Datatype type
 
 static bool reduce(const frit_invocation *call, group g, reduce_fn *collective) {
   frit_type type = call->results->shape.type;
-  bool least = strcmp(call->config, "min") == 0, greatest = strcmp(call->config, "max") == 0;
+  bool least = reduces_by(call, "min"), greatest = reduces_by(call, "max");
   MPI_Op op = MPI_OP_NULL;
-  if (strcmp(call->config, "sum") == 0) op = MPI_SUM;
-  if (strcmp(call->config, "product") == 0) op = MPI_PROD;
+  if (reduces_by(call, "sum")) op = MPI_SUM;
+  if (reduces_by(call, "product")) op = MPI_PROD;
   if ((least || greatest) && type != FRIT_C64 && type != FRIT_C128) op = least ? MPI_MIN : MPI_MAX;
   if (op == MPI_OP_NULL || frit_type_size(type) < sizeof(int32_t))
     return frit_invocation_fail(call, "has no such reduction for this type");
@@ -138,18 +152,20 @@ static bool all_reduce(void *context, const frit_invocation *call) {
   group g;
   return begin(context, call, 1, &g) &&
          require(call, element_count(call->operands) == element_count(call->results)) &&
-         reduce(call, g, MPI_Allreduce);
+         check_count(call, element_count(call->results)) && reduce(call, g, MPI_Allreduce);
 }
 
 static bool reduce_scatter(void *context, const frit_invocation *call) {
   group g;
-  return begin(context, call, 1, &g) && check_stacked(call, g, call->operands, call->results) &&
+  return begin(context, call, 1, &g) &&
+         check_stacked(call, g, call->operands, element_count(call->results)) &&
          reduce(call, g, MPI_Reduce_scatter_block);
 }
 
 static bool all_gather(void *context, const frit_invocation *call) {
   group g;
-  if (!begin(context, call, 1, &g) || !check_stacked(call, g, call->results, call->operands))
+  if (!begin(context, call, 1, &g) ||
+      !check_stacked(call, g, call->results, element_count(call->operands)))
     return false;
   int count = (int)element_count(call->operands);
   MPI_Datatype type = datatype(call->operands);
@@ -157,10 +173,22 @@ static bool all_gather(void *context, const frit_invocation *call) {
                                        count, type, g.communicator));
 }
 
+static bool all_to_all(void *context, const frit_invocation *call) {
+  group g;
+  if (!begin(context, call, 1, &g)) return false;
+  int64_t part = element_count(call->operands) / g.size;
+  if (!check_stacked(call, g, call->operands, part) || !check_stacked(call, g, call->results, part))
+    return false;
+  MPI_Datatype type = datatype(call->operands);
+  return check_mpi(call, MPI_Alltoall(call->operands->data, (int)part, type, call->results->data,
+                                      (int)part, type, g.communicator));
+}
+
 static bool collective_permute(void *context, const frit_invocation *call) {
   enum { TAG = 32767 }; /* the highest that every MPI allows */
   group g;
-  if (!begin(context, call, 3, &g)) return false;
+  if (!begin(context, call, 3, &g) || !check_count(call, element_count(call->results)))
+    return false;
   const frit_buffer *x = call->operands, *sources = x + 1, *targets = x + 2;
   if (!require(call, element_count(x) == element_count(call->results) &&
                          sources->shape.type == FRIT_I64 && targets->shape.type == FRIT_I64 &&
@@ -186,6 +214,7 @@ void frit_options_set_communicator(frit_options *options, const MPI_Comm *commun
   frit_options_set_custom_call(options, "frit_replica_id", replica_id, context);
   frit_options_set_custom_call(options, "frit_all_reduce", all_reduce, context);
   frit_options_set_custom_call(options, "frit_all_gather", all_gather, context);
+  frit_options_set_custom_call(options, "frit_all_to_all", all_to_all, context);
   frit_options_set_custom_call(options, "frit_reduce_scatter", reduce_scatter, context);
   frit_options_set_custom_call(options, "frit_collective_permute", collective_permute, context);
 }

@@ -5,6 +5,7 @@
 
 #include <frit/frit.h>
 #include <frit/mpi.h>
+#include <stdio.h>
 
 static MPI_Comm world;
 static int rank;
@@ -104,7 +105,7 @@ static void expect_gather_to_fail(int64_t replicas, int64_t part, const char *me
 
 START_TEST(the_limit_on_elements_is_for_one_part) {
   expect_gather_to_fail(3, INT32_MAX, "3 replicas"); /* which is checked after the size */
-  expect_gather_to_fail(2, INT64_C(1) << 31, "more elements in one rank's part");
+  expect_gather_to_fail(2, INT64_C(1) << 31, "part has more than 2^31 - 1 elements");
 }
 END_TEST
 
@@ -166,6 +167,97 @@ START_TEST(a_shard_map_gives_every_rank_the_whole_results) {
 }
 END_TEST
 
+#define BODY(op)                                                                                   \
+  "({ ^bb0(%a: tensor<i32>, %b: tensor<i32>): %c = stablehlo." op " %a, %b : tensor<i32>"          \
+  "   stablehlo.return %c : tensor<i32> })"
+#define ON_X(op, rest) "%y = \"stablehlo." op "\"(%x) " rest " : (tensor<2x2xi32>) -> !result"
+#define CHANNEL "channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>"
+
+/* Ops for a module that declares its `devices`. %x is [[1, 2], [3, 4]] on rank 0, and ten times
+ * that on rank 1. With no groups listed, the op spans all the devices. */
+static const struct {
+  const char *devices, *op, *dims;
+  int32_t results[2][8];
+} ops[] = {
+    {"replicas", ON_X("all_reduce", BODY("add")), "2x2x", {{11, 22, 33, 44}, {11, 22, 33, 44}}},
+    {"replicas", ON_X("all_reduce", BODY("xor")), "2x2x", {{11, 22, 29, 44}, {11, 22, 29, 44}}},
+    {"partitions",
+     ON_X("all_reduce",
+          BODY("maximum") "{" CHANNEL ", replica_groups = dense<0> : tensor<1x1xi64>}"),
+     "2x2x",
+     {{10, 20, 30, 40}, {10, 20, 30, 40}}},
+    {"replicas",
+     ON_X("all_gather", "{all_gather_dim = 1}"),
+     "2x?x",
+     {{1, 2, 10, 20, 3, 4, 30, 40}, {1, 2, 10, 20, 3, 4, 30, 40}}},
+    {"replicas",
+     ON_X("collective_permute", "{source_target_pairs = dense<[[1, 0]]> : tensor<1x2xi64>}"),
+     "2x2x",
+     {{10, 20, 30, 40}, {0}}},
+    {"replicas", ON_X("collective_broadcast", ""), "2x2x", {{1, 2, 3, 4}, {1, 2, 3, 4}}},
+    {"replicas",
+     "%root = stablehlo.constant dense<1> : tensor<1xi32> %y = "
+     "\"stablehlo.collective_broadcast\"(%x, %root) {has_dynamic_root} : (tensor<2x2xi32>, "
+     "tensor<1xi32>) -> !result",
+     "2x2x",
+     {{10, 20, 30, 40}, {10, 20, 30, 40}}},
+    {"replicas", ON_X("collective_reduce", BODY("multiply")), "2x2x", {{10, 40, 90, 160}, {0}}},
+    {"partitions",
+     "%id = stablehlo.partition_id : tensor<ui32> %y = stablehlo.convert %id : tensor<i32>",
+     "",
+     {{0}, {1}}},
+    /* These cut an axis in two, and so have no form for three devices. */
+    {"replicas",
+     ON_X("reduce_scatter", BODY("add") "{scatter_dimension = 1}"),
+     "2x1x",
+     {{11, 33}, {22, 44}}},
+    {"replicas",
+     ON_X("reduce_scatter", BODY("subtract") "{scatter_dimension = 1}"),
+     "2x1x",
+     {{-9, -27}, {-18, -36}}},
+    {"partitions",
+     ON_X("all_to_all",
+          "{" CHANNEL ", split_dimension = 1, concat_dimension = 0, split_count = 2}"),
+     "4x1x",
+     {{1, 3, 10, 30}, {2, 4, 20, 40}}},
+    {"replicas",
+     ON_X("all_to_all", "{split_dimension = 0, concat_dimension = 0, split_count = 2}"),
+     "2x2x",
+     {{1, 2, 10, 20}, {3, 4, 30, 40}}},
+};
+enum { OPS_FOR_ANY_COUNT = 9 };
+
+static frit_error *run_op(int row, int devices, int32_t *results) {
+  char text[1024];
+  int length = snprintf(text, sizeof text,
+                        "!result = tensor<%si32> module attributes {mhlo.num_%s = %d} {\n"
+                        "func.func @main(%%x: tensor<2x2xi32>) -> !result {\n"
+                        "%s\n return %%y : !result }}",
+                        ops[row].dims, ops[row].devices, devices, ops[row].op);
+  frit_options *options = test_options(1);
+  frit_options_set_communicator(options, &world);
+  frit_error *error = NULL;
+  const frit_computation *c = test_keep(frit_read_stablehlo(text, (size_t)length, NULL, &error));
+  test_expect_success(error);
+  const int32_t x[2][4] = {{1, 2, 3, 4}, {10, 20, 30, 40}};
+  frit_run(compiled(c, options), (const void *[]){x[rank]}, (void *[]){results}, &error);
+  return error;
+}
+
+START_TEST(stablehlo_op) {
+  int32_t results[8] = {0};
+  test_expect_success(run_op(_i, 2, results));
+  ck_assert_mem_eq(results, ops[_i].results[rank], sizeof results);
+}
+END_TEST
+
+START_TEST(stablehlo_for_more_ranks_is_refused) {
+  int32_t results[12];
+  frit_error *error = run_op(_i, 3, results);
+  test_expect_failure(&error, FRIT_ERROR_CUSTOM_CALL, "3 replicas, and the communicator has 2");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_unchecked_fixture(tests, start, finish);
   tcase_add_test(tests, replica_id);
@@ -175,4 +267,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, reduce_scatter);
   tcase_add_test(tests, collective_permute);
   tcase_add_test(tests, a_shard_map_gives_every_rank_the_whole_results);
+  tcase_add_loop_test(tests, stablehlo_op, 0, sizeof ops / sizeof *ops);
+  tcase_add_loop_test(tests, stablehlo_for_more_ranks_is_refused, 0, OPS_FOR_ANY_COUNT);
 }

@@ -114,6 +114,80 @@ START_TEST(judges_by_the_tolerance) {
 }
 END_TEST
 
+/* As ops, the checks allow less than as custom calls. %x is 1. */
+static const struct {
+  const char *actual, *check;
+  bool passes;
+} op_verdicts[] = {
+    {"1.00009", "almost_eq_const %a, dense<1.0> : tensor<f32>", true},
+    {"1.00011", "almost_eq_const %a, dense<1.0> : tensor<f32>", false},
+    {"1.00011", "almost_eq %a, %x : tensor<f32>", false},
+    {"1.09", "almost_eq_const %a, dense<1.0> : tensor<f32>, tolerance = 0.1", true},
+    {"1.09", "almost_eq %a, %x, tolerance = 0.08 : tensor<f32>", false},
+    {"0x3F800001", "close %a, %x : tensor<f32>, tensor<f32>", true},
+    {"0x3F800002", "close %a, %x : tensor<f32>, tensor<f32>", false},
+    {"0x3F800002", "close %a, %x, max_ulp_difference = 2, min_ulp_difference = 2 : tensor<f32>",
+     true},
+    {"0x3F800001", "close %a, %x, max_ulp_difference = 2, min_ulp_difference = 2 : tensor<f32>",
+     false},
+};
+
+START_TEST(judges_an_op_more_strictly) {
+  char text[512];
+  int length = snprintf(text, sizeof text,
+                        "func.func @main() {\n"
+                        "%%a = stablehlo.constant dense<%s> : tensor<f32>\n"
+                        "%%x = stablehlo.constant dense<1.0> : tensor<f32>\n"
+                        "check.expect_%s\n"
+                        "return }",
+                        op_verdicts[_i].actual, op_verdicts[_i].check);
+  frit_error *error = judge(0, text, (size_t)length, "t");
+  if (op_verdicts[_i].passes)
+    ASSERT_NO_ERROR(error);
+  else
+    expect_error(error, FRIT_ERROR_CUSTOM_CALL, "1 of 1 numbers differ");
+}
+END_TEST
+
+/* Each sum of two products would be wrong if its operands took the result's type first. */
+static const struct {
+  const char *type, *lhs, *rhs, *result_type, *result;
+} products[] = {
+    {"bf16", "[262144.0, 1.0]", "[0x3680, 2.0]", "f16", "3.0"},
+    {"f16", "[1025.0, 1024.0]", "[1.0, -1.0]", "bf16", "1.0"},
+    {"f32", "[0.25, 1.5]", "[8.0, 2.0]", "i32", "5"},
+    {"f64", "[0.25, 1.5]", "[8.0, 2.0]", "i64", "5"},
+    {"bf16", "[256.0, 0.5]", "[1.0, 2.0]", "ui16", "257"},
+    {"i32", "[16777217, 16777216]", "[1, -1]", "f32", "1.0"},
+    {"i16", "[2049, 2048]", "[1, -1]", "f16", "1.0"},
+    {"i32", "[3, 3]", "[1, -1]", "i1", "false"},
+    {"f64", "[16777217.0, 16777216.0]", "[1.0, -1.0]", "complex<f32>", "(1.0, 0.0)"},
+    {"complex<f32>", "[(0.0, 2.0), (1.0, 0.0)]", "[(0.0, 3.0), (1.0, 0.0)]", "f64", "-5.0"},
+};
+
+START_TEST(products_are_converted_last) {
+  char text[1024];
+  int length = snprintf(
+      text, sizeof text,
+      "!operand = tensor<1x2x%s> !result = tensor<1x1x%s>\n"
+      "func.func @main() {\n"
+      "%%a = stablehlo.constant dense<[%s]> : !operand\n"
+      "%%b = stablehlo.constant dense<[%s]> : !operand\n"
+      "%%right = stablehlo.constant dense<%s> : !result\n"
+      "%%dot = stablehlo.dot_general %%a, %%b, contracting_dims = [1] x [1] : !result\n"
+      "%%conv = stablehlo.convolution(%%a, %%b) dim_numbers = [b, f]x[o, i]->[b, f] : !result\n"
+      "check.expect_eq %%dot, %%right : !result\n"
+      "check.expect_eq %%conv, %%right : !result\n"
+      "return }",
+      products[_i].type, products[_i].result_type, products[_i].lhs, products[_i].rhs,
+      products[_i].result);
+  for (size_t mode = 0; mode < test_mode_count(); mode++) {
+    frit_error *error = judge(mode, text, (size_t)length, "t");
+    ASSERT_NO_ERROR(error);
+  }
+}
+END_TEST
+
 START_TEST(inputs_become_parameters) {
   const char *text = "func.func @main() {\n"
                      "  %0 = call @inputs() : () -> tensor<3xi8>\n"
@@ -147,6 +221,9 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, survives_being_cut_short, 0, count);
   tcase_add_loop_test(tests, any_allocation_may_fail, 0, count);
   tcase_add_loop_test(tests, judges_by_the_tolerance, 0, sizeof verdicts / sizeof *verdicts);
+  tcase_add_loop_test(tests, judges_an_op_more_strictly, 0,
+                      sizeof op_verdicts / sizeof *op_verdicts);
+  tcase_add_loop_test(tests, products_are_converted_last, 0, sizeof products / sizeof *products);
   tcase_add_test(tests, inputs_become_parameters);
   tcase_add_test(tests, checking_nothing_is_no_pass);
 }

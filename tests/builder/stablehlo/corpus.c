@@ -3,28 +3,30 @@
 #include "tests/builder/stablehlo/reading.h"
 
 #include "tests/tools/harness.h"
-#include "tools/tool.h"
 
-/* A few expected values carry errors of their own. The manual's page on JAX explains them. */
-enum { MOST_FAILURES = 3 };
+/* Their expected values carry errors of their own. The manual's page on JAX explains them. */
+static const char *const wrong_files[] = {"cosh_float32_20_20_chlo.mlir",
+                                          "pow_complex64_20_30_complex64_20_30.mlir"};
 
 static glob_t tests_data, programs;
 
+static bool is_wrong_file(const char *path) {
+  for (size_t i = 0; i < sizeof wrong_files / sizeof *wrong_files; i++)
+    if (strcmp(strrchr(path, '/') + 1, wrong_files[i]) == 0) return true;
+  return false;
+}
+
 START_TEST(check_passes_the_test_data) {
   enum { FILES_PER_RUN = 50 };
-  size_t passed = 0;
-  char *complaints = tool_format("%s", "");
-  for (size_t first = 0; first < tests_data.gl_pathc; first += FILES_PER_RUN) {
+  for (size_t next = 0; next < tests_data.gl_pathc;) {
     const char *words[FILES_PER_RUN + 2] = {"check"};
-    for (size_t i = 0; i < FILES_PER_RUN && first + i < tests_data.gl_pathc; i++)
-      words[i + 1] = tests_data.gl_pathv[first + i];
-    run_tool(words);
-    passed += strtoul(tool_stdout, NULL, 10);
-    complaints = tool_append(complaints, "%s", tool_stderr);
+    size_t count = 0;
+    for (; count < FILES_PER_RUN && next < tests_data.gl_pathc; next++)
+      if (!is_wrong_file(tests_data.gl_pathv[next])) words[++count] = tests_data.gl_pathv[next];
+    if (!count) break;
+    ck_assert_msg(run_tool(words) == 0, "%.3000s", tool_stderr);
+    ck_assert_uint_eq(strtoul(tool_stdout, NULL, 10), count);
   }
-  ck_assert_msg(passed + MOST_FAILURES >= tests_data.gl_pathc, "%zu of %zu passed:\n%.3000s",
-                passed, tests_data.gl_pathc, complaints);
-  free(complaints);
 }
 END_TEST
 

@@ -7,6 +7,9 @@
 /* `line` is line 2, where %x is an f32[2,3]. */
 #define MAIN(line) "func.func @main(%x: tensor<2x3xf32>) {\n" line "\nreturn }\n"
 #define CONSTANT(value) MAIN("%c = stablehlo.constant " value)
+#define RESOURCE(entries)                                                                          \
+  CONSTANT("dense_resource<w> : tensor<2xi8>") "{-# dialect_resources: {builtin: {" entries "}} "  \
+                                                                                            "#-}"
 
 static const struct {
   const char *text;
@@ -33,6 +36,11 @@ static const struct {
     {CONSTANT("dense<1> : tensor<2xui4>"), FRIT_ERROR_UNSUPPORTED, "4-bit integers"},
     {CONSTANT("dense<1> : tensor<!quant.uniform<i8:f32, 1.0>>"), FRIT_ERROR_UNSUPPORTED, "quantis"},
     {CONSTANT("dense_resource<__elided__> : tensor<9xf32>"), FRIT_ERROR_UNSUPPORTED, "elided"},
+    {RESOURCE("w: \"0x01000000050607\""), FRIT_ERROR_PARSE, "2:40: i8[2] needs 2 bytes"},
+    {RESOURCE("w: \"0x0100\""), FRIT_ERROR_PARSE, "4 bytes of alignment"},
+    {RESOURCE("v: \"0x01000000\", v: \"0x01000000\""), FRIT_ERROR_PARSE, "v is defined twice"},
+    {"!t = tensor<f32> !t = tensor<f32>", FRIT_ERROR_PARSE, "1:18: !t is defined twice"},
+    {"func.func @main(%x: !t)", FRIT_ERROR_UNSUPPORTED, "the type !t is not supported"},
 
     {CONSTANT("dense<[1, 2]> : tensor<3xi8>"), FRIT_ERROR_PARSE, "too few items: axis 0 of i8[3]"},
     {CONSTANT("dense<[[1, 2]]> : tensor<1x1xi8>"), FRIT_ERROR_PARSE, "too many items: axis 1"},
@@ -66,6 +74,18 @@ static const struct {
     {MAIN("%y = stablehlo.not %x : tensor<2x3xf32> loc(#b)") "#a = loc(\"model.py\":12:4 to :9)\n"
                                                              "#b = loc(\"jit(f)/not\"(#a))",
      FRIT_ERROR_SHAPE, "(from \"model.py\":12)"},
+    {CONSTANT("dense<true> : tensor<1xi1> %y = stablehlo.bitcast_convert %c : tensor<i8>"),
+     FRIT_ERROR_SHAPE, "needs a last axis of 8 bools, got bool[1]"},
+    {CONSTANT("dense<0> : tensor<2147483648xi8> %n = stablehlo.get_dimension_size %c, dim = 0 : "
+              "tensor<i32>"),
+     FRIT_ERROR_LIMIT, "StableHLO's sizes have 32 bits"},
+    {MAIN("%a = stablehlo.constant dense<0.5> : tensor<2xf32> %s = stablehlo.convert %a : "
+          "tensor<2xi32>\n"
+          "%b = stablehlo.negate %a : tensor<2xf32> %t = stablehlo.convert %b : tensor<2xi32>\n"
+          "%one = stablehlo.constant dense<1> : tensor<2xi32> %end = stablehlo.add %t, %one : "
+          "tensor<2xi32>\n"
+          "%y = stablehlo.real_dynamic_slice %x, %s, %end, %one : tensor<?x?xf32>"),
+     FRIT_ERROR_UNSUPPORTED, "known before the run"},
 
     {MAIN("call @g() : () -> ()"), FRIT_ERROR_PARSE, "2:1: call: @g is not defined"},
     {MAIN("call @g() : () -> ()") "func.func @g() { call @g() : () -> () return }",
@@ -74,6 +94,10 @@ static const struct {
      "passes 0 arguments to a body that takes 1"},
     {MAIN("%y = \"stablehlo.all_gather\"(%x) {all_gather_dim = 0, replica_groups = "
           "dense<[[0, 1], [2, 3]]> : tensor<2x2xi64>} : (tensor<2x3xf32>) -> tensor<4x3xf32>"),
+     FRIT_ERROR_UNSUPPORTED, "needs one replica group"},
+    {"module attributes {mhlo.num_replicas = 4} {" MAIN(
+         "%y = \"stablehlo.collective_broadcast\"(%x) {replica_groups = dense<[[0, 1]]> : "
+         "tensor<1x2xi64>} : (tensor<2x3xf32>) -> tensor<2x3xf32>") "}",
      FRIT_ERROR_UNSUPPORTED, "needs one replica group"},
 };
 
@@ -108,6 +132,30 @@ START_TEST(nesting_is_limited) {
   rt_print(&text, "%s", nests[_i].start);
   for (int i = 0; i < 100000; i++) rt_print(&text, "%s", nests[_i].repeated);
   expect_refusal(finish(&text), FRIT_ERROR_LIMIT, "f.mlir:1:");
+}
+END_TEST
+
+/* Each alias holds the one before it once, which makes it deep, or twice, which makes it large. */
+START_TEST(aliased_tuples_are_limited) {
+  rt_text text = {0};
+  rt_print(&text, "!t0 = tuple<>");
+  for (int i = 0; i < 1000; i++) rt_print(&text, " !t%d = tuple<!t%d, !t%d>", i + 1, i, _i ? i : 0);
+  expect_refusal(finish(&text), FRIT_ERROR_LIMIT, "a tuple has at most");
+}
+END_TEST
+
+START_TEST(regions_nest_as_deep_as_calls) {
+  enum { DEPTH = 126 };
+  rt_text text = {0};
+  rt_print(&text, "module { func.func @main(%%i: tensor<i32>) -> tensor<i32> {");
+  for (int i = 0; i < DEPTH; i++) rt_print(&text, "%%r = \"stablehlo.case\"(%%i) ({");
+  rt_print(&text, "%%r = stablehlo.negate %%i : tensor<i32>");
+  for (int i = 0; i < DEPTH; i++)
+    rt_print(&text, " stablehlo.return %%r : tensor<i32> }) : (tensor<i32>) -> tensor<i32>");
+  rt_print(&text, " return %%r : tensor<i32> } }");
+  test_arrays got =
+      test_interpret(read_program(finish(&text)), TEST_ARRAYS(TEST_SCALAR(FRIT_I32, 7)));
+  test_expect_close("nested", got.items[0], TEST_SCALAR(FRIT_I32, -7), TEST_EXACT);
 }
 END_TEST
 
@@ -157,6 +205,8 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, refuses, 0, COUNT_OF(refusals));
   tcase_add_test(tests, ops_are_limited);
   tcase_add_loop_test(tests, nesting_is_limited, 0, COUNT_OF(nests));
+  tcase_add_loop_test(tests, aliased_tuples_are_limited, 0, 2);
+  tcase_add_test(tests, regions_nest_as_deep_as_calls);
   tcase_add_test(tests, a_function_is_read_once_and_calls_are_limited);
   tcase_add_test(tests, a_long_program_on_one_line);
   tcase_add_test(tests, mistakes_of_the_caller);

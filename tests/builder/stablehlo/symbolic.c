@@ -104,68 +104,59 @@ START_TEST(specialising_checks_the_shapes) {
 }
 END_TEST
 
-#define GROUP "replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>"
-#define BODY(op)                                                                                   \
-  "({ ^bb0(%a: tensor<f32>, %b: tensor<f32>): %c = stablehlo." op " %a, %b : tensor<f32>"          \
-  "   stablehlo.return %c : tensor<f32> })"
-
-static const char sharded[] =
-    "module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {\n"
-    "sdy.mesh @mesh = <[\"x\"=2]>\n"
-    "func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {\n"
-    "  %r = sdy.manual_computation(%x) in_shardings=[<@mesh, [{\"x\"}]>]"
-    "      out_shardings=[<@mesh, [{\"x\"}]>] manual_axes={\"x\"} (%s: tensor<2xf32>) {\n"
-    "    %0 = \"stablehlo.all_reduce\"(%s) <{" GROUP ", use_global_device_ids}> " BODY(
-        "maximum") "      : (tensor<2xf32>) -> tensor<2xf32>\n"
-                   "    %1 = \"stablehlo.reduce_scatter\"(%0) <{" GROUP
-                   ", scatter_dimension = 0}> " BODY(
-                       "add") "      : (tensor<2xf32>) -> tensor<1xf32>\n"
-                              "    %2 = \"stablehlo.collective_permute\"(%1) <{source_target_pairs "
-                              "= dense<[[1, 0]]>"
-                              "      : tensor<1x2xi64>}> : (tensor<1xf32>) -> tensor<1xf32>\n"
-                              "    %3 = \"stablehlo.all_gather\"(%2) <{" GROUP
-                              ", all_gather_dim = 0}>"
-                              "      : (tensor<1xf32>) -> tensor<2xf32>\n"
-                              "    sdy.return %3 : tensor<2xf32>\n"
-                              "  } : (tensor<4xf32>) -> tensor<4xf32>\n"
-                              "  return %r : tensor<4xf32> } }";
-
-/* The collectives of a computation, in order, each with its configuration. */
-static char *collectives_of(const frit_computation *computation, char *end) {
-  for (size_t i = 0; i < frit_computation_node_count(computation); i++) {
-    const frit_node *node = frit_computation_node(computation, i);
-    if (frit_node_expansion(node)) end = collectives_of(frit_node_expansion(node), end);
-    if (strcmp(frit_node_op_name(node), "custom_call") != 0) continue;
-    end = stpcpy(end, frit_node_attribute_string(node, "target"));
-    end = stpcpy(end, frit_node_attribute_string(node, "config"));
-  }
-  return end;
-}
-
-START_TEST(collectives_are_the_builders) {
-  frit_builder *b = frit_builder_new("main");
-  frit_op start = frit_replica_id(b);
-  frit_op x = frit_dynamic_slice(frit_parameter(b, "x", FRIT_F32, FRIT_DIMS(4)), FRIT_OPS(start),
-                                 FRIT_DIMS(2));
-  x = frit_reduce_scatter(frit_all_reduce(x, FRIT_REDUCTION_MAX), FRIT_REDUCTION_SUM, 0, 2);
-  x = frit_all_gather(frit_collective_permute(x, FRIT_DIMS(1), FRIT_DIMS(0)), 0, 2);
-  char read[512] = "", built[512] = "";
-  collectives_of(read_program(sharded), read);
-  collectives_of(test_build(b, FRIT_OPS(frit_all_gather(x, 0, 2))), built);
-  ck_assert(*built);
-  ck_assert_str_eq(read, built);
+START_TEST(a_dimension_has_32_bits) {
+  frit_error *error = NULL;
+  frit_executable *executable = frit_compile(
+      read_program(
+          "func.func @main(%x: tensor<?x0xi8>) -> tensor<i32> {\n"
+          "  %n = call @rows(%x) : (tensor<?x0xi8>) -> tensor<i32>\n"
+          "  return %n : tensor<i32> }\n"
+          "func.func private @rows(%x: tensor<?x0xi8>) -> tensor<i32> {\n"
+          "  %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?x0xi8>) -> tensor<i32>\n"
+          "  return %n : tensor<i32> }"),
+      NULL, &error);
+  int32_t rows = 0;
+  const void *args[] = {NULL};
+  frit_run_sized(executable, FRIT_DIMS(INT32_MAX), args, (void *[]){&rows}, &error);
+  ASSERT_NO_ERROR(error);
+  ck_assert_int_eq(rows, INT32_MAX);
+  frit_run_sized(executable, FRIT_DIMS((INT64_C(1) << 32) + 5), args, (void *[]){&rows}, &error);
+  expect_error(error, FRIT_ERROR_CUSTOM_CALL,
+               "'arg0_0' is 4294967301, but StableHLO's sizes have 32 bits");
+  frit_executable_free(executable);
 }
 END_TEST
 
+START_TEST(sizes_reach_a_function_with_static_shapes) {
+  const frit_computation *computation = read_program(
+      "func.func @main(%x: tensor<1xf32>, %fill: tensor<f32>) -> tensor<3xf32> {\n"
+      "  %n = stablehlo.constant dense<1> : tensor<1xi32>\n"
+      "  %y = call @pad(%x, %fill, %n) : tensor<3xf32>\n"
+      "  return %y : tensor<3xf32> }\n"
+      "func.func private @pad(%x: tensor<1xf32>, %fill: tensor<f32>, %n: tensor<1xi32>)\n"
+      "    -> tensor<3xf32> {\n"
+      "  %y = stablehlo.dynamic_pad %x, %fill, %n, %n, %n : tensor<3xf32>\n"
+      "  return %y : tensor<3xf32> }");
+  test_expect(computation,
+              TEST_ARRAYS(TEST_ARRAY(FRIT_F32, FRIT_DIMS(1), 5), TEST_SCALAR(FRIT_F32, 9)),
+              TEST_ARRAYS(TEST_ARRAY(FRIT_F32, FRIT_DIMS(3), 9, 5, 9)), TEST_EXACT);
+}
+END_TEST
+
+#define ADD_BODY                                                                                   \
+  "({ ^bb0(%a: tensor<f32>, %b: tensor<f32>): %c = stablehlo.add %a, %b : tensor<f32>"             \
+  "   stablehlo.return %c : tensor<f32> })"
+
+/* Each module has one replica, so a sum across its replicas has one term. */
 START_TEST(one_replica_needs_no_mpi) {
-  const frit_computation *computation =
-      read_program("module attributes {mhlo.num_replicas = 1 : i32} {\n"
-                   "func.func @main(%x: tensor<f32>) -> (tensor<f32>, tensor<ui32>) {\n"
-                   "  %0 = \"stablehlo.all_reduce\"(%x) " BODY(
-                       "add") " : (tensor<f32>) -> tensor<f32>\n"
-                              "  %1 = stablehlo.replica_id : tensor<ui32>\n"
-                              "  return %0, %1 : tensor<f32>, tensor<ui32> } }");
-  test_expect(computation, TEST_ARRAYS(TEST_SCALAR(FRIT_F32, 5)),
+  char text[1024];
+  (void)snprintf(text, sizeof text,
+                 "module attributes {mhlo.num_replicas = 1, mhlo.num_partitions = %d} {%s}", _i,
+                 "func.func @main(%x: tensor<f32>) -> (tensor<f32>, tensor<ui32>) {\n"
+                 "  %0 = \"stablehlo.all_reduce\"(%x) " ADD_BODY " : (tensor<f32>) -> tensor<f32>\n"
+                 "  %1 = stablehlo.replica_id : tensor<ui32>\n"
+                 "  return %0, %1 : tensor<f32>, tensor<ui32> }");
+  test_expect(read_program(text), TEST_ARRAYS(TEST_SCALAR(FRIT_F32, 5)),
               TEST_ARRAYS(TEST_SCALAR(FRIT_F32, 5), TEST_SCALAR(FRIT_U32, 0)), TEST_EXACT);
 }
 END_TEST
@@ -175,6 +166,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, any_number_of_right_hand_sides);
   tcase_add_test(tests, other_programs_are_specialised);
   tcase_add_test(tests, specialising_checks_the_shapes);
-  tcase_add_test(tests, collectives_are_the_builders);
-  tcase_add_test(tests, one_replica_needs_no_mpi);
+  tcase_add_test(tests, a_dimension_has_32_bits);
+  tcase_add_test(tests, sizes_reach_a_function_with_static_shapes);
+  tcase_add_loop_test(tests, one_replica_needs_no_mpi, 1, 3);
 }

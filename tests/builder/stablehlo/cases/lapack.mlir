@@ -37,5 +37,17 @@ func.func @main() {
   %turned = stablehlo.custom_call @lapack_dormqr_ffi(%qr#0, %qr#1, %b) {mhlo.backend_config = {left = false, transpose = false}}
       : (tensor<2x1xf64>, tensor<1xf64>, tensor<1x2xf64>) -> tensor<1x2xf64>
   check.expect_almost_eq_const %turned, dense<[[-20.8, 5.6]]> : tensor<1x2xf64>
+
+  // With one tau, Q is the one reflection I - v v', for v = (1, 1, 0).
+  %packed = stablehlo.constant dense<[[9.0, 9.0], [1.0, 9.0], [0.0, 9.0]]> : tensor<3x2xf32>
+  %tau = stablehlo.constant dense<1.0> : tensor<1xf32>
+  %column = stablehlo.constant dense<[[2.0], [3.0], [4.0]]> : tensor<3x1xf32>
+  %reflected = stablehlo.custom_call @lapack_sormqr_ffi(%packed, %tau, %column) {mhlo.backend_config = {left = true, transpose = false}}
+      : (tensor<3x2xf32>, tensor<1xf32>, tensor<3x1xf32>) -> tensor<3x1xf32>
+  check.expect_eq_const %reflected, dense<[[-3.0], [-2.0], [4.0]]> : tensor<3x1xf32>
+  %no_taus = stablehlo.constant dense<> : tensor<0xf32>
+  %same = stablehlo.custom_call @lapack_sormqr_ffi(%packed, %no_taus, %column) {mhlo.backend_config = {left = true, transpose = true}}
+      : (tensor<3x2xf32>, tensor<0xf32>, tensor<3x1xf32>) -> tensor<3x1xf32>
+  check.expect_eq %same, %column : tensor<3x1xf32>
   return
 }
