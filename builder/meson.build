@@ -1,4 +1,4 @@
-sources += files('builder.c', 'record.c')
+sources += files('builder.c', 'composites.c', 'record.c')
 subdir('ops')
 subdir('math')
 subdir('text')

@@ -1,9 +1,9 @@
 /* Recording one op: broadcasting, negative axes, and the expansion of composites. */
 #include "builder/record.h"
 
+#include "builder/composites.h"
 #include "ir/infer.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static bool is_named(const ir_op *op, const char *name, size_t length) {
@@ -11,18 +11,11 @@ static bool is_named(const ir_op *op, const char *name, size_t length) {
 }
 
 const ir_op *builder_find_op(const char *name, size_t length) {
-  static const composite *const *const folders[] = {ops_composites, math_composites,
-                                                    transform_composites};
   for (size_t i = 0; i < OP_COUNT; i++)
     if (is_named(&ir_ops[i], name, length)) return &ir_ops[i];
-  for (size_t i = 0; i < COUNT_OF(folders); i++)
-    for (const composite *const *entry = folders[i]; *entry; entry++)
-      if (is_named(&(*entry)->op, name, length)) return &(*entry)->op;
+  for (size_t i = 0; i < COMPOSITE_COUNT; i++)
+    if (is_named(&all_composites[i]->op, name, length)) return &all_composites[i]->op;
   return NULL;
-}
-
-static const composite *as_composite(const ir_op *op) {
-  return ir_is_composite(op) ? (const composite *)op : NULL;
 }
 
 /* NumPy's rule: align the last axes, and stretch those of extent 1. */
@@ -63,13 +56,8 @@ static frit_ops broadcast_operands(frit_builder *builder, const ir_op *op, frit_
 }
 
 static const ir_op *complex_form(const ir_op *op, frit_ops operands) {
-  if (!ir_is_elementwise(op) || !operands.count) return op;
-  frit_type type = operands.items[0]->shape.type;
-  if (!ir_type_in(type, IR_COMPLEX & ~op->types)) return op;
-  char name[64];
-  int length = snprintf(name, sizeof name, "complex_%s", op->name);
-  const ir_op *form = builder_find_op(name, (size_t)length);
-  return form ? form : op;
+  bool is_complex = operands.count && ir_type_in(operands.items[0]->shape.type, IR_COMPLEX);
+  return is_complex ? composite_complex_form(op) : op;
 }
 
 /* An axis that is out of range stays as it was given, for the error message. */
@@ -121,7 +109,8 @@ static const ir_function *expand(frit_builder *builder, const composite *definit
   if (!child->function->context) child->function->context = definition->op.name;
   for (size_t i = 0; i < operands.count; i++)
     ir_parameter(child->function, NULL, operands.items[i]->shape);
-  if (builder_ok(child)) definition->expand(child, ir_parameters(child->function), attrs);
+  if (builder_ok(child))
+    definition->expand(&(ops_use){child, ir_parameters(child->function), attrs});
   return builder_close(builder, child);
 }
 
@@ -147,7 +136,7 @@ ir_node *builder_record(frit_builder *builder, const ir_op *op, frit_ops operand
   if (!attrs) attrs = &no_attrs;
   if (!builder || !ir_check_inputs(builder->function, op, operands, attrs)) return NULL;
   op = complex_form(op, operands);
-  const composite *definition = as_composite(op);
+  const composite *definition = composite_of(op);
   if (definition ? definition->elementwise : ir_is_elementwise(op))
     operands = broadcast_operands(builder, op, operands);
   if (!builder_ok(builder)) return NULL;

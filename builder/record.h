@@ -1,4 +1,4 @@
-/* How everything in builder/ records ops, and how a composite is defined. */
+/* How everything in builder/ records ops. */
 #ifndef FRIT_BUILDER_RECORD_H
 #define FRIT_BUILDER_RECORD_H
 
@@ -11,28 +11,8 @@ struct frit_builder {
   rt_table expansions; /* composite nodes, so that a repeated use shares one expansion */
 };
 
-/* Records a composite's parts in a fresh builder, whose parameters `operands` are, and gives its
- * results through builder_return. It checks its own constraints, with builder_reject. Arity and
- * the first operand's type are already checked. */
-typedef void composite_expand_fn(frit_builder *builder, frit_ops operands, const ir_attrs *attrs);
-
-/* A named op made of others. `op` comes first, so a node's op leads back to its composite. */
-typedef struct composite {
-  ir_op op;
-  composite_expand_fn *expand;
-  bool elementwise; /* its operands broadcast against each other first */
-} composite;
-
-#define COMPOSITE_OP(name, arity, types, attrs)                                                    \
-  {OP_CALL, name, arity, IR_CLASS_CALL, types, (attrs) | IR_ATTR(expansion)}
-
 /* The primitive or composite that text calls `name`, or NULL. */
 const ir_op *builder_find_op(const char *name, size_t length);
-
-/* Each folder of composites lists its own, ending with NULL. */
-extern const composite *const ops_composites[];
-extern const composite *const math_composites[];
-extern const composite *const transform_composites[];
 
 /* Records any op as the API and the text mean it: elementwise operands broadcast, a negative `axis`
  * or `axes` of a primitive counts from the end, an elementwise primitive on complex numbers that it

@@ -1,5 +1,5 @@
 /* Elementwise functions that are exact: small arithmetic, and work on the bits of a number. */
-#include "builder/math/composites.h"
+#include "builder/composites.h"
 #include "builder/math/formula.h"
 
 #include <frit/math.h>
@@ -14,15 +14,15 @@ static frit_op square(frit_op x) {
   return frit_complex(SELECT(EQ(gap, 0), 0, MUL(gap, ADD(a, b))), MUL(MUL(z.re, z.im), 2));
 }
 
-MATH_ELEMENTWISE(square, 1, IR_NUMBER, 0, square(x));
-frit_op frit_square(frit_op x) { return builder_apply(&math_square.op, FRIT_OPS(x), NULL); }
+FORMULA_COMPOSITE(square, square(x))
+frit_op frit_square(frit_op x) { return builder_apply(&ops_square.op, FRIT_OPS(x), NULL); }
 
-MATH_ELEMENTWISE(conjugate, 1, IR_NUMBER, 0, compose_conjugate(x));
-frit_op frit_conjugate(frit_op x) { return builder_apply(&math_conjugate.op, FRIT_OPS(x), NULL); }
+FORMULA_COMPOSITE(conjugate, compose_conjugate(x))
+frit_op frit_conjugate(frit_op x) { return builder_apply(&ops_conjugate.op, FRIT_OPS(x), NULL); }
 
-MATH_ELEMENTWISE(total_order_key, 1, IR_FLOAT, 0, compose_total_order(x));
+FORMULA_COMPOSITE(total_order_key, compose_total_order(x))
 frit_op frit_total_order_key(frit_op x) {
-  return builder_apply(&math_total_order_key.op, FRIT_OPS(x), NULL);
+  return builder_apply(&ops_total_order_key.op, FRIT_OPS(x), NULL);
 }
 
 /* Long multiplication on 32-bit digits. The upper digits carry the type's sign. */
@@ -45,9 +45,9 @@ static frit_op multiply_high(frit_op x, frit_op y) {
   return frit_convert(SHIFT_RIGHT(product, width), type);
 }
 
-MATH_ELEMENTWISE(multiply_high, 2, IR_INTEGER, 0, multiply_high(x, y));
+FORMULA_COMPOSITE(multiply_high, multiply_high(x, y))
 frit_op frit_multiply_high(frit_op x, frit_op y) {
-  return builder_apply(&math_multiply_high.op, FRIT_OPS(x, y), NULL);
+  return builder_apply(&ops_multiply_high.op, FRIT_OPS(x, y), NULL);
 }
 
 static frit_op is_finite(frit_op x) {
@@ -55,8 +55,8 @@ static frit_op is_finite(frit_op x) {
   return frit_and(is_finite(frit_real(x)), is_finite(frit_imag(x)));
 }
 
-MATH_ELEMENTWISE(is_finite, 1, IR_INEXACT, 0, is_finite(x));
-frit_op frit_is_finite(frit_op x) { return builder_apply(&math_is_finite.op, FRIT_OPS(x), NULL); }
+FORMULA_COMPOSITE(is_finite, is_finite(x))
+frit_op frit_is_finite(frit_op x) { return builder_apply(&ops_is_finite.op, FRIT_OPS(x), NULL); }
 
 /* Floats of one sign are ordered as their bits are, so a step is one more or one less. */
 static frit_op next_after(frit_op x, frit_op toward) {
@@ -70,9 +70,9 @@ static frit_op next_after(frit_op x, frit_op toward) {
   return SELECT(unordered, NAN, frit_select(EQ(x, toward), toward, next));
 }
 
-MATH_ELEMENTWISE(next_after, 2, IR_FLOAT, 0, next_after(x, y));
+FORMULA_COMPOSITE(next_after, next_after(x, y))
 frit_op frit_next_after(frit_op x, frit_op toward) {
-  return builder_apply(&math_next_after.op, FRIT_OPS(x, toward), NULL);
+  return builder_apply(&ops_next_after.op, FRIT_OPS(x, toward), NULL);
 }
 
 /* Clears the `dropped` low bits, rounding to even. A carry runs into the exponent, as it should. */
@@ -105,10 +105,10 @@ static frit_op reduce_precision(frit_op x, int64_t exponent_bits, int64_t mantis
   return frit_select(formula_is_nan(x), x, y);
 }
 
-MATH_ELEMENTWISE(reduce_precision, 1, IR_FLOAT, IR_ATTR(exponent_bits) | IR_ATTR(mantissa_bits),
-                 reduce_precision(x, attrs->exponent_bits, attrs->mantissa_bits));
+FORMULA_COMPOSITE(reduce_precision,
+                  reduce_precision(x, use->attrs->exponent_bits, use->attrs->mantissa_bits))
 frit_op frit_reduce_precision(frit_op x, int64_t exponent_bits, int64_t mantissa_bits) {
-  return builder_apply(&math_reduce_precision.op, FRIT_OPS(x),
+  return builder_apply(&ops_reduce_precision.op, FRIT_OPS(x),
                        &(ir_attrs){.exponent_bits = exponent_bits, .mantissa_bits = mantissa_bits});
 }
 
@@ -171,11 +171,10 @@ static frit_op reinterpret(frit_op x, frit_type type) {
   return from_row(row, type, to < from ? FRIT_DIMS(from / to) : FRIT_SCALAR);
 }
 
-static void expand_reinterpret(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  builder_return(builder, FRIT_OPS(reinterpret(operands.items[0], attrs->type)));
+frit_op ops_expand_reinterpret(const ops_use *use) {
+  return reinterpret(ops_operand(use, 0), use->attrs->type);
 }
 
-MATH_COMPOSITE(reinterpret, 1, IR_NUMBER, IR_ATTR(type));
 frit_op frit_reinterpret(frit_op x, frit_type type) {
-  return builder_apply(&math_reinterpret.op, FRIT_OPS(x), &(ir_attrs){.type = type});
+  return builder_apply(&ops_reinterpret.op, FRIT_OPS(x), &(ir_attrs){.type = type});
 }

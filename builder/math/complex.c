@@ -3,7 +3,7 @@
  * The parts are always f64, so c64 results are as good as correctly rounded. Branch cuts, signed
  * zeros and infinities follow annex G of C11. The inverse functions and tanh use Kahan's formulas,
  * which avoid cancellation near the cuts. */
-#include "builder/math/composites.h"
+#include "builder/composites.h"
 #include "builder/math/formula.h"
 
 #include <math.h>
@@ -245,32 +245,31 @@ static parts complex_atan2(parts y, parts x) {
   return choose(LT(MUL(up, 2), across), small, (parts){turn.im, frit_negate(turn.re)});
 }
 
-#define UNARY(name) MATH_ELEMENTWISE(name, 1, IR_COMPLEX, 0, narrow(name(widen(x)), x))
-UNARY(complex_sign);
-UNARY(complex_sqrt);
-UNARY(complex_rsqrt);
-UNARY(complex_cbrt);
-UNARY(complex_exp);
-UNARY(complex_expm1);
-UNARY(complex_log);
-UNARY(complex_log1p);
-UNARY(complex_logistic);
-UNARY(complex_sin);
-UNARY(complex_cos);
-UNARY(complex_tan);
-UNARY(complex_asin);
-UNARY(complex_acos);
-UNARY(complex_atan);
-UNARY(complex_sinh);
-UNARY(complex_cosh);
-UNARY(complex_tanh);
-UNARY(complex_asinh);
-UNARY(complex_acosh);
-UNARY(complex_atanh);
+#define UNARY(name) FORMULA_COMPOSITE(name, narrow(name(widen(x)), x))
+UNARY(complex_sign)
+UNARY(complex_sqrt)
+UNARY(complex_rsqrt)
+UNARY(complex_cbrt)
+UNARY(complex_exp)
+UNARY(complex_expm1)
+UNARY(complex_log)
+UNARY(complex_log1p)
+UNARY(complex_logistic)
+UNARY(complex_sin)
+UNARY(complex_cos)
+UNARY(complex_tan)
+UNARY(complex_asin)
+UNARY(complex_acos)
+UNARY(complex_atan)
+UNARY(complex_sinh)
+UNARY(complex_cosh)
+UNARY(complex_tanh)
+UNARY(complex_asinh)
+UNARY(complex_acosh)
+UNARY(complex_atanh)
 
-#define BINARY(name, formula) MATH_ELEMENTWISE(name, 2, IR_COMPLEX, 0, formula)
-BINARY(complex_power, narrow(complex_power(widen(x), widen(y)), x));
-BINARY(complex_atan2, narrow(complex_atan2(widen(x), widen(y)), x));
+FORMULA_COMPOSITE(complex_power, narrow(complex_power(widen(x), widen(y)), x))
+FORMULA_COMPOSITE(complex_atan2, narrow(complex_atan2(widen(x), widen(y)), x))
 
 /* Orders by real part, and ties by `tie_break` on the imaginary parts. */
 static frit_op precedes(frit_op x, frit_op y, ir_opcode tie_break) {
@@ -284,9 +283,9 @@ static frit_op pick(frit_op first, frit_op x, frit_op y) {
   return frit_select(frit_or(formula_is_nan(x), frit_and(first, EQ(y, y))), x, y);
 }
 
-BINARY(complex_less, precedes(x, y, OP_LESS));
-BINARY(complex_less_equal, precedes(x, y, OP_LESS_EQUAL));
-BINARY(complex_greater, precedes(y, x, OP_LESS));
-BINARY(complex_greater_equal, precedes(y, x, OP_LESS_EQUAL));
-BINARY(complex_minimum, pick(precedes(x, y, OP_LESS_EQUAL), x, y));
-BINARY(complex_maximum, pick(precedes(y, x, OP_LESS_EQUAL), x, y));
+FORMULA_COMPOSITE(complex_less, precedes(x, y, OP_LESS))
+FORMULA_COMPOSITE(complex_less_equal, precedes(x, y, OP_LESS_EQUAL))
+FORMULA_COMPOSITE(complex_greater, precedes(y, x, OP_LESS))
+FORMULA_COMPOSITE(complex_greater_equal, precedes(y, x, OP_LESS_EQUAL))
+FORMULA_COMPOSITE(complex_minimum, pick(precedes(x, y, OP_LESS_EQUAL), x, y))
+FORMULA_COMPOSITE(complex_maximum, pick(precedes(y, x, OP_LESS_EQUAL), x, y))

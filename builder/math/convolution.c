@@ -1,5 +1,5 @@
 /* Convolution, as one dot_general of the kernel with a view of the input's windows. */
-#include "builder/math/composites.h"
+#include "builder/composites.h"
 #include "builder/math/window.h"
 
 #include <inttypes.h>
@@ -147,33 +147,28 @@ static frit_op contract(const roles *r, frit_op windows, frit_op kernel, int win
   return g ? compose_reshape(y, ir_extents_view(&dims)) : y;
 }
 
-static void expand_convolution(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
+frit_op ops_expand_convolution(const ops_use *use) {
   roles r;
-  if (!read_roles(&r, operands.items[0], operands.items[1], attrs)) return;
+  if (!read_roles(&r, ops_operand(use, 0), ops_operand(use, 1), use->attrs)) return NULL;
   /* Widened before the windows are taken, the input's gradient too is summed in f32. */
-  frit_op x = frit_transpose(compose_widen(operands.items[0]), ir_view(&r.input));
-  frit_op kernel = frit_transpose(compose_widen(operands.items[1]), ir_view(&r.kernel));
-  if (!builder_ok(builder)) return;
+  frit_op x = frit_transpose(compose_widen(ops_operand(use, 0)), ir_view(&r.input));
+  frit_op kernel = frit_transpose(compose_widen(ops_operand(use, 1)), ir_view(&r.kernel));
+  if (!builder_ok(use->builder)) return NULL;
   ir_list spatial = ir_list_range(SPATIAL, ir_rank(x)), order = {0};
   ir_extents sizes = ir_extents_part(kernel->shape.dims, SPATIAL, kernel->shape.dims.count);
   sliding w;
-  if (!window_read(&w, x, ir_view(&spatial), sizes, attrs)) return;
+  if (!window_read(&w, x, ir_view(&spatial), sizes, use->attrs)) return NULL;
   int64_t groups = r.feature_groups * r.batch_groups;
   frit_op windows = window_slide(&w, x, frit_scalar_like(x, 0));
   windows = lead_with_groups(windows, r.batch_groups > 1 ? BATCH : FEATURE, groups);
-  kernel = lead_with_groups(fit_kernel(kernel, &w, attrs->axes), BATCH, groups);
+  kernel = lead_with_groups(fit_kernel(kernel, &w, use->attrs->axes), BATCH, groups);
   for (size_t axis = 0; axis < r.output.count; axis++)
     ir_list_add(&order, ir_dims_find(ir_view(&r.output), (int64_t)axis));
   frit_op y = frit_transpose(contract(&r, windows, kernel, w.count), ir_view(&order));
-  y = compose_as(y, operands.items[0]->shape.type);
+  y = compose_as(y, ops_operand(use, 0)->shape.type);
   bool keeps_tag = ir_dims_equal(ir_view(&r.input), ir_view(&r.output));
-  builder_return(builder, FRIT_OPS(frit_with_layout(y, keeps_tag ? operands.items[0]->shape.layout
-                                                                 : FRIT_LAYOUT_NONE)));
+  return frit_with_layout(y, keeps_tag ? ops_operand(use, 0)->shape.layout : FRIT_LAYOUT_NONE);
 }
-
-MATH_COMPOSITE(convolution, 2, IR_ANY,
-               WINDOW_ATTRS | IR_ATTR(axes) | IR_ATTR(input_axes) | IR_ATTR(kernel_axes) |
-                   IR_ATTR(output_axes) | IR_ATTR(feature_groups) | IR_ATTR(batch_groups));
 
 frit_op frit_convolution(frit_op input, frit_op kernel, const frit_window *window,
                          const frit_convolution_axes *axes) {
@@ -186,5 +181,5 @@ frit_op frit_convolution(frit_op input, frit_op kernel, const frit_window *windo
     attrs.feature_groups = axes->feature_groups;
     attrs.batch_groups = axes->batch_groups;
   }
-  return builder_apply(&math_convolution.op, FRIT_OPS(input, kernel), &attrs);
+  return builder_apply(&ops_convolution.op, FRIT_OPS(input, kernel), &attrs);
 }

@@ -1,5 +1,5 @@
 /* fft, ifft, rfft and irfft: their constraints, and transforming several axes one at a time. */
-#include "builder/math/composites.h"
+#include "builder/composites.h"
 #include "builder/math/stockham.h"
 
 #include <frit/signal.h>
@@ -92,41 +92,35 @@ static frit_op inverse_real_fft(frit_op x, ir_extents lengths) {
   return MUL(stockham_to_real(z, last(lengths)), inverse_count(z.re, lengths));
 }
 
-static void expand_fft(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  builder_return(builder, FRIT_OPS(complex_fft(operands.items[0], attrs->count, STOCKHAM_FORWARD)));
+frit_op ops_expand_fft(const ops_use *use) {
+  return complex_fft(ops_operand(use, 0), use->attrs->count, STOCKHAM_FORWARD);
 }
 
-static void expand_ifft(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  builder_return(builder,
-                 FRIT_OPS(complex_fft(operands.items[0], attrs->count, STOCKHAM_BACKWARD)));
+frit_op ops_expand_ifft(const ops_use *use) {
+  return complex_fft(ops_operand(use, 0), use->attrs->count, STOCKHAM_BACKWARD);
 }
 
-static void expand_rfft(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  builder_return(builder, FRIT_OPS(real_fft(operands.items[0], attrs->count)));
+frit_op ops_expand_rfft(const ops_use *use) {
+  return real_fft(ops_operand(use, 0), use->attrs->count);
 }
 
-static void expand_irfft(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  builder_return(builder, FRIT_OPS(inverse_real_fft(operands.items[0], attrs->sizes)));
+frit_op ops_expand_irfft(const ops_use *use) {
+  return inverse_real_fft(ops_operand(use, 0), use->attrs->sizes);
 }
-
-MATH_COMPOSITE(fft, 1, IR_COMPLEX, IR_ATTR(count));
-MATH_COMPOSITE(ifft, 1, IR_COMPLEX, IR_ATTR(count));
-MATH_COMPOSITE(rfft, 1, IR_WIDE_FLOAT, IR_ATTR(count));
-MATH_COMPOSITE(irfft, 1, IR_COMPLEX, IR_ATTR(sizes));
 
 frit_op frit_fft(frit_op x, int64_t count) {
-  return builder_apply(&math_fft.op, FRIT_OPS(x), &(ir_attrs){.count = count});
+  return builder_apply(&ops_fft.op, FRIT_OPS(x), &(ir_attrs){.count = count});
 }
 
 frit_op frit_ifft(frit_op x, int64_t count) {
-  return builder_apply(&math_ifft.op, FRIT_OPS(x), &(ir_attrs){.count = count});
+  return builder_apply(&ops_ifft.op, FRIT_OPS(x), &(ir_attrs){.count = count});
 }
 
 frit_op frit_rfft(frit_op x, int64_t count) {
-  return builder_apply(&math_rfft.op, FRIT_OPS(x), &(ir_attrs){.count = count});
+  return builder_apply(&ops_rfft.op, FRIT_OPS(x), &(ir_attrs){.count = count});
 }
 
 frit_op frit_irfft(frit_op x, frit_dims sizes) {
-  return builder_apply(&math_irfft.op, FRIT_OPS(x),
+  return builder_apply(&ops_irfft.op, FRIT_OPS(x),
                        &(ir_attrs){.sizes = ir_extents_from_api(sizes)});
 }

@@ -2,7 +2,6 @@ sources += files(
   'bits.c',
   'butterfly.c',
   'complex.c',
-  'composites.c',
   'convolution.c',
   'fft.c',
   'formula.c',

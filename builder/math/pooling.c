@@ -1,5 +1,5 @@
 /* reduce_window, and select_and_scatter, which is the gradient of a pooling by it. */
-#include "builder/math/composites.h"
+#include "builder/composites.h"
 #include "builder/math/formula.h"
 #include "builder/math/window.h"
 #include "ir/facts.h"
@@ -56,18 +56,18 @@ static frit_op running_fold(const struct window_axis *a, frit_op x, const ir_fun
   return frit_cumulative(x, a->axis, reverse, body);
 }
 
-static void expand_reduce_window(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  size_t count = operands.count / 2;
-  if (!count || operands.count % 2) {
-    builder_reject(builder, NULL, "needs arrays, then an init for each, got %zu operands",
-                   operands.count);
+void ops_expand_reduce_window(const ops_use *use) {
+  size_t count = use->operands.count / 2;
+  if (!count || use->operands.count % 2) {
+    builder_reject(use->builder, NULL, "needs arrays, then an init for each, got %zu operands",
+                   use->operands.count);
     return;
   }
-  const frit_op *arrays = operands.items, *inits = arrays + count;
+  const frit_op *arrays = use->operands.items, *inits = arrays + count;
   frit_op x = arrays[0];
-  frit_op *slid = (frit_op *)builder_array(builder, 2 * count, sizeof(frit_op));
+  frit_op *slid = (frit_op *)builder_array(use->builder, 2 * count, sizeof(frit_op));
   sliding w;
-  if (!slid || !read_window(&w, x, attrs)) return;
+  if (!slid || !read_window(&w, x, use->attrs)) return;
   for (size_t i = 0; i < count; i++)
     if (!check_init(arrays[i], inits[i]) ||
         !COMPOSE_REQUIRE(x, ir_extents_equal(x->shape.dims, arrays[i]->shape.dims),
@@ -76,17 +76,15 @@ static void expand_reduce_window(frit_builder *builder, frit_ops operands, const
       return;
   frit_op *results = slid + count;
   if (count == 1 && is_running_fold(&w, x)) {
-    results[0] = fold_into(inits[0], running_fold(w.axes, x, attrs->body), attrs->body);
+    results[0] = fold_into(inits[0], running_fold(w.axes, x, use->attrs->body), use->attrs->body);
   } else {
     ir_list within = ir_list_range(ir_rank(x), ir_rank(x) + w.count);
     for (size_t i = 0; i < count; i++) slid[i] = window_slide(&w, arrays[i], inits[i]);
-    frit_reduce_n((frit_ops){slid, count}, (frit_ops){inits, count}, ir_view(&within), attrs->body,
-                  results);
+    frit_reduce_n((frit_ops){slid, count}, (frit_ops){inits, count}, ir_view(&within),
+                  use->attrs->body, results);
   }
-  builder_return(builder, (frit_ops){results, count});
+  builder_return(use->builder, (frit_ops){results, count});
 }
-
-MATH_COMPOSITE(reduce_window, IR_VARIADIC, IR_ANY, WINDOW_ATTRS | IR_ATTR(sizes) | IR_ATTR(body));
 
 void frit_reduce_window(frit_ops operands, frit_ops inits, const frit_computation *body,
                         frit_dims sizes, const frit_window *window, frit_op *results) {
@@ -97,7 +95,7 @@ void frit_reduce_window(frit_ops operands, frit_ops inits, const frit_computatio
   ir_attrs attrs = window_attrs(window);
   attrs.sizes = ir_extents_from_api(sizes);
   attrs.body = body;
-  builder_apply_n(&math_reduce_window.op,
+  builder_apply_n(&ops_reduce_window.op,
                   builder_ok(builder) ? COMPOSE_JOIN(builder, operands, inits) : operands, &attrs,
                   results, operands.count);
 }
@@ -200,40 +198,35 @@ static frit_op scatter_to(frit_op chosen, frit_op source, frit_op init, const ir
   return frit_transpose(compose_reshape(y, ir_extents_view(&apart)), ir_view(&restored));
 }
 
-static void expand_select_and_scatter(frit_builder *builder, frit_ops operands,
-                                      const ir_attrs *attrs) {
-  frit_op x = operands.items[0], source = operands.items[1], init = operands.items[2];
+frit_op ops_expand_select_and_scatter(const ops_use *use) {
+  frit_op x = ops_operand(use, 0), source = ops_operand(use, 1), init = ops_operand(use, 2);
   sliding w;
-  if (!read_window(&w, x, attrs) || !check_init(source, init) ||
-      !COMPOSE_REQUIRE(x, attrs->condition && attrs->body,
+  if (!read_window(&w, x, use->attrs) || !check_init(source, init) ||
+      !COMPOSE_REQUIRE(x, use->attrs->condition && use->attrs->body,
                        "needs a select and a scatter computation"))
-    return;
+    return NULL;
   axis_split split = split_axes(&w, x);
   frit_op position = number_positions(x, &split), kept[2] = {0};
   frit_op zero = frit_scalar_like(x, 0), nowhere = frit_scalar_like(position, -1);
   ir_list within = ir_list_range(ir_rank(x), ir_rank(x) + w.count);
-  frit_reduce_n(FRIT_OPS(window_slide(&w, x, zero), window_slide(&w, position, nowhere)),
-                FRIT_OPS(zero, nowhere), ir_view(&within),
-                chooser(builder, attrs->condition, formula_type(x), formula_type(position)), kept);
+  frit_reduce_n(
+      FRIT_OPS(window_slide(&w, x, zero), window_slide(&w, position, nowhere)),
+      FRIT_OPS(zero, nowhere), ir_view(&within),
+      chooser(use->builder, use->attrs->condition, formula_type(x), formula_type(position)), kept);
   frit_op chosen = kept[1];
   if (!COMPOSE_REQUIRE(x, ir_extents_equal(chosen->shape.dims, source->shape.dims),
                        "the source %s needs the dims %s, one element for each window of %s",
                        COMPOSE_SHAPE(source), ir_extents_text(chosen->shape.dims).text,
                        COMPOSE_SHAPE(x)))
-    return;
+    return NULL;
   if (!window_tiles(&w)) {
-    builder_return(builder, FRIT_OPS(scatter_to(chosen, source, init, attrs->body, x, &split)));
-    return;
+    return scatter_to(chosen, source, init, use->attrs->body, x, &split);
   }
   /* No two tiles meet, so each element can look up its own result. */
   frit_op is_chosen = EQ(spread(&w, chosen, nowhere, x), position);
-  frit_op received = spread(&w, fold_into(init, source, attrs->body), init, x);
-  builder_return(builder, FRIT_OPS(frit_select(is_chosen, received, init)));
+  frit_op received = spread(&w, fold_into(init, source, use->attrs->body), init, x);
+  return frit_select(is_chosen, received, init);
 }
-
-MATH_COMPOSITE(select_and_scatter, 3, IR_ANY,
-               IR_ATTR(sizes) | IR_ATTR(strides) | IR_ATTR(low) | IR_ATTR(high) |
-                   IR_ATTR(condition) | IR_ATTR(body));
 
 frit_op frit_select_and_scatter(frit_op operand, frit_op source, frit_op init,
                                 const frit_computation *select, const frit_computation *scatter,
@@ -244,5 +237,5 @@ frit_op frit_select_and_scatter(frit_op operand, frit_op source, frit_op init,
   attrs.sizes = ir_extents_from_api(sizes);
   attrs.condition = select;
   attrs.body = scatter;
-  return builder_apply(&math_select_and_scatter.op, FRIT_OPS(operand, source, init), &attrs);
+  return builder_apply(&ops_select_and_scatter.op, FRIT_OPS(operand, source, init), &attrs);
 }

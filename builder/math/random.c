@@ -1,6 +1,6 @@
 /* Counter-based random numbers: the Threefry-2x32 and Philox-4x32 ciphers of Salmon and others,
  * applied to each element's position. */
-#include "builder/math/composites.h"
+#include "builder/composites.h"
 #include "builder/math/formula.h"
 
 #include <frit/math.h>
@@ -105,44 +105,39 @@ static frit_op uniform(frit_op key, frit_type type, ir_extents dims) {
              one);
 }
 
-static void expand_random_fold_in(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  (void)attrs;
-  frit_op data = operands.items[1];
+frit_op ops_expand_random_fold_in(const ops_use *use) {
+  frit_op data = ops_operand(use, 1);
   if (!COMPOSE_REQUIRE(data, ir_type_in(formula_type(data), IR_INTEGER) && !ir_rank(data),
                        "needs an integer scalar, got %s", COMPOSE_SHAPE(data)))
-    return;
-  pair counter = {frit_scalar(builder, FRIT_U32, 0), compose_as(data, FRIT_U32)};
-  pair key = threefry(read_key(operands.items[0]), counter);
-  builder_return(builder, FRIT_OPS(frit_stack(FRIT_OPS(key.first, key.second), 0)));
+    return NULL;
+  pair counter = {frit_scalar(use->builder, FRIT_U32, 0), compose_as(data, FRIT_U32)};
+  pair key = threefry(read_key(ops_operand(use, 0)), counter);
+  return frit_stack(FRIT_OPS(key.first, key.second), 0);
 }
 
-static void expand_random_bits(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  if (!check_result(operands.items[0], attrs, IR_INTEGER, "integers")) return;
-  frit_op bits = unsigned_bits(operands.items[0], unsigned_like(attrs->type), attrs->dims);
-  builder_return(builder, FRIT_OPS(frit_bitcast(bits, attrs->type)));
+frit_op ops_expand_random_bits(const ops_use *use) {
+  if (!check_result(ops_operand(use, 0), use->attrs, IR_INTEGER, "integers")) return NULL;
+  frit_op bits =
+      unsigned_bits(ops_operand(use, 0), unsigned_like(use->attrs->type), use->attrs->dims);
+  return frit_bitcast(bits, use->attrs->type);
 }
 
-static void expand_random_uniform(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  if (!check_result(operands.items[0], attrs, IR_FLOAT, "floats")) return;
-  builder_return(builder, FRIT_OPS(uniform(operands.items[0], attrs->type, attrs->dims)));
+frit_op ops_expand_random_uniform(const ops_use *use) {
+  if (!check_result(ops_operand(use, 0), use->attrs, IR_FLOAT, "floats")) return NULL;
+  return uniform(ops_operand(use, 0), use->attrs->type, use->attrs->dims);
 }
 
 /* The offset is the float just above -1, so that erf_inv stays finite. */
-static void expand_random_normal(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  if (!check_result(operands.items[0], attrs, IR_FLOAT, "floats")) return;
-  double offset = ldexp(0.5, -formula_mantissa_bits(attrs->type)) - 1;
-  frit_op centred = ADD(MUL(uniform(operands.items[0], attrs->type, attrs->dims), 2), offset);
-  builder_return(builder, FRIT_OPS(MUL(M_SQRT2, frit_erf_inv(centred))));
+frit_op ops_expand_random_normal(const ops_use *use) {
+  if (!check_result(ops_operand(use, 0), use->attrs, IR_FLOAT, "floats")) return NULL;
+  double offset = ldexp(0.5, -formula_mantissa_bits(use->attrs->type)) - 1;
+  frit_op centred =
+      ADD(MUL(uniform(ops_operand(use, 0), use->attrs->type, use->attrs->dims), 2), offset);
+  return MUL(M_SQRT2, frit_erf_inv(centred));
 }
 
-#define RESULT_ATTRS (IR_ATTR(type) | IR_ATTR(dims))
-MATH_COMPOSITE(random_fold_in, 2, IR_ANY, 0);
-MATH_COMPOSITE(random_bits, 1, IR_ANY, RESULT_ATTRS);
-MATH_COMPOSITE(random_uniform, 1, IR_ANY, RESULT_ATTRS);
-MATH_COMPOSITE(random_normal, 1, IR_ANY, RESULT_ATTRS);
-
 frit_op frit_random_fold_in(frit_op key, frit_op data) {
-  return builder_apply(&math_random_fold_in.op, FRIT_OPS(key, data), NULL);
+  return builder_apply(&ops_random_fold_in.op, FRIT_OPS(key, data), NULL);
 }
 
 static frit_op draw(const composite *op, frit_op key, frit_type type, frit_dims dims) {
@@ -151,15 +146,15 @@ static frit_op draw(const composite *op, frit_op key, frit_type type, frit_dims 
 }
 
 frit_op frit_random_bits(frit_op key, frit_type type, frit_dims dims) {
-  return draw(&math_random_bits, key, type, dims);
+  return draw(&ops_random_bits, key, type, dims);
 }
 
 frit_op frit_random_uniform(frit_op key, frit_type type, frit_dims dims) {
-  return draw(&math_random_uniform, key, type, dims);
+  return draw(&ops_random_uniform, key, type, dims);
 }
 
 frit_op frit_random_normal(frit_op key, frit_type type, frit_dims dims) {
-  return draw(&math_random_normal, key, type, dims);
+  return draw(&ops_random_normal, key, type, dims);
 }
 
 /* ---- XLA's generator ---- */
@@ -228,37 +223,35 @@ static bool uses(const ir_attrs *attrs, frit_rng_algorithm algorithm) {
   return attrs->method && strcmp(attrs->method, algorithms[algorithm]) == 0;
 }
 
-static void expand_rng_bit_generator(frit_builder *builder, frit_ops operands,
-                                     const ir_attrs *attrs) {
-  frit_op state = operands.items[0];
-  bool is_philox = uses(attrs, FRIT_RNG_PHILOX), wide = ir_type_bits(attrs->type) == 64;
+void ops_expand_rng_bit_generator(const ops_use *use) {
+  frit_op state = ops_operand(use, 0);
+  bool is_philox = uses(use->attrs, FRIT_RNG_PHILOX), wide = ir_type_bits(use->attrs->type) == 64;
   int64_t words = formula_type(state) == FRIT_U64 && ir_rank(state) == 1
                       ? ir_extent_or(ir_extent_of(state, 0), 0)
                       : 0;
-  if (!COMPOSE_REQUIRE(state, is_philox || uses(attrs, FRIT_RNG_THREE_FRY),
+  if (!COMPOSE_REQUIRE(state, is_philox || uses(use->attrs, FRIT_RNG_THREE_FRY),
                        "the method must be three_fry or philox") ||
       !COMPOSE_REQUIRE(state, words == 2 || (is_philox && words == 3),
                        "needs a state of u64[2], or u64[3] for philox, got %s",
                        COMPOSE_SHAPE(state)) ||
-      !COMPOSE_REQUIRE(state, ir_extents_fixed(attrs->dims), "needs static dims, got %s",
-                       ir_extents_text(attrs->dims).text) ||
-      !check_result(state, attrs, IR_INTEGER | IR_FLOAT, "integers or floats"))
+      !COMPOSE_REQUIRE(state, ir_extents_fixed(use->attrs->dims), "needs static dims, got %s",
+                       ir_extents_text(use->attrs->dims).text) ||
+      !check_result(state, use->attrs, IR_INTEGER | IR_FLOAT, "integers or floats"))
     return;
-  stream drawn = (is_philox ? philox_stream : threefry_stream)(state, attrs->dims, wide);
+  stream drawn = (is_philox ? philox_stream : threefry_stream)(state, use->attrs->dims, wide);
   frit_op counter = word(state, 1), next[3] = {word(state, 0), ADD(counter, drawn.used)};
   if (words == 3) next[2] = with_carry(word(state, 2), counter, next[1]);
-  frit_op bits = frit_bitcast(compose_as(drawn.bits, unsigned_like(attrs->type)), attrs->type);
-  builder_return(builder, FRIT_OPS(frit_stack((frit_ops){next, (size_t)words}, 0),
-                                   compose_reshape(bits, attrs->dims)));
+  frit_op bits =
+      frit_bitcast(compose_as(drawn.bits, unsigned_like(use->attrs->type)), use->attrs->type);
+  builder_return(use->builder, FRIT_OPS(frit_stack((frit_ops){next, (size_t)words}, 0),
+                                        compose_reshape(bits, use->attrs->dims)));
 }
-
-MATH_COMPOSITE(rng_bit_generator, 1, IR_ANY, IR_ATTR(method) | RESULT_ATTRS);
 
 frit_rng_result frit_rng_bit_generator(frit_op state, frit_rng_algorithm algorithm, frit_type type,
                                        frit_dims dims) {
   const char *method = (size_t)algorithm < COUNT_OF(algorithms) ? algorithms[algorithm] : NULL;
   frit_op results[2];
-  builder_apply_n(&math_rng_bit_generator.op, FRIT_OPS(state),
+  builder_apply_n(&ops_rng_bit_generator.op, FRIT_OPS(state),
                   &(ir_attrs){.method = method, .type = type, .dims = ir_extents_from_api(dims)},
                   results, 2);
   return (frit_rng_result){results[0], results[1]};

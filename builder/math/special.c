@@ -1,5 +1,5 @@
 /* Special functions: the derivatives of lgamma, zeta, the inverse of erf, and Bessel functions. */
-#include "builder/math/composites.h"
+#include "builder/composites.h"
 #include "builder/math/formula.h"
 
 #include <frit/math.h>
@@ -197,27 +197,26 @@ static frit_op scaled_bessel(frit_op x, int order) {
 }
 
 /* Half floats go through f32, and are rounded once. */
-#define SPECIAL(name, arity, formula)                                                              \
-  MATH_ELEMENTWISE(name, arity, IR_FLOAT, 0, compose_as(formula, formula_type(x)))
+#define SPECIAL(name, formula) FORMULA_COMPOSITE(name, compose_as(formula, formula_type(x)))
 
-SPECIAL(digamma, 1, digamma(compose_widen(x)));
-frit_op frit_digamma(frit_op x) { return builder_apply(&math_digamma.op, FRIT_OPS(x), NULL); }
+SPECIAL(digamma, digamma(compose_widen(x)))
+frit_op frit_digamma(frit_op x) { return builder_apply(&ops_digamma.op, FRIT_OPS(x), NULL); }
 
-SPECIAL(polygamma, 2, polygamma(compose_widen(x), compose_widen(y)));
+SPECIAL(polygamma, polygamma(compose_widen(x), compose_widen(y)))
 frit_op frit_polygamma(frit_op n, frit_op x) {
-  return builder_apply(&math_polygamma.op, FRIT_OPS(n, x), NULL);
+  return builder_apply(&ops_polygamma.op, FRIT_OPS(n, x), NULL);
 }
 
-SPECIAL(zeta, 2, zeta(compose_widen(x), compose_widen(y), (weight){0}));
+SPECIAL(zeta, zeta(compose_widen(x), compose_widen(y), (weight){0}))
 frit_op frit_zeta(frit_op x, frit_op q) {
-  return builder_apply(&math_zeta.op, FRIT_OPS(x, q), NULL);
+  return builder_apply(&ops_zeta.op, FRIT_OPS(x, q), NULL);
 }
 
-SPECIAL(erf_inv, 1, erf_inv(compose_widen(x)));
-frit_op frit_erf_inv(frit_op x) { return builder_apply(&math_erf_inv.op, FRIT_OPS(x), NULL); }
+SPECIAL(erf_inv, erf_inv(compose_widen(x)))
+frit_op frit_erf_inv(frit_op x) { return builder_apply(&ops_erf_inv.op, FRIT_OPS(x), NULL); }
 
-SPECIAL(bessel_i0e, 1, scaled_bessel(compose_widen(x), 0));
-frit_op frit_bessel_i0e(frit_op x) { return builder_apply(&math_bessel_i0e.op, FRIT_OPS(x), NULL); }
+SPECIAL(bessel_i0e, scaled_bessel(compose_widen(x), 0))
+frit_op frit_bessel_i0e(frit_op x) { return builder_apply(&ops_bessel_i0e.op, FRIT_OPS(x), NULL); }
 
-SPECIAL(bessel_i1e, 1, scaled_bessel(compose_widen(x), 1));
-frit_op frit_bessel_i1e(frit_op x) { return builder_apply(&math_bessel_i1e.op, FRIT_OPS(x), NULL); }
+SPECIAL(bessel_i1e, scaled_bessel(compose_widen(x), 1))
+frit_op frit_bessel_i1e(frit_op x) { return builder_apply(&ops_bessel_i1e.op, FRIT_OPS(x), NULL); }

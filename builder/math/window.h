@@ -6,9 +6,6 @@
 
 #include <frit/signal.h>
 
-#define WINDOW_ATTRS                                                                               \
-  (IR_ATTR(strides) | IR_ATTR(dilations) | IR_ATTR(base_dilations) | IR_ATTR(low) | IR_ATTR(high))
-
 /* The attributes that stand for `window`, which may be NULL. */
 ir_attrs window_attrs(const frit_window *window);
 

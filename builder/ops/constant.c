@@ -1,5 +1,5 @@
 /* Arrays made from nothing but a shape: constants, iota and sizes. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 #include "ir/element.h"
 
 static frit_op splat(frit_builder *builder, frit_type type, frit_dims dims, ir_element element) {

@@ -1,5 +1,5 @@
 /* Ops that run other code once: calls, map, branches and custom calls. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #include <frit/control.h>
 #include <frit/transform.h>

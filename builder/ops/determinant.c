@@ -1,5 +1,5 @@
 /* Determinants. A factorisation turns each into the product of n factors. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #include <float.h>
 #include <math.h>

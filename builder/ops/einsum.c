@@ -1,5 +1,5 @@
 /* Products: dot_general, and einsum and matmul as a series of them. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 #include "builder/ops/equation.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The elementwise ops. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #define UNARY(name, code)                                                                          \
   frit_op frit_##name(frit_op x) { return compose_primitive(code, FRIT_OPS(x), NULL); }

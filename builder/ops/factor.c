@@ -1,5 +1,5 @@
 /* Factorisations. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 frit_qr_result frit_qr(frit_op a) {
   frit_op results[2];

@@ -1,5 +1,5 @@
 /* Ops that pick elements from several arrays, or at indices that are values. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 frit_op frit_concatenate(frit_ops arrays, int64_t axis) {
   return compose_primitive(OP_CONCATENATE, arrays, &(ir_attrs){.axis = axis});

@@ -1,6 +1,6 @@
 /* Loops. A counted loop is a while whose first carried value steps by 1 up to a fixed bound, the
  * form that the planner and reverse-mode differentiation recognise. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #include <frit/control.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Parts of matrices: transposes, diagonals and triangles. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 frit_op ops_expand_matrix_transpose(const ops_use *use) {
   frit_op a = ops_operand(use, 0);

@@ -1,7 +1,6 @@
 sources += files(
   'collective.c',
   'compose.c',
-  'composites.c',
   'constant.c',
   'control.c',
   'determinant.c',

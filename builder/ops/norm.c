@@ -1,5 +1,5 @@
 /* Norms of vectors and of matrices. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #include <math.h>
 #include <string.h>

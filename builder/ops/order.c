@@ -1,5 +1,5 @@
 /* Ops that go by the order of elements: argmin and argmax, sorting and top_k. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Reductions, running folds, and the softmax family. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #include <math.h>
 

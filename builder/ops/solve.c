@@ -1,5 +1,5 @@
 /* Linear systems, and applying a packed Q: everything that acts on right-hand sides. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 /* Right-hand sides, checked against their matrices. */
 typedef struct sides {

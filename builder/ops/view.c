@@ -1,5 +1,5 @@
 /* Ops that show an array at other indices, and layout tags. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* JAX writes argmax and argmin as a reduce whose body keeps its first operand when both are NaN. It
  * finds the first NaN only if it folds in order, so a commutative body takes its place. */
-#include "builder/ops/composites.h"
+#include "builder/composites.h"
 #include "builder/stablehlo/translate.h"
 
 static bool is(const ir_value *value, ir_opcode code, frit_ops operands) {

@@ -1,40 +1,30 @@
 /* Batching composites. One that can say what it means for a batch stays a composite, so that its
  * derivative rule still applies. Any other is batched through its expansion. */
+#include "builder/composites.h"
 #include "builder/transform/batch.h"
 #include "builder/transform/flow.h"
 
 #include <string.h>
 
-// clang-format off
-/* These work along the axes that they name, or on the last ones, and batch over any others. */
-static const char *const batch_over_leading_axes[] = {
-  "expand_dims", "squeeze", "slice_minor", "slice_axis", "stack", "take_along_axis", "map",
-  "sum", "product", "mean", "min", "max", "any", "all", "logsumexp", "softmax", "log_softmax",
-  "cumsum", "cumprod", "cummin", "cummax", "argmin", "argmax", "sorted", "argsort", "top_k",
-  "matrix_transpose", "adjoint", "matrix_diag", "matrix_diag_part", "matrix_set_diag", "tril",
-  "triu", "trace", "vector_norm", "matrix_norm", "qr_explicit", "slogdet", "slogdet_lu", "logdet",
-  "det", "inverse", "inverse_qr", "fft", "ifft", "rfft", "irfft", NULL};
+/* The column of composites.def, which says what each means. */
+typedef enum batching { PARTS, LEADING, SOLVER, MATMUL, EINSUM } batching;
 
-/* The same if the last operand is a vector or a matrix over the batch of the first. */
-static const char *const solvers[] = {
-  "triangular_solve", "solve", "lu_solve", "cholesky_solve", "lstsq", "apply_q", NULL};
-// clang-format on
-
-static bool is_among(const ir_op *op, const char *const *names) {
-  while (*names && strcmp(*names, op->name) != 0) names++;
-  return *names;
+static batching batching_of(const ir_op *op) {
+  static const batching column[COMPOSITE_COUNT] = {
+#define COMPOSITE(name, arity, results, types, batching, ...) batching,
+#include "builder/composites.def"
+  };
+  return ir_is_composite(op) ? column[composite_of(op)->id] : PARTS;
 }
 
 static bool takes_leading_axes(const batch_step *s) {
   const ir_node *node = s->node;
-  if (node->op == &ir_ops[OP_CALL]) return false;
-  if (((const composite *)node->op)->elementwise) return true;
-  if (is_among(node->op, batch_over_leading_axes)) return true;
+  batching how = batching_of(node->op);
+  if (how != SOLVER && how != MATMUL) return how == LEADING;
   /* A shared matrix must not be factorised, or read, once for each example. */
   if (marks_count(s->batched, s->x.count) < s->x.count) return false;
   int first = ir_rank(ir_operand(node, 0)), last = ir_rank(ir_operand(node, s->x.count - 1));
-  if (strcmp(node->op->name, "matmul") == 0) return first == last && first >= 2;
-  return is_among(node->op, solvers) && (last == first || last == first - 1);
+  return how == MATMUL ? first == last && first >= 2 : last == first || last == first - 1;
 }
 
 static void append(char **end, const char *text, size_t length) {
@@ -69,7 +59,7 @@ static const char *batch_equation(const batch_step *s) {
 static frit_ops keep_composite(const batch_step *s) {
   const ir_node *node = s->node;
   ir_attrs attrs = *node->attrs;
-  if (strcmp(node->op->name, "einsum") == 0) {
+  if (batching_of(node->op) == EINSUM) {
     attrs.equation = batch_equation(s);
     return attrs.equation ? record_afresh(s->w, s->builder, node, s->x, attrs, s->batch)
                           : (frit_ops){0};

@@ -1,9 +1,8 @@
 /* Forward mode: which rule each op has, and the rules of ops that run other code. */
 #include "builder/transform/forward.h"
 
+#include "builder/composites.h"
 #include "builder/transform/flow.h"
-
-#include <string.h>
 
 static duals operands_of(const forward_step *s) {
   size_t count = s->node->operands.count;
@@ -169,51 +168,19 @@ static const forward_rule primitive_rules[OP_COUNT] = {
 };
 // clang-format on
 
-/* Composites whose expansions would give a slow, inaccurate or undefined derivative. */
-static const struct {
-  const char *name;
-  forward_rule rule;
-} composite_rules[] = {
-    {"stop_gradient", {.why_zero = "that is what it is for"}},
-    {"slogdet", RULE(slogdet)},
-    {"slogdet_lu", RULE(slogdet_lu)},
-    {"logdet", RULE(logdet)},
-    {"det", RULE(det)},
-    {"inverse", RULE(inverse)},
-    {"inverse_qr", RULE(inverse)},
-    {"solve", RULE(solve)},
-    {"logsumexp", WIDE(logsumexp)},
-    {"softmax", WIDE(softmax)},
-    {"log_softmax", WIDE(log_softmax)},
-    {"next_after", RULE(first)},
-    {"reduce_precision", RULE(first)},
-    {"digamma", WIDE(digamma)},
-    {"polygamma", WIDE(polygamma)},
-    {"zeta", WIDE(zeta)},
-    {"erf_inv", WIDE(erf_inv)},
-    {"derivative", WIDE(derivative)},
-    {"vector_norm", WIDE(vector_norm)},
-    {"square", RULE(square)},
-    {"complex_sign", RULE(complex_sign)},
-    {"complex_atan2", RULE(complex_atan2)},
+#define PARTS {0}
+#define AS_REAL {.as_real = true}
+#define ZERO {.why_zero = "that is what it is for"}
+
+static const forward_rule composite_rules[COMPOSITE_COUNT] = {
+#define COMPOSITE(name, arity, results, types, batching, derivative, attrs) derivative,
+#include "builder/composites.def"
 };
 
-const ir_op *forward_real_form(const ir_op *op) {
-  static const char prefix[] = "complex_";
-  if (strncmp(op->name, prefix, strlen(prefix)) != 0) return op;
-  const char *name = op->name + strlen(prefix);
-  const ir_op *real = builder_find_op(name, strlen(name));
-  /* These are holomorphic, so the real formulas hold. */
-  bool holds =
-      real && (real->code == OP_POWER || (real->class == IR_CLASS_MATH && real->arity == 1));
-  return holds ? real : op;
-}
-
 forward_rule forward_rule_of(const ir_op *op) {
-  op = forward_real_form(op);
-  for (size_t i = 0; op->code == OP_CALL && i < COUNT_OF(composite_rules); i++)
-    if (strcmp(composite_rules[i].name, op->name) == 0) return composite_rules[i].rule;
-  return primitive_rules[op->code];
+  if (!ir_is_composite(op)) return primitive_rules[op->code];
+  forward_rule rule = composite_rules[composite_of(op)->id];
+  return rule.as_real ? primitive_rules[composite_real_form(op)->code] : rule;
 }
 
 /* Applies a rule to the node in f32. The op itself computes half floats that way, so its result is

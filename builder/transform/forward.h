@@ -31,13 +31,11 @@ typedef void forward_fn(const forward_step *s);
 typedef struct forward_rule {
   forward_fn *apply;
   const char *why_zero;
-  bool widens; /* f16 and bf16 go through f32, so that the tangent is rounded once */
+  bool widens;  /* f16 and bf16 go through f32, so that the tangent is rounded once */
+  bool as_real; /* only in composites.def: see there */
 } forward_rule;
 
 forward_rule forward_rule_of(const ir_op *op);
-
-/* The primitive that `op` extends to complex numbers, or else `op`. */
-const ir_op *forward_real_form(const ir_op *op);
 
 /* Differentiates `function`, which computes what the node does, in place of the node. */
 void forward_through(const forward_step *s, const ir_function *function);

@@ -1,4 +1,5 @@
 /* The derivatives of elementwise ops. At a kink they are the mean of the two sides. */
+#include "builder/composites.h"
 #include "builder/math/formula.h"
 #include "builder/transform/arrays.h"
 #include "builder/transform/forward.h"
@@ -84,7 +85,7 @@ void forward_log1p(const forward_step *s) {
 void forward_log(const forward_step *s) { s->dy[0] = DIV(s->dx[0], s->x[0]); }
 
 void forward_function(const forward_step *s) {
-  chain(s, slope_of(forward_real_form(s->node->op)->code, s->x[0], s->y[0]));
+  chain(s, slope_of(composite_real_form(s->node->op)->code, s->x[0], s->y[0]));
 }
 
 void forward_derivative(const forward_step *s) {

@@ -2,6 +2,7 @@
  * 1 - tanh(x)^2 is 0 in f32 from x = 9 on, and 1 + x^2 overflows long before its root does. */
 #include "builder/transform/slopes.h"
 
+#include "builder/composites.h"
 #include "builder/math/formula.h"
 
 #include <frit/math.h>
@@ -125,22 +126,21 @@ frit_op slope_change(const char *method, frit_op x, frit_op slope) {
 }
 
 /* The function is recorded again here. The optimiser shares it with the program's own. */
-static void expand_derivative(frit_builder *builder, frit_ops operands, const ir_attrs *attrs) {
-  ir_opcode code = function_named(attrs->method);
+/* The slope at x of the function that `method` names. It is a composite so as to have a rule of its
+ * own, slope_change, where differentiating the slope's formula would cancel. */
+frit_op ops_expand_derivative(const ops_use *use) {
+  ir_opcode code = function_named(use->attrs->method);
   if (code == OP_COUNT) {
-    ir_fail(builder->function, FRIT_ERROR_ARGUMENT, NULL,
+    ir_fail(use->builder->function, FRIT_ERROR_ARGUMENT, NULL,
             "the method must name logistic, tan, tanh, erf, erfc or an inverse such as asin");
-    return;
+    return NULL;
   }
-  frit_op x = compose_widen(operands.items[0]);
+  frit_op x = compose_widen(ops_operand(use, 0));
   frit_op slope = first_derivative(code, x, compose_primitive(code, FRIT_OPS(x), NULL));
-  builder_return(builder, FRIT_OPS(compose_as(slope, formula_type(operands.items[0]))));
+  return compose_as(slope, formula_type(ops_operand(use, 0)));
 }
-
-const composite slope_composite = {COMPOSITE_OP("derivative", 1, IR_INEXACT, IR_ATTR(method)),
-                                   expand_derivative, true};
 
 frit_op slope_of(ir_opcode code, frit_op x, frit_op y) {
   if (!bends[code].power) return first_derivative(code, x, y);
-  return builder_apply(&slope_composite.op, FRIT_OPS(x), &(ir_attrs){.method = ir_ops[code].name});
+  return builder_apply(&ops_derivative.op, FRIT_OPS(x), &(ir_attrs){.method = ir_ops[code].name});
 }

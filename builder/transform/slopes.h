@@ -7,10 +7,6 @@
 /* The derivative of y = code(x). */
 frit_op slope_of(ir_opcode code, frit_op x, frit_op y);
 
-/* The composite `derivative`: the slope at x of the function that `method` names. It exists to
- * have a rule of its own, slope_change, where differentiating the slope's formula would cancel. */
-extern const composite slope_composite;
-
 /* The second derivative at `x` of the function `method`, whose first is `slope`. */
 frit_op slope_change(const char *method, frit_op x, frit_op slope);
 

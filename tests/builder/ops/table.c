@@ -1,5 +1,5 @@
 /* What holds for every composite, however wrongly text may use it and whenever memory runs out. */
-#include "builder/record.h"
+#include "builder/composites.h"
 #include "ir/infer.h"
 #include "tests/builder/ops/trial.h"
 #include "tests/support/ration.h"
@@ -64,10 +64,35 @@ START_TEST(any_use_is_well_formed_or_refused_in_its_own_name) {
   frit_op x = OPERAND(FRIT_F32, FRIT_SCALAR), y = OPERAND(FRIT_F32, FRIT_SCALAR);
   const frit_computation *add = test_build(b, FRIT_OPS(frit_add(x, y)));
   test_rng rng = {1};
-  for (const composite *const *entry = ops_composites; *entry; entry++) {
-    const ir_op *op = &(*entry)->op;
+  for (size_t id = 0; id < COMPOSITE_COUNT; id++) {
+    const ir_op *op = &all_composites[id]->op;
     ck_assert_ptr_eq(builder_find_op(op->name, strlen(op->name)), op);
     for (int i = 0; i < USES; i++) try_once(op, &rng, (const frit_computation *[]){add, add, NULL});
+  }
+}
+END_TEST
+
+/* Stored text holds these names, so none may change. */
+START_TEST(released_names_are_still_read) {
+  static const char names[] =
+      "zeros_like full_like eye dimension_size shift_right clamp identity_n broadcast expand_dims "
+      "squeeze slice_minor slice_axis permute convert_layout stack take take_along_axis sum "
+      "product mean min max any all logsumexp softmax log_softmax cumsum cumprod cummin cummax "
+      "argmin argmax sorted argsort top_k einsum matmul matrix_transpose adjoint matrix_diag "
+      "matrix_diag_part matrix_set_diag tril triu trace vector_norm matrix_norm qr_explicit "
+      "slogdet slogdet_lu logdet det triangular_solve solve inverse lu_solve cholesky_solve lstsq "
+      "apply_q map if for scan square conjugate multiply_high is_finite next_after "
+      "reduce_precision total_order_key reinterpret digamma polygamma zeta erf_inv bessel_i0e "
+      "bessel_i1e complex_sign complex_sqrt complex_rsqrt complex_cbrt complex_exp complex_expm1 "
+      "complex_log complex_log1p complex_logistic complex_sin complex_cos complex_tan "
+      "complex_asin complex_acos complex_atan complex_sinh complex_cosh complex_tanh "
+      "complex_asinh complex_acosh complex_atanh complex_power complex_atan2 complex_less "
+      "complex_less_equal complex_greater complex_greater_equal complex_minimum complex_maximum "
+      "convolution reduce_window select_and_scatter fft ifft rfft irfft random_fold_in "
+      "random_bits random_uniform random_normal rng_bit_generator stop_gradient inverse_qr ";
+  for (const char *name = names; *name; name += strcspn(name, " ") + 1) {
+    size_t length = strcspn(name, " ");
+    ck_assert_msg(builder_find_op(name, length), "%.*s is gone", (int)length, name);
   }
 }
 END_TEST
@@ -106,6 +131,7 @@ START_TEST(any_allocation_may_fail) {
 END_TEST
 
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, released_names_are_still_read);
   tcase_add_test(tests, any_use_is_well_formed_or_refused_in_its_own_name);
   tcase_add_test(tests, any_allocation_may_fail);
 }

@@ -1,4 +1,5 @@
 /* Elementwise derivatives over the whole range of every type, against the textbook's formulas. */
+#include "builder/composites.h"
 #include "builder/transform/forward.h"
 #include "tests/builder/transform/checks.h"
 #include "tests/builder/transform/textbook.h"
@@ -201,8 +202,11 @@ static void expect_row(const ir_op *op) {
 START_TEST(every_maths_function_has_a_row) {
   for (int code = 0; code < OP_COUNT; code++)
     if (ir_ops[code].class == IR_CLASS_MATH) expect_row(&ir_ops[code]);
-  for (const composite *const *c = math_composites; *c; c++)
-    if (forward_rule_of(&(*c)->op).widens && (*c)->op.types & IR_FLOAT) expect_row(&(*c)->op);
+  for (size_t id = 0; id < COMPOSITE_COUNT; id++) {
+    const composite *c = all_composites[id];
+    bool is_function = c->elementwise && c != &ops_derivative && c->op.types & IR_FLOAT;
+    if (is_function && forward_rule_of(&c->op).widens) expect_row(&c->op);
+  }
 }
 END_TEST
 
