@@ -5,7 +5,7 @@ set -euo pipefail
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-passed=0 failed=0
+passed=0 failed=0 skipped=0
 
 # check DESCRIPTION COMMAND...: one test case. The command stops at its first failure.
 check() {
@@ -32,7 +32,9 @@ silent() {
 }
 
 finish() {
-  echo "$passed passed, $failed failed"
+  local skips=
+  ((skipped == 0)) || skips=", $skipped skipped"
+  echo "$passed passed, $failed failed$skips"
   ((failed == 0))
 }
 
