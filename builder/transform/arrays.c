@@ -21,6 +21,11 @@ frit_op array_real_product(frit_op a, frit_op b) {
                   frit_multiply(frit_imag(a), frit_imag(b)));
 }
 
+frit_op array_divide_by_real(frit_op x, frit_op divisor) {
+  if (!ir_type_in(x->shape.type, IR_COMPLEX)) return frit_divide(x, divisor);
+  return frit_complex(frit_divide(frit_real(x), divisor), frit_divide(frit_imag(x), divisor));
+}
+
 frit_op array_unfold(frit_op folded, frit_op x, frit_dims axes) {
   ir_list ascending = {0};
   if (!compose_axes(x, axes, &ascending)) return folded;

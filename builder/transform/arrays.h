@@ -15,6 +15,9 @@ frit_op array_keep(frit_op keep, frit_op x);
 /* real(a conj(b)): the dot product of complex numbers as points of the plane. */
 frit_op array_real_product(frit_op a, frit_op b);
 
+/* `x`, which may be complex, over a real `divisor`. */
+frit_op array_divide_by_real(frit_op x, frit_op divisor);
+
 /* Stretches a fold of `x` over `axes`, given in any order, back to the dims of `x`. */
 frit_op array_unfold(frit_op folded, frit_op x, frit_dims axes);
 

@@ -1,5 +1,6 @@
 /* The derivatives of ops that combine many elements. A body that is not recognised is first
  * written out on whole arrays, where the other rules apply to it. */
+#include "builder/math/formula.h"
 #include "builder/transform/arrays.h"
 #include "builder/transform/batch.h"
 #include "builder/transform/forward.h"
@@ -41,22 +42,31 @@ void forward_bilinear(const forward_step *s) {
 }
 
 static frit_ops slice_each(workspace *w, frit_ops arrays, int64_t axis, int64_t start,
-                           int64_t limit) {
+                           int64_t limit, int64_t stride) {
+  workspace_check(w, builder_of(arrays));
+  ir_extent_list limits = compose_dims(arrays.items[0], 0, IR_SCALAR);
+  ir_list starts = list_repeat(0, limits.count), strides = list_repeat(1, limits.count);
+  starts.items[axis] = start;
+  limits.items[axis] = ir_fixed(limit);
+  strides.items[axis] = stride;
   frit_op *items = values_new(w, arrays.count);
   for (size_t i = 0; i < arrays.count; i++)
-    items[i] = frit_slice_axis(arrays.items[i], axis, start, limit);
+    items[i] = compose_slice(arrays.items[i], ir_view(&starts), ir_extents_view(&limits),
+                             ir_view(&strides));
   return (frit_ops){items, arrays.count};
 }
 
-/* Folds an axis of `extent` down to one element, by halves. */
+/* Folds an axis of `extent` down to one element, by pairs. A product pairs the two halves, which
+ * is faster. Any other body might not commute, and pairs neighbours. */
 static frit_ops fold_axis(workspace *w, const ir_node *node, frit_ops arrays, int64_t axis,
                           int64_t extent) {
+  bool by_halves = array_body_code(node->attrs->body) == OP_MULTIPLY;
   for (; extent > 1; extent -= extent / 2) {
-    int64_t half = extent / 2;
-    frit_ops odd = slice_each(w, arrays, axis, 2 * half, extent);
-    arrays = combine(w, node, slice_each(w, arrays, axis, 0, half),
-                     slice_each(w, arrays, axis, half, 2 * half));
-    if (extent % 2 == 0) continue;
+    int64_t even = extent / 2 * 2, second = by_halves ? even / 2 : 1, stride = by_halves ? 1 : 2;
+    frit_ops odd = slice_each(w, arrays, axis, even, extent, 1);
+    arrays = combine(w, node, slice_each(w, arrays, axis, 0, even - second, stride),
+                     slice_each(w, arrays, axis, second, even, stride));
+    if (extent == even) continue;
     frit_op *joined = values_new(w, arrays.count);
     for (size_t i = 0; i < arrays.count; i++)
       joined[i] = frit_concatenate(FRIT_OPS(arrays.items[i], odd.items[i]), axis);
@@ -65,17 +75,18 @@ static frit_ops fold_axis(workspace *w, const ir_node *node, frit_ops arrays, in
   return arrays;
 }
 
+/* The last axis goes first, which keeps the elements in row-major order. */
 static frit_ops unfold_reduce(workspace *w, const ir_node *node, frit_ops operands) {
   size_t count = node->result_count;
-  frit_dims axes = node->attrs->axes;
   ir_extents dims = node->results->shape.dims;
   frit_op *inits = values_new(w, count), *folded = values_new(w, count);
   for (size_t i = 0; i < count; i++) inits[i] = compose_broadcast(operands.items[count + i], dims);
   frit_ops arrays = values_before(operands, count);
-  for (size_t i = 0; i < axes.count; i++) {
-    int64_t extent = static_extent(w, node, operands.items[0], axes.items[i]);
+  for (int64_t axis = ir_rank(operands.items[0]); axis-- > 0;) {
+    if (!ir_dims_has(node->attrs->axes, axis)) continue;
+    int64_t extent = static_extent(w, node, operands.items[0], axis);
     if (!extent) return (frit_ops){inits, count};
-    arrays = fold_axis(w, node, arrays, axes.items[i], extent);
+    arrays = fold_axis(w, node, arrays, axis, extent);
   }
   for (size_t i = 0; i < count; i++) folded[i] = compose_reshape(arrays.items[i], dims);
   return combine(w, node, (frit_ops){inits, count}, (frit_ops){folded, count});
@@ -100,18 +111,31 @@ static void reduce_extremum(const forward_step *s) {
   s->dy[0] = frit_divide(total, frit_maximum(winners, frit_scalar_like(x, 1)));
 }
 
-/* For run-time extents, which cannot be halved. Each element's slope is the product of the rest:
- * by division, with zeros counted apart. */
+/* The product of the elements before each one along `axis`, or after it. */
+static frit_op product_beside(frit_op x, int64_t axis, bool after) {
+  frit_builder *builder = frit_op_builder(x);
+  ir_extents line = IR_EXTENTS(ir_extent_of(x, axis));
+  frit_op neighbour = ADD(compose_iota(builder, FRIT_I64, line, 0), after ? 1 : -1);
+  frit_op is_edge = after ? EQ(neighbour, compose_size(builder, line)) : LT(neighbour, 0);
+  is_edge = compose_broadcast_in_dim(is_edge, x->shape.dims, FRIT_DIMS(axis));
+  return frit_cumulative(SELECT(is_edge, 1, frit_take(x, neighbour, axis)), axis, after,
+                         compose_reducer(builder, OP_MULTIPLY, x->shape.type));
+}
+
+/* For run-time extents, which cannot be halved. Each element's slope is the product of the rest.
+ * With no division in it, that holds at zeros, and to any order. */
 static void reduce_product(const forward_step *s) {
-  frit_op x = s->x[0], zero = frit_equal(x, frit_scalar_like(x, 0));
-  frit_dims axes = s->node->attrs->axes;
-  frit_op nonzero = frit_select(zero, frit_scalar_like(x, 1), x);
-  frit_op zeros = frit_convert(zero, FRIT_I64);
-  frit_op no_other_zero = frit_equal(array_unfold(frit_sum(zeros, axes), x, axes), zeros);
-  frit_op all = frit_multiply(frit_product(nonzero, axes), s->x[1]);
-  frit_op rest = array_keep(no_other_zero, frit_divide(array_unfold(all, x, axes), nonzero));
-  s->dy[0] = sparse_add(s->dx[0] ? frit_sum(frit_multiply(s->dx[0], rest), axes) : NULL,
-                        sparse_multiply(s->dx[1], frit_product(x, axes)));
+  frit_op x = compose_widen(s->x[0]), dx = s->dx[0] ? compose_widen(s->dx[0]) : NULL;
+  for (int64_t axis = ir_rank(x); axis-- > 0;) {
+    if (!ir_dims_has(s->node->attrs->axes, axis)) continue;
+    workspace_check(s->w, s->builder);
+    frit_op rest = MUL(product_beside(x, axis, false), product_beside(x, axis, true));
+    if (dx) dx = frit_sum(MUL(dx, rest), FRIT_DIMS(axis));
+    x = frit_product(x, FRIT_DIMS(axis));
+  }
+  frit_type type = s->x[0]->shape.type;
+  s->dy[0] = sparse_add(dx ? MUL(compose_as(dx, type), s->x[1]) : NULL,
+                        sparse_multiply(s->dx[1], compose_as(x, type)));
 }
 
 void forward_reduce(const forward_step *s) {
@@ -132,13 +156,15 @@ void forward_reduce(const forward_step *s) {
 
 static frit_ops unfold_cumulative(workspace *w, const ir_node *node, frit_ops operands) {
   frit_builder *builder = builder_of(operands);
-  int64_t axis = node->attrs->axis, extent = static_extent(w, node, operands.items[0], axis);
-  if (extent < 2) return operands;
+  int64_t axis = node->attrs->axis;
+  ir_extent extent = ir_extent_of(operands.items[0], axis);
+  if (ir_extent_or(extent, 2) < 2) return operands;
+  frit_op end = ir_is_runtime(extent) ? compose_size(builder, IR_EXTENTS(extent))
+                                      : index_constant(builder, ir_fixed_size(extent));
   frit_op x = array_move_axes(operands.items[0], axis, 1, 0);
   if (node->attrs->reverse) x = frit_reverse(x, FRIT_DIMS(0));
   frit_op first = stack_read(w, x, index_constant(builder, 0));
-  repeat loop = repeat_open(w, index_constant(builder, 1), index_constant(builder, extent),
-                            FRIT_OPS(first, x), FRIT_OPS(x));
+  repeat loop = repeat_open(w, index_constant(builder, 1), end, FRIT_OPS(first, x), FRIT_OPS(x));
   frit_op element = stack_read(w, loop.fixed.items[0], loop.index);
   frit_op next = combine(w, node, values_before(loop.carried, 1), FRIT_OPS(element)).items[0];
   frit_op y = stack_write(w, loop.carried.items[1], loop.index, next);

@@ -2,9 +2,14 @@
  *
  * A rule that needs a factorisation records it again. The optimiser shares equal nodes, so it is
  * computed once. */
+#include "builder/math/formula.h"
 #include "builder/transform/arrays.h"
 #include "builder/transform/composites.h"
 #include "builder/transform/forward.h"
+
+#include <float.h>
+#include <frit/math.h>
+#include <math.h>
 
 static frit_op top_left(frit_op a, int64_t rows, int64_t columns) {
   return frit_slice_minor(a, FRIT_DIMS(0, 0), FRIT_DIMS(rows, columns));
@@ -50,14 +55,13 @@ static frit_op divide_by_upper(frit_op b, frit_op upper) {
   return frit_triangular_solve(upper, b, FRIT_TRIANGULAR_UPPER | FRIT_TRIANGULAR_RIGHT_SIDE);
 }
 
-/* 1 / x off the diagonal, and 0 on it. */
-static frit_op off_diagonal_reciprocal(frit_op x) {
-  frit_op diagonal = on_diagonal(x), one = frit_scalar_like(x, 1);
-  return array_keep(frit_not(diagonal), frit_divide(one, frit_select(diagonal, one, x)));
-}
+static frit_op zeros_as_ones(frit_op x) { return SELECT(EQ(x, 0), 1, x); }
 
-static frit_op zeros_as_ones(frit_op x) {
-  return frit_select(frit_equal(x, frit_scalar_like(x, 0)), frit_scalar_like(x, 1), x);
+/* `tangent`, with NaN where there is no derivative. In reverse mode that reaches a gradient only if
+ * the program uses those elements: see transpose_scale.c. */
+static frit_op undefined_at(frit_op flags, frit_op tangent) {
+  frit_op one = frit_scalar(frit_op_builder(flags), ir_real_type(formula_type(tangent)), 1);
+  return array_divide_by_real(tangent, SELECT(flags, NAN, one));
 }
 
 void forward_substitute(const forward_step *s) {
@@ -152,8 +156,8 @@ static thin_qr differentiate_thin_qr(frit_op packed, frit_op taus, frit_op da) {
 }
 
 /* The reflectors are the L of an LU factorisation of I - q, and the taus are the diagonal of its U.
- * A tau of zero is a jump of the packed form, or else the last of a square matrix, on which nothing
- * else depends. */
+ * A tau of zero is a jump of the packed form, unless it is in the last row, where no reflector is
+ * stored. Whatever applies the reflectors reads the taus, so their NaN is enough. */
 void forward_qr(const forward_step *s) {
   frit_op packed = s->y[0];
   int64_t k = shorter_side(packed);
@@ -164,7 +168,9 @@ void forward_qr(const forward_step *s) {
   u = frit_matrix_set_diag(u, zeros_as_ones(s->y[1]));
   lu_tangents d = differentiate_lu(l, u, frit_negate(thin.dq), k);
   s->dy[0] = frit_add(pad_to(d.l, packed), pad_to(frit_triu(thin.dr, 0), packed));
-  s->dy[1] = frit_matrix_diag_part(d.u);
+  frit_op row = compose_iota(s->builder, FRIT_I64, s->y[1]->shape.dims, -1);
+  frit_op jumps = frit_and(EQ(s->y[1], 0), LT(row, (double)(ir_fixed_size_of(packed, -2) - 1)));
+  s->dy[1] = undefined_at(jumps, frit_matrix_diag_part(d.u));
 }
 
 /* The qr whose thin Q `node` forms, or NULL. */
@@ -228,27 +234,46 @@ static frit_op column_products(frit_op a, frit_op b) {
   return frit_sum(frit_real(frit_multiply(compose_conjugate(a), b)), FRIT_DIMS(-2));
 }
 
+/* Element (i, j) is values[j] - values[i]. */
+static frit_op gaps_of(frit_op values) { return SUB(as_row(values), as_column(values)); }
+
+/* Which values equal another. Their vectors are not unique, and have no derivative. */
+static frit_op is_repeated(frit_op gaps) {
+  return frit_any(frit_and(EQ(gaps, 0), frit_not(on_diagonal(gaps))), FRIT_DIMS(-2));
+}
+
+/* a / divisor, or 0 where the real `divisor` is 0. A select would also drop a NaN there. */
+static frit_op divide_unless_zero(frit_op a, frit_op divisor) {
+  return array_divide_by_real(a, SELECT(EQ(divisor, 0), INFINITY, divisor));
+}
+
 void forward_eigh(const forward_step *s) {
   const frit_op *y = with_vectors(s);
-  frit_op values = y[0], v = y[1], moved = frit_matmul(hermitian(s->dx[0]), v);
+  frit_op v = y[1], moved = frit_matmul(hermitian(s->dx[0]), v);
   s->dy[0] = column_products(v, moved);
   if (!s->node->attrs->vectors) return;
-  frit_op weights = off_diagonal_reciprocal(frit_subtract(as_row(values), as_column(values)));
-  s->dy[1] = frit_matmul(
-      v, frit_multiply(frit_matmul(frit_adjoint(v), moved), compose_as(weights, v->shape.type)));
+  frit_op gaps = gaps_of(y[0]),
+          turn = divide_unless_zero(frit_matmul(frit_adjoint(v), moved), gaps);
+  s->dy[1] = undefined_at(as_row(is_repeated(gaps)), frit_matmul(v, turn));
 }
 
-static frit_op plus_adjoint(frit_op a) { return frit_add(a, frit_adjoint(a)); }
-
-/* What of `moved` lies outside the columns of `basis`, over the singular values. */
-static frit_op outside(frit_op basis, frit_op moved, frit_op values) {
-  frit_op inside = frit_matmul(basis, frit_matmul(frit_adjoint(basis), moved));
-  return frit_divide(frit_subtract(moved, inside), as_row(values));
+/* The tangent of the singular vectors `basis`, from their `turn` within their own span. Where that
+ * is not the whole space, they also lean toward what of `moved` lies outside it. */
+static frit_op vectors_tangent(frit_op basis, frit_op turn, frit_op moved, frit_op values) {
+  frit_op tangent = frit_matmul(basis, turn), is_free = is_repeated(gaps_of(values));
+  if (compose_ok(basis) && !ir_extent_equal(ir_extent_of(basis, -2), ir_extent_of(basis, -1))) {
+    frit_op outside = SUB(moved, frit_matmul(basis, frit_matmul(frit_adjoint(basis), moved)));
+    tangent = ADD(tangent, divide_unless_zero(outside, as_row(values)));
+    is_free = frit_or(is_free, EQ(values, 0));
+  }
+  return undefined_at(as_row(is_free), tangent);
 }
 
+/* The Hermitian part of u^H da v turns u and v together, over the gaps between the values. The rest
+ * turns them apart, over the sums. No value is squared, so any scale stays in range. */
 void forward_svd(const forward_step *s) {
   const frit_op *y = with_vectors(s);
-  frit_op da = s->dx[0];
+  frit_op da = s->dx[0], values = y[0];
   int64_t m = ir_fixed_size_of(da, -2), n = ir_fixed_size_of(da, -1), k = shorter_side(da);
   frit_op u = frit_slice_axis(y[1], -1, 0, k), v = frit_adjoint(frit_slice_axis(y[2], -2, 0, k));
   frit_op moved = frit_matmul(da, v);
@@ -258,22 +283,14 @@ void forward_svd(const forward_step *s) {
     workspace_fail(s->w, FRIT_ERROR_UNSUPPORTED, s->node,
                    "cannot differentiate the full singular vectors of %s, which are not unique",
                    ir_shape_text(da->shape).text);
-  frit_op values = compose_as(y[0], da->shape.type), row = as_row(values),
-          column = as_column(values);
-  frit_op gaps =
-      off_diagonal_reciprocal(frit_multiply(frit_add(row, column), frit_subtract(row, column)));
-  frit_op inner = frit_matmul(frit_adjoint(u), moved);
-  frit_op turn = frit_multiply(plus_adjoint(frit_multiply(inner, row)), gaps);
-  if (ir_type_in(da->shape.type, IR_COMPLEX)) { /* u takes all of each pair's change of phase */
-    frit_op skew = array_keep(on_diagonal(inner), frit_subtract(inner, frit_adjoint(inner)));
-    turn = frit_add(turn, frit_divide(skew, scaled(2, zeros_as_ones(row))));
-  }
-  frit_op du = frit_matmul(u, turn);
-  frit_op dv = frit_matmul(v, frit_multiply(plus_adjoint(frit_multiply(inner, column)), gaps));
-  if (m > n) du = frit_add(du, outside(u, moved, values));
-  if (n > m) dv = frit_add(dv, outside(v, frit_matmul(frit_adjoint(da), u), values));
-  s->dy[1] = du;
-  s->dy[2] = frit_adjoint(dv);
+  frit_op half = scaled(0.5, frit_matmul(frit_adjoint(u), moved)), mirror = frit_adjoint(half);
+  frit_op together = divide_unless_zero(ADD(half, mirror), gaps_of(values));
+  frit_op sums = ADD(as_row(values), as_column(values));
+  if (ir_type_in(da->shape.type, IR_FLOAT)) sums = SELECT(on_diagonal(sums), 0, sums);
+  frit_op apart = divide_unless_zero(SUB(half, mirror), sums);
+  s->dy[1] = vectors_tangent(u, ADD(together, apart), moved, values);
+  s->dy[2] = frit_adjoint(
+      vectors_tangent(v, SUB(together, apart), frit_matmul(frit_adjoint(da), u), values));
 }
 
 /* trace(a da). In reverse this only scales the transpose of `a`. */
@@ -319,7 +336,35 @@ static frit_op upper_adjugate(frit_op u, int64_t n) {
   frit_op core = frit_substitute(frit_multiply(u, between), identity_like(u), false, true);
   frit_op before = as_column(exclusive_product(d, n, false));
   frit_op after = as_row(exclusive_product(d, n, true));
-  return frit_triu(frit_multiply(frit_multiply(core, before), after), 0);
+  return frit_multiply(frit_multiply(core, before), after);
+}
+
+/* 2^k for whole numbers `k`, as `type`. Past the normal numbers it is 0 or infinity. */
+static frit_op power_of_two(frit_op k, frit_type type) {
+  frit_type real = formula_type(k);
+  int bias = real == FRIT_F32 ? FLT_MAX_EXP - 1 : DBL_MAX_EXP - 1;
+  frit_op exponent = frit_convert(MIN(MAX(ADD(k, bias), 0), 2 * bias + 1), FRIT_I32);
+  exponent = compose_as(exponent, ir_integer_type(ir_type_bits(real), true));
+  return compose_as(frit_bitcast(SHIFT_LEFT(exponent, formula_mantissa_bits(real)), real), type);
+}
+
+/* Element (i, j) of `a` times factors[i] and factors[j]. */
+static frit_op scaled_both_ways(frit_op a, frit_op factors) {
+  return MUL(MUL(a, as_column(factors)), as_row(factors));
+}
+
+/* The products in upper_adjugate may leave the range on the way to a result within it. So row and
+ * column i are first divided by a power of two near the root of d(i). Rounding the running sum of
+ * the exponents, not each, keeps the product of any run of the new diagonal near 1. */
+static frit_op balanced_upper_adjugate(frit_op u, int64_t n) {
+  frit_type type = formula_type(u);
+  frit_op logs = MUL(frit_log(frit_abs(frit_matrix_diag_part(u))), M_LOG2E / 2);
+  logs = array_keep(frit_is_finite(logs), logs);
+  frit_op run = frit_cumsum(logs, -1),
+          k = SUB(frit_round_even(run), frit_round_even(SUB(run, logs)));
+  frit_op core = upper_adjugate(scaled_both_ways(u, power_of_two(frit_negate(k), type)), n);
+  frit_op others = SUB(as_column(frit_sum(k, FRIT_DIMS(-1))), k);
+  return frit_triu(scaled_both_ways(core, power_of_two(others, type)), 0);
 }
 
 /* From P a = L U: adj(a) = det(P) adj(U) L^-1 P. */
@@ -333,7 +378,7 @@ static frit_op adjugate(frit_op a) {
   frit_op p =
       frit_equal(as_column(lu.permutation), compose_iota(builder, FRIT_I32, a->shape.dims, -1));
   frit_op signed_p = array_keep(p, as_column(as_column(sign)));
-  return frit_matmul(upper_adjugate(lu.l_and_u, ir_fixed_size_of(a, -1)),
+  return frit_matmul(balanced_upper_adjugate(lu.l_and_u, ir_fixed_size_of(a, -1)),
                      frit_substitute(lu.l_and_u, signed_p, true, true));
 }
 

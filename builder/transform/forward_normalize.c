@@ -48,12 +48,6 @@ static bool is_euclidean(const ir_node *node) {
          (!method || (strcmp(method, "1") != 0 && strcmp(method, "infinity") != 0));
 }
 
-/* `x`, which may be complex, over a real `divisor`. */
-static frit_op divided(frit_op x, frit_op divisor) {
-  if (!ir_type_in(formula_type(x), IR_COMPLEX)) return DIV(x, divisor);
-  return frit_complex(DIV(frit_real(x), divisor), DIV(frit_imag(x), divisor));
-}
-
 /* The slope is x / |x|, or 0 for the zero vector. It is formed from x over its greatest magnitude,
  * as |x| itself may overflow or be subnormal. */
 void forward_vector_norm(const forward_step *s) {
@@ -63,7 +57,8 @@ void forward_vector_norm(const forward_step *s) {
   }
   frit_op x = s->x[0];
   frit_op scale = frit_stop_gradient(frit_vector_norm(x, FRIT_NORM_INFINITY, s->node->attrs->axes));
-  frit_op is_zero = EQ(scale, 0), scaled = divided(x, unfolded(s, SELECT(is_zero, 1, scale)));
+  frit_op is_zero = EQ(scale, 0),
+          scaled = array_divide_by_real(x, unfolded(s, SELECT(is_zero, 1, scale)));
   frit_op length = frit_sqrt(SELECT(is_zero, 1, total(s, array_real_product(scaled, scaled))));
   s->dy[0] = DIV(total(s, array_real_product(s->dx[0], scaled)), length);
 }

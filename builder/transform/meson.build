@@ -16,5 +16,6 @@ sources += files(
   'transpose.c',
   'transpose_loop.c',
   'transpose_primitives.c',
+  'transpose_scale.c',
   'workspace.c',
 )

@@ -46,6 +46,9 @@ _Noreturn void transpose_refuse(workspace *w, const ir_node *node);
 /* The rules of the linear primitives. */
 void transpose_primitive(const transpose_step *s);
 
+/* What a multiply or a divide by the known `factor` passes back. */
+frit_op transpose_scale(const transpose_step *s, frit_op factor);
+
 /* The two sweeps of a loop. `note` is NULL if there will be no second. */
 frit_ops transpose_record_loop(const walk *at, void **note);
 void transpose_return_loop(const transpose_step *s, const void *note);

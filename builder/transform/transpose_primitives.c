@@ -3,6 +3,8 @@
 #include "builder/transform/arrays.h"
 #include "builder/transform/transpose.h"
 
+#include <sys/param.h>
+
 static frit_op cotangent(const transpose_step *s) { return s->ct.items[0]; }
 
 static ir_shape shape_of(const transpose_step *s, size_t i) {
@@ -44,10 +46,6 @@ static frit_op pull_convert(const transpose_step *s, frit_op ct) {
 static frit_op pull_imag(const transpose_step *s, frit_op ct) {
   if (!ir_type_in(shape_of(s, 0).type, IR_COMPLEX)) return NULL;
   return frit_complex(frit_scalar_like(ct, 0), frit_negate(ct));
-}
-
-static frit_op pull_divide(const transpose_step *s, frit_op ct) {
-  return frit_divide(ct, known(s, 1));
 }
 
 static frit_op pull_with_layout(const transpose_step *s, frit_op ct) {
@@ -122,18 +120,6 @@ static frit_op pad_axis(frit_op x, int64_t axis, int64_t before, int64_t after, 
   return pad_with_zeros(x, &low, &high, &interior);
 }
 
-/* Windows that do not overlap, as in pooling, are laid end to end. */
-static frit_op join_windows(frit_op ct, window w) {
-  int64_t last = ir_rank(ct) - 1, span = (w.size - 1) * w.dilation + 1;
-  int64_t step = w.count > 1 ? w.stride : span;
-  ir_extent_list dims = compose_dims(ct, 1, IR_SCALAR);
-  dims.items[w.axis] = ir_fixed(w.count * step);
-  frit_op filled = pad_axis(ct, last, 0, step - span, w.size > 1 ? w.dilation - 1 : 0);
-  frit_op joined =
-      compose_reshape(array_move_axes(filled, last, 1, w.axis + 1), ir_extents_view(&dims));
-  return pad_axis(joined, w.axis, 0, w.extent - w.count * step, 0);
-}
-
 /* Element i gets ct[w, j] wherever w * stride + j * dilation = i. With ct spread out by the stride,
  * those lie on a diagonal of the window at i, read backwards. So each sum reads, and none
  * scatters. */
@@ -143,6 +129,26 @@ static frit_op sum_windows(frit_op ct, window w) {
   frit_op windows = frit_windows(frit_reverse(padded, FRIT_DIMS(last)), FRIT_DIMS(w.axis),
                                  FRIT_DIMS(w.size), FRIT_DIMS(1), FRIT_DIMS(w.dilation));
   return frit_sum(frit_diagonal(windows, last, last + 1), FRIT_DIMS(last));
+}
+
+/* Cuts each window into pieces of one stride, and lays those end to end. Where windows overlap,
+ * pieces are summed as if the stride were 1, so no work goes to the zeros that would spread them. */
+static frit_op join_windows(frit_op ct, window w) {
+  int64_t last = ir_rank(ct) - 1, span = (w.size - 1) * w.dilation + 1;
+  int64_t step = w.count > 1 ? w.stride : span, pieces = howmany(span, step);
+  int64_t places = w.count + pieces - 1;
+  ir_extent_list dims = compose_dims(ct, 1, IR_SCALAR);
+  dims.items[w.axis] = ir_fixed(places * step);
+  ir_extent_list cut = compose_dims(ct, 1, IR_EXTENTS(ir_fixed(pieces), ir_fixed(step)));
+  ct = pad_axis(ct, last, 0, pieces * step - span, w.size > 1 ? w.dilation - 1 : 0);
+  if (pieces > 1) {
+    ct = array_move_axes(compose_reshape(ct, ir_extents_view(&cut)), last + 1, 1, w.axis + 1);
+    if (compose_ok(ct)) ct = sum_windows(ct, (window){w.axis, places, w.count, pieces, 1, 1});
+  } else {
+    ct = array_move_axes(ct, last, 1, w.axis + 1);
+  }
+  ct = compose_reshape(ct, ir_extents_view(&dims));
+  return pad_axis(ct, w.axis, 0, w.extent - places * step, 0);
 }
 
 static frit_op pull_windows(const transpose_step *s, frit_op ct) {
@@ -161,7 +167,7 @@ static frit_op pull_windows(const transpose_step *s, frit_op ct) {
     if (w.size == 1 && w.count == w.extent)
       ct = frit_squeeze(ct, -1);
     else
-      ct = overlap ? sum_windows(ct, w) : join_windows(ct, w);
+      ct = overlap && w.stride <= w.dilation ? sum_windows(ct, w) : join_windows(ct, w);
   }
   return compose_as(ct, shape_of(s, 0).type);
 }
@@ -199,7 +205,6 @@ static pull_fn *const pulls[OP_COUNT] = {
     [OP_CONVERT] = pull_convert,
     [OP_REAL] = pull_convert,
     [OP_IMAG] = pull_imag,
-    [OP_DIVIDE] = pull_divide,
     [OP_WITH_LAYOUT] = pull_with_layout,
     [OP_BROADCAST_IN_DIM] = pull_broadcast,
     [OP_RESHAPE] = pull_reshape,
@@ -375,9 +380,10 @@ void transpose_primitive(const transpose_step *s) {
     break;
   case OP_MULTIPLY: {
     size_t i = transpose_is_linear(s, 0) ? 0 : 1;
-    transpose_give(s, i, frit_multiply(ct, known(s, 1 - i)));
+    transpose_give(s, i, transpose_scale(s, known(s, 1 - i)));
     break;
   }
+  case OP_DIVIDE: transpose_give(s, 0, transpose_scale(s, known(s, 1))); break;
   case OP_PAD: transpose_pad(s); break;
   case OP_CONCATENATE: transpose_concatenate(s); break;
   case OP_DYNAMIC_UPDATE_SLICE: transpose_dynamic_update_slice(s); break;

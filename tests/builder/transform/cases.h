@@ -101,6 +101,8 @@ static const rule_case cases[] = {
 
   REDUCE("add"), REDUCE("mul"), REDUCE("max"), REDUCE("min"), REDUCE("odd"),
   CASE("%x: f64[n,2], %k: f64", "%y = reduce %x, %k {axes = [0], body = @mul}"),
+  CASE("%x: f64[n,2,k], %k: f64", "%y = reduce %x, %k {axes = [2, 0], body = @mul}"),
+  UNARY("f64[2,n]", "cumulative", "{axis = 1, reverse = true, body = @odd}"),
   CASE("%x: f64[0,2], %k: f64", "%y = reduce %x, %k {axes = [0], body = @odd}"),
   PAIR("%a: f64[2,5], %b: f64[2,5], %k: f64", "%y, %z = reduce %a, %b, %k, %k {axes = [1], body = @best}"),
   UNARY("f64[n,4]", "mean", "{axes = [0]}"), UNARY("f64[2,3,4]", "logsumexp", "{axes = [-1,0]}"),
