@@ -36,9 +36,11 @@ static void multiply_vector(const product *p, int rows, int columns, bool transp
 static void multiply_block(const product *p, int rows, int columns, const void *a, const void *b,
                            void *c) {
   int k = (int)p->k;
-  if (p->n == 1) {
+  /* OpenBLAS 0.3.21's complex gemv reads one element past its vector, which may be unmapped. */
+  bool is_real = p->type == FRIT_F32 || p->type == FRIT_F64;
+  if (is_real && p->n == 1) {
     multiply_vector(p, rows, k, p->a.transposed == CblasTrans, a, p->a.stride, b, c);
-  } else if (p->m == 1) {
+  } else if (is_real && p->m == 1) {
     multiply_vector(p, columns, k, p->b.transposed != CblasTrans, b, p->b.stride, a, c);
   } else {
 #define GEMM(SCALAR)                                                                               \
