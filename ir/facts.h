@@ -25,7 +25,12 @@ ir_opcode ir_reducer_op(const ir_function *reducer, size_t i);
 /* Whether all it does with accumulator `i` and its element is to compare them and pick one. */
 bool ir_reducer_only_chooses(const ir_function *reducer, size_t i);
 
-/* Whether folding in a value twice is the same as once, so that the init can start every part. */
+/* Whether it is known to give the same for its operands in either order. Only then may a fold take
+ * its elements out of order. */
+bool ir_reducer_commutes(const ir_function *reducer);
+
+/* Whether folding a value with itself gives that value. If the reducer also commutes, the init can
+ * start every part of a fold. */
 bool ir_reducer_is_idempotent(const ir_function *reducer);
 
 /* Whether every accumulator has an identity, which parts can then start from. */

@@ -1,6 +1,17 @@
-sources += files('append.c', 'element.c', 'extent.c', 'facts.c', 'function.c', 'loops.c', 'op.c', 'shape.c')
+sources += files(
+  'accumulate.c',
+  'append.c',
+  'commute.c',
+  'element.c',
+  'extent.c',
+  'facts.c',
+  'function.c',
+  'loops.c',
+  'op.c',
+  'program.c',
+  'shape.c',
+)
 subdir('infer')
 subdir('print')
 subdir('interpret')
 subdir('passes')
-sources += files('program.c')

@@ -15,6 +15,7 @@ static uint64_t mix(uint64_t hash, rt_bytes bytes) {
 static char *entry_path(const jit_job *job, const jit_archive *wanted) {
   const char *tuning = jit_tuning(&job->target);
   uint64_t hash = rt_hash_bytes(job->target.features, tuning, strlen(tuning));
+  hash = rt_hash_bytes(hash, &job->target.caches, sizeof job->target.caches);
   hash = mix(mix(mix(hash, wanted->producer), wanted->settings), wanted->program);
   rt_text path = {0};
   rt_print(&path, "%s/%016" PRIx64 ".fritx", job->options->cache_directory, hash);

@@ -13,17 +13,18 @@ frit_executable *jit_compile(jit_job *job, rt_bytes settings) {
   return executable;
 }
 
-frit_executable *frit_compile(const frit_computation *computation, const frit_options *options,
-                              frit_error **error) {
+frit_executable *jit_compile_trial(const frit_computation *computation, const frit_options *options,
+                                   jit_trial *trial, frit_error **error) {
   jit_job job;
   rt_text settings = {0};
   frit_executable *executable = NULL;
   if (jit_begin(&job, computation, options, error) &&
       rt_check_features(job.target.features, error)) {
+    job.trial = trial;
     jit_encode_settings(&settings, &job.options->code);
     if (settings.failed)
       rt_fail_memory(error);
-    else if (job.options->cache_directory)
+    else if (job.options->cache_directory && !trial)
       executable = jit_compile_cached(&job, rt_bytes_of(&settings));
     else
       executable = jit_compile(&job, rt_bytes_of(&settings));
@@ -31,4 +32,9 @@ frit_executable *frit_compile(const frit_computation *computation, const frit_op
   rt_release(settings.bytes);
   jit_end(&job);
   return executable;
+}
+
+frit_executable *frit_compile(const frit_computation *computation, const frit_options *options,
+                              frit_error **error) {
+  return jit_compile_trial(computation, options, NULL, error);
 }

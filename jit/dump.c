@@ -38,10 +38,11 @@ static char *print_stage(const jit_job *job, frit_stage stage, bool dot) {
 }
 
 static char *dump(const frit_computation *computation, const frit_options *options,
-                  frit_stage stage, bool dot, frit_error **error) {
+                  frit_stage stage, bool dot, jit_trial *trial, frit_error **error) {
   jit_job job;
   bool going = jit_begin(&job, computation, options, error) && check_stage(stage, dot, error);
   job.readable = true;
+  job.trial = trial;
   going = going && jit_lower(&job, stage) &&
           (stage != FRIT_STAGE_ASM || jit_generate(&job, LLVMAssemblyFile));
   char *text = going ? print_stage(&job, stage, dot) : NULL;
@@ -49,12 +50,17 @@ static char *dump(const frit_computation *computation, const frit_options *optio
   return text;
 }
 
+char *jit_dump_trial(const frit_computation *computation, const frit_options *options,
+                     frit_stage stage, jit_trial *trial, frit_error **error) {
+  return dump(computation, options, stage, false, trial, error);
+}
+
 char *frit_dump(const frit_computation *computation, const frit_options *options, frit_stage stage,
                 frit_error **error) {
-  return dump(computation, options, stage, false, error);
+  return dump(computation, options, stage, false, NULL, error);
 }
 
 char *frit_dump_dot(const frit_computation *computation, const frit_options *options,
                     frit_stage stage, frit_error **error) {
-  return dump(computation, options, stage, true, error);
+  return dump(computation, options, stage, true, NULL, error);
 }

@@ -67,11 +67,15 @@ static bool optimize(jit_job *job) {
 }
 
 static bool make_plan(jit_job *job) {
-  lower_options options = {.isa = job->target.isa,
+  lower_options options = {.machine = machine_for(job->target.isa, job->target.caches),
                            .fuse = !job->options->code.unfused,
                            .fast_math = job->options->code.fast_math,
                            .dimensions = ir_dimensions(job->source)};
+  jit_trial *trial = job->trial;
+  if (trial && trial->adjust) trial->adjust(trial->context, &options.machine);
+  if (trial) options.picker = (lower_picker){trial->pick, trial->context};
   job->plan = plan_create(job->optimized, &options, job->error);
+  if (trial && job->plan) trial->report = plan_report(job->plan);
   return job->plan;
 }
 

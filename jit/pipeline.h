@@ -4,6 +4,7 @@
 #define FRIT_JIT_PIPELINE_H
 
 #include "jit/target.h"
+#include "jit/trial.h"
 #include "runtime/options.h"
 #include "runtime/signature.h"
 
@@ -20,6 +21,7 @@ typedef struct jit_job {
   jit_target target;
   bool *column_major_parameters, *column_major_results; /* a flag for each */
   bool readable;                                        /* LLVM's values keep their names */
+  jit_trial *trial;                                     /* NULL outside tests */
   frit_error **error;
 
   ir_function *optimized;

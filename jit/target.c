@@ -48,11 +48,23 @@ static lower_isa isa_for(rt_features features) {
   return rt_features_include(features, RT_X86_64_V3) ? LOWER_AVX2 : LOWER_SSE2;
 }
 
+static machine_caches caches_of_host;
+
+static void read_host_caches(void) { caches_of_host = machine_host_caches(); }
+
+/* Asking takes many CPUID instructions, each of which a virtual machine has to trap. */
+static machine_caches host_caches(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, read_host_caches);
+  return caches_of_host;
+}
+
 bool jit_find_target(const char *name, jit_target *target, frit_error **error) {
   for (size_t i = 0; i < COUNT_OF(cpus); i++) {
     if (name && strcmp(name, cpus[i].name) != 0) continue;
     rt_features features = i == NATIVE ? rt_host_features() : cpus[i].features;
-    *target = (jit_target){i, cpus[i].name, features, isa_for(features)};
+    *target = (jit_target){i, cpus[i].name, features, isa_for(features),
+                           i == NATIVE ? host_caches() : (machine_caches){0}};
     return true;
   }
   rt_text message = {0};

@@ -13,6 +13,7 @@ typedef struct jit_target {
   const char *name;
   rt_features features;
   lower_isa isa;
+  machine_caches caches; /* the host's; a named CPU has none, and so gets the same ones anywhere */
 } jit_target;
 
 /* NULL names the native CPU. */

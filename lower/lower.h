@@ -1,14 +1,25 @@
-/* From an optimised function to LLVM IR, in two steps: plan the kernels, then emit them. */
+/* From an optimised function to LLVM IR. A plan is made in two steps, and then emitted:
+ *   fuse/      decides what is stored, and which computations share a kernel;
+ *   schedule/  decides how each kernel runs, and verifies that;
+ *   emit/      writes what the schedules say. */
 #ifndef FRIT_LOWER_LOWER_H
 #define FRIT_LOWER_LOWER_H
 
 #include "ir/ir.h"
-#include "lower/isa.h"
+#include "lower/machine.h"
+#include "lower/strategy.h"
 
 #include <llvm-c/Types.h>
 
+/* Lets a test take any of the `count` legal candidates at each decision. `pick` may be NULL. */
+typedef struct lower_picker {
+  size_t (*pick)(void *context, size_t count, size_t cheapest);
+  void *context;
+} lower_picker;
+
 typedef struct lower_options {
-  lower_isa isa;
+  lower_machine machine;
+  lower_picker picker;
   bool fuse;
   bool fast_math;        /* elementwise code may be contracted to FMA */
   ir_extents dimensions; /* the run-time dimensions, in the order of the entry point's `dims` */
@@ -16,7 +27,8 @@ typedef struct lower_options {
 
 typedef struct lower_plan lower_plan;
 
-/* Decides kernels, their order and every buffer. Keeps what it needs of its arguments. */
+/* Decides kernels, their order, their schedules and every buffer. Keeps what it needs of its
+ * arguments. A schedule that does not verify is a FRIT_ERROR_INTERNAL. */
 lower_plan *plan_create(const ir_function *optimized, const lower_options *options,
                         frit_error **error);
 void plan_free(lower_plan *plan);
@@ -26,6 +38,15 @@ size_t plan_kernel_count(const lower_plan *plan);
 
 /* The parameter that a result merely repeats, or -1. Those two may be the same buffer. */
 int64_t plan_result_source(const lower_plan *plan, size_t result);
+
+typedef struct lower_report {
+  strategy_set strategies;
+  /* In rough instructions on single elements: what the plan runs, all that it repeats included, and
+   * what running each op of the program once would take. */
+  double work, program_work;
+} lower_report;
+
+lower_report plan_report(const lower_plan *plan);
 
 void plan_print(rt_text *text, const lower_plan *plan);
 void plan_print_dot(rt_text *text, const lower_plan *plan);

@@ -12,8 +12,9 @@ FRIT_BEGIN_DECLS
 /* Every axis of `x`, as in frit_sum(x, frit_all_axes(x)). The list is never freed. */
 FRIT_API frit_dims frit_all_axes(frit_op x);
 
-/* Folds `axes` with `body`, which maps two scalars to one and is taken to be associative and
- * commutative. The scalar `init` enters each result exactly once, and need not be an identity. */
+/* Folds `axes` with `body`, which maps two scalars to one and is taken to be associative. It
+ * need not commute: each result folds the scalar `init`, then its elements in row-major order.
+ * `init` need not be an identity. Arithmetic on f16 and bf16 is done in f32, and rounded once. */
 FRIT_API frit_op frit_reduce(frit_op x, frit_op init, frit_dims axes, const frit_computation *body);
 
 /* Folds N arrays of the same dims together, and stores N results. `body` maps N accumulators, then

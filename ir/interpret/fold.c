@@ -37,7 +37,10 @@ void interpret_reduce(const step *s) {
   size_t count = s->node->result_count;
   reduction r = {s->operands, count, body_of(s->machine, s->attrs->body), {0}};
   grid kept;
-  grid_over(&r.along, s->operands, s->attrs->axes);
+  ir_list in_order = {0};
+  for (int64_t d = 0; d < (int64_t)s->operands->dims.count; d++)
+    if (ir_dims_has(s->attrs->axes, d)) ir_list_add(&in_order, d);
+  grid_over(&r.along, s->operands, ir_view(&in_order));
   grid_beside(&kept, s->operands, s->attrs->axes);
   array room = array_temporary(s->machine, MOST_ROWS, count * sizeof(ir_element));
   ir_element *rows = (ir_element *)room.data;

@@ -130,10 +130,10 @@ static void dispatch(const step *s) {
   case OP_DYNAMIC_SLICE: interpret_dynamic_slice(s); return;
   case OP_GATHER: interpret_gather(s); return;
   case OP_DYNAMIC_UPDATE_SLICE: interpret_dynamic_update_slice(s); return;
-  case OP_SCATTER: interpret_scatter(s); return;
-  case OP_REDUCE: interpret_reduce(s); return;
+  case OP_SCATTER: interpret_accumulating(s, interpret_scatter); return;
+  case OP_REDUCE: interpret_accumulating(s, interpret_reduce); return;
   case OP_DOT_GENERAL: interpret_dot(s); return;
-  case OP_CUMULATIVE: interpret_cumulative(s); return;
+  case OP_CUMULATIVE: interpret_accumulating(s, interpret_cumulative); return;
   case OP_SORT: interpret_sort(s); return;
   case OP_WHILE: interpret_while(s); return;
   case OP_CASE: interpret_case(s); return;
@@ -247,6 +247,7 @@ bool ir_interpret(const ir_function *function, const int64_t *sizes, const void 
   m.arena.escape = m.scratch.escape = &m.escape;
   bool ran = run_entry(&m, function, args, results);
   array_release_all(&m);
+  release_wide_bodies(&m);
   rt_arena_release(&m.scratch);
   rt_arena_release(&m.arena);
   return ran;

@@ -10,6 +10,13 @@
 
 typedef struct block block;
 
+/* The body of a node that accumulates in a wider type, made when the node first runs. */
+typedef struct wide_body {
+  const ir_node *node;
+  ir_function *function;
+  const struct wide_body *previous;
+} wide_body;
+
 typedef struct machine {
   jmp_buf escape;
   frit_error **error;
@@ -17,7 +24,8 @@ typedef struct machine {
   const int64_t *sizes;
   rt_arena arena;   /* lasts for the whole run */
   rt_arena scratch; /* lasts for one matrix */
-  rt_table frames;
+  rt_table frames, wide_bodies;
+  const wide_body *last_wide_body;
   block *blocks; /* all that are live */
 } machine;
 
@@ -134,6 +142,10 @@ void interpret_reduce(const step *s);
 void interpret_dot(const step *s);
 void interpret_cumulative(const step *s);
 void interpret_sort(const step *s);
+
+/* wider.c: runs `op`, which is a reduce, cumulative or scatter, in its accumulators' types. */
+void interpret_accumulating(const step *s, void (*op)(const step *));
+void release_wide_bodies(machine *m);
 
 /* batch.c */
 void interpret_matrices(const step *s);

@@ -7,4 +7,5 @@ sources += files(
   'movement.c',
   'scalar.c',
   'spectral.c',
+  'wider.c',
 )

@@ -30,6 +30,18 @@ ir_function *rewrite_scratch_function(rewriter *r) {
   return rewrite_new_function(r->run, "scratch");
 }
 
+static ir_function *finish(rewrite_run *run, const ir_function *function, frit_ops results) {
+  ir_function **slot = new_slot(run);
+  *slot = ir_extract(function, results, &run->error);
+  if (!*slot) leave(run);
+  return *slot;
+}
+
+ir_function *rewrite_extract(rewriter *r, const ir_function *function, frit_ops results) {
+  rewrite_check(r, function);
+  return finish(r->run, function, results);
+}
+
 typedef struct shared_node {
   const ir_node *node;
   ir_value **results;
@@ -179,13 +191,6 @@ static const ir_function *share_body(rewrite_run *run, ir_function *body) {
   return earlier ? earlier : body;
 }
 
-static ir_function *finish(rewrite_run *run, const ir_function *function, frit_ops results) {
-  ir_function **slot = new_slot(run);
-  *slot = ir_extract(function, results, &run->error);
-  if (!*slot) leave(run);
-  return *slot;
-}
-
 const ir_function *rewrite_finish_body(rewrite_run *run, const ir_function *function,
                                        frit_ops results) {
   return share_body(run, finish(run, function, results));
@@ -220,7 +225,10 @@ static ir_value **bind_parameters(rewriter *r, const ir_function *body, body_for
 }
 
 static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, body_form form) {
-  rewriter r = {.run = run, .arena = &run->arena, .out = rewrite_new_function(run, body->name)};
+  rewriter r = {.run = run,
+                .arena = &run->arena,
+                .out = rewrite_new_function(run, body->name),
+                .context = run->pass->context};
   size_t count = form.results ? form.result_count : body->results.count;
   bool *wanted = RT_NEW(r.arena, bool, body->results.count);
   for (size_t i = 0; i < count; i++) wanted[form.results ? form.results[i] : i] = true;
@@ -230,8 +238,7 @@ static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, 
   ir_value **results = RT_NEW(r.arena, ir_value *, count);
   for (size_t i = 0; i < count; i++) results[i] = all[form.results ? form.results[i] : i];
   if (run->pass->fresh_results) make_fresh(&r, results, count);
-  rewrite_check(&r, r.out);
-  return finish(run, r.out, (frit_ops){results, count});
+  return rewrite_extract(&r, r.out, (frit_ops){results, count});
 }
 
 const ir_function *rewrite_body(rewrite_run *run, const ir_function *body, body_form form) {

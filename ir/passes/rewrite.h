@@ -15,7 +15,8 @@ typedef struct rewrite_pass {
   rewrite_rule *rule;
   /* Copy, by with_layout, each result that is a parameter, a constant or a repeat. */
   bool fresh_results;
-  bool hoists; /* move arithmetic on constants out of loops and branches */
+  bool hoists;         /* move arithmetic on constants out of loops and branches */
+  const void *context; /* for the rule */
 } rewrite_pass;
 
 /* `again`, if not NULL, tells whether a second run could find more. */
@@ -27,6 +28,7 @@ struct rewriter {
   rt_arena *arena; /* running out of memory leaves the pass, as any other failure does */
   ir_function *out;
   rt_table shared;
+  const void *context; /* the pass's */
 };
 
 /* Adds a node, applies the rule to it, and gives its results. */
@@ -39,6 +41,8 @@ ir_value *rewrite_number(rewriter *r, ir_shape shape, double number);
 
 /* A function for the rule's own use, which the pass releases. */
 ir_function *rewrite_scratch_function(rewriter *r);
+/* The finished function that gives `results` of such a one. The pass releases that too. */
+ir_function *rewrite_extract(rewriter *r, const ir_function *function, frit_ops results);
 
 /* Leaves the pass if `function` has failed. */
 void rewrite_check(rewriter *r, const ir_function *function);

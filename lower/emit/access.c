@@ -4,11 +4,8 @@
 #include <string.h>
 
 enum {
-  MOST_CHOICES = 16,       /* selecting among this many elements beats a gather */
-  MOST_SCALAR_CHOICES = 4, /* and among this many keeps a tile in registers */
-  LONGEST_SHUFFLED_STRIDE = 4,
-  MOST_SINGLE_LANES = 4,
-  NARROWEST_STREAM = 16
+  MOST_RUNS = 4,        /* that one shuffle of joined vectors can pick from */
+  NARROWEST_STREAM = 16 /* bytes in the narrowest vector that can be stored past the cache */
 };
 
 /* A view's real or imaginary parts as they are stored, and the lanes that may touch them. */
@@ -89,9 +86,9 @@ void prefetch(emitter *e, const view *array, const idx *offset) {
 
 static val load_run(emitter *e, parts p, const idx *first, int lanes) {
   int size = (int)alignment(p);
-  for (int byte = 0; p.array->traffic == READ_AHEAD && byte + RT_CACHE_LINE <= lanes * size;
+  for (int byte = 0; p.array->traffic == BY_READ_AHEAD && byte + RT_CACHE_LINE <= lanes * size;
        byte += RT_CACHE_LINE)
-    prefetch(e, p.array, ix_plus(e, first, (READ_AHEAD_BYTES + byte) / size));
+    prefetch(e, p.array, ix_plus(e, first, (e->machine->memory.read_ahead + byte) / size));
   LLVMValueRef pointer = address(e, p, first);
   if (p.mask && lanes > 1) return masked_load(e, p, "llvm.masked.load", pointer, lanes);
   LLVMValueRef loaded = LLVMBuildLoad2(e->builder, v_llvm_type(e, p.type, lanes), pointer, "");
@@ -126,7 +123,7 @@ const idx *place_in_line(emitter *e, const view *array, const idx *offset) {
 }
 
 static int stream_unit(parts p) {
-  return p.array->traffic == STREAM_LINES ? RT_CACHE_LINE : NARROWEST_STREAM;
+  return p.array->traffic == BY_STREAMED_LINES ? RT_CACHE_LINE : NARROWEST_STREAM;
 }
 
 /* Vectors only stream to aligned addresses, which the caller's array need not have. Words do to
@@ -137,7 +134,7 @@ static void stream_run(emitter *e, parts p, LLVMValueRef pointer, val value) {
     streaming_store(e, value, pointer, (unsigned)stream_unit(p));
     after = skip_ahead(e);
   }
-  if (p.array->traffic == STREAM_ALL && alignment(p) >= sizeof(int32_t))
+  if (p.array->traffic == BY_STREAMED && alignment(p) >= sizeof(int32_t))
     streaming_store(e, value, pointer, alignment(p));
   else
     plain_store(e, value, pointer, alignment(p));
@@ -147,9 +144,10 @@ static void stream_run(emitter *e, parts p, LLVMValueRef pointer, val value) {
 static void store_run(emitter *e, parts p, const idx *first, val value) {
   LLVMValueRef pointer = address(e, p, first);
   int lanes = v_lanes(value);
+  bool is_streamed = p.array->traffic == BY_STREAMED || p.array->traffic == BY_STREAMED_LINES;
   if (p.mask && lanes > 1) {
     masked_store(e, p, "llvm.masked.store", pointer, value);
-  } else if (p.array->traffic >= STREAM_ALL && lanes * (int)alignment(p) >= stream_unit(p)) {
+  } else if (is_streamed && lanes * (int)alignment(p) >= stream_unit(p)) {
     stream_run(e, p, pointer, value);
   } else {
     plain_store(e, value, pointer, alignment(p));
@@ -173,7 +171,7 @@ static val reversed(emitter *e, val x) {
 
 /* Loads all that lies between the lanes, without reading past the last. */
 static val load_shuffled(emitter *e, parts p, const idx *first, int stride, int lanes) {
-  val runs[LONGEST_SHUFFLED_STRIDE];
+  val runs[MOST_RUNS];
   int picks[V_MAX_LANES], last = stride - 1, count = stride > 2 ? 4 : 2;
   for (int r = 0; r < count; r++)
     runs[r] = r > last
@@ -189,7 +187,7 @@ static bool in_bounds(const view *array, const idx *offset) {
 }
 
 /* An atom of `offset` with so few values that it pays to try each, or NULL. */
-static const atom *few_choices(const view *array, const idx *offset) {
+static const atom *few_choices(const emitter *e, const view *array, const idx *offset) {
   const atom *found = NULL;
   for (int i = 0; i < offset->count; i++) {
     const atom *candidate = offset->terms[i].atom;
@@ -198,7 +196,10 @@ static const atom *few_choices(const view *array, const idx *offset) {
     if (!found || candidate->lanes > 1) found = candidate;
   }
   if (!found || !in_bounds(array, offset)) return NULL;
-  int64_t most = found->lanes > 1 ? MOST_CHOICES : array->own_lanes == 1 ? MOST_SCALAR_CHOICES : 0;
+  const machine_lanes *limits = &e->machine->lanes;
+  int64_t most = found->lanes > 1        ? limits->choices
+                 : array->own_lanes == 1 ? limits->scalar_choices
+                                         : 0;
   return found->high - found->low < most ? found : NULL;
 }
 
@@ -218,12 +219,12 @@ static val load_parts(emitter *e, parts p, const idx *offset) {
     if (p.mask) p.mask = reversed(e, mask_of(p)).ref;
     return reversed(e, load_run(e, p, ix_plus(e, first, 1 - lanes), lanes));
   }
-  if (!p.mask && stride > 0 && stride <= LONGEST_SHUFFLED_STRIDE && stride <= lanes &&
-      2 * lanes <= V_MAX_LANES)
+  if (!p.mask && stride > 0 && stride <= MOST_RUNS && stride <= e->machine->lanes.shuffled_stride &&
+      stride <= lanes && 2 * lanes <= V_MAX_LANES)
     return load_shuffled(e, p, first, (int)stride, lanes);
-  if (p.mask || lanes > MOST_SINGLE_LANES)
+  if (p.mask || lanes > e->machine->lanes.single)
     return masked_load(e, p, "llvm.masked.gather", address(e, p, offset), lanes);
-  val singles[MOST_SINGLE_LANES];
+  val singles[V_MAX_LANES];
   for (int i = 0; i < lanes; i++) singles[i] = load_run(e, p, ix_plus(e, first, i * stride), 1);
   return v_join(e, singles, lanes);
 }
@@ -235,7 +236,7 @@ static void store_parts(emitter *e, parts p, const idx *offset, val value) {
   bool affine = ix_is_affine(e, offset, &first, &stride);
   if (affine && (stride == 0 || stride == 1)) {
     store_run(e, p, first, value);
-  } else if (affine && !p.mask && lanes <= MOST_SINGLE_LANES) {
+  } else if (affine && !p.mask && lanes <= e->machine->lanes.single) {
     for (int i = 0; i < lanes; i++)
       store_run(e, p, ix_plus(e, first, i * stride), v_part(e, value, i, 1));
   } else {
@@ -254,7 +255,7 @@ static bool as_one_run(emitter *e, parts *p, const idx *offset, const idx **firs
 }
 
 val load_at(emitter *e, const view *array, const idx *offset) {
-  const atom *choice = few_choices(array, offset);
+  const atom *choice = few_choices(e, array, offset);
   if (choice) {
     val chosen = load_at(e, array, ix_replace(e, offset, choice, choice->low));
     for (int64_t n = choice->low + 1; n <= choice->high; n++) {
@@ -277,7 +278,7 @@ val load_at(emitter *e, const view *array, const idx *offset) {
 }
 
 void store_at(emitter *e, const view *array, const idx *offset, val value) {
-  const atom *choice = array->own_lanes >= offset->lanes ? few_choices(array, offset) : NULL;
+  const atom *choice = array->own_lanes >= offset->lanes ? few_choices(e, array, offset) : NULL;
   for (int64_t n = choice ? choice->low : 0; choice && n <= choice->high; n++) {
     const idx *place = ix_replace(e, offset, choice, n);
     val old = load_at(e, array, place);

@@ -1,35 +1,29 @@
 /* Loops and branches inside a kernel. Their state lives in the homes of their results. */
 #include "lower/emit/nest.h"
 
-static void emit_block(kernel_emitter *k, const plan_stage *stage, const plan_block *block) {
-  const ir_node *node = stage_node(stage);
-  bool loops = node->op->code == OP_WHILE;
-  for (size_t i = 0; i < block->function->parameters.count; i++) {
-    const plan_value *outer =
-        loops && i < node->result_count ? stage_result(stage, i) : stage_operand(stage, i + !loops);
-    set_home(k, plan_value_of(block, block->function->parameters.items[i]), *home_of(k, outer));
-  }
-  emit_stages(k, block->stages.items, block->stages.count);
+static void emit_region(kernel_emitter *k, const plan_stage *stage, const plan_region *region) {
+  for (size_t i = 0; i < region->function->parameters.count; i++)
+    set_home(k, plan_value_of(region, region->function->parameters.items[i]),
+             *home_of(k, passed_value(stage, i)));
+  emit_stages(k, region->stages.items, region->stages.count);
 }
 
-static void take_results(kernel_emitter *k, const plan_stage *stage, const plan_block *block) {
-  for (size_t i = 0; i < block->roots.count; i++) {
-    const plan_value *root = plan_value_of(block, block->roots.items[i]);
+static void take_results(kernel_emitter *k, const plan_stage *stage, const plan_region *region) {
+  for (size_t i = 0; i < region->roots.count; i++) {
+    const plan_value *root = plan_value_of(region, region->roots.items[i]);
     if (root->is_root && home_of(k, root)->base != home_of(k, stage_result(stage, i))->base)
-      fill_result(k, stage, i, root);
+      fill_result(k, &schedule_of(stage)->results[i], root);
   }
 }
 
 /* The condition is a scalar, or else each example's own predicate, of which any must hold. */
-static val any_predicate(kernel_emitter *k, const plan_block *condition) {
+static val any_predicate(kernel_emitter *k, const stage_schedule *scheduled) {
+  const plan_region *condition = scheduled->stage->node->regions[0];
   emitter *e = k->e;
   const plan_value *root = plan_value_of(condition, condition->roots.items[0]);
   const view *home = home_of(k, root);
   const idx **at = new_point(e, root->value->shape.dims.count);
-  nest n = nest_over(k, at, root->value->shape.dims,
-                     result_axes(k, root->stage, ir_result_index(root->value)), 0,
-                     ir_rank(root->value), NO_AXIS);
-  nest_unroll(&n, 2);
+  nest n = nest_of(k, &scheduled->nest, at);
   var any = var_new(e, v_int(e, FRIT_BOOL, false), home->own_lanes);
   while (nest_next(&n)) {
     val one = load(e, home, at);
@@ -39,14 +33,15 @@ static val any_predicate(kernel_emitter *k, const plan_block *condition) {
 }
 
 static void emit_while(kernel_emitter *k, const plan_stage *stage) {
-  plan_block *const *blocks = stage->node->blocks;
+  plan_region *const *regions = stage->node->regions;
   for (size_t i = 0; i < stage_node(stage)->result_count; i++)
-    if (!stage->in_place[i]) fill_result(k, stage, i, stage_operand(stage, i));
+    if (!stage->in_place[i])
+      fill_result(k, &schedule_of(stage)->results[i], stage_operand(stage, i));
   REPEAT (k->e, pass) {
-    emit_block(k, stage, blocks[0]);
-    keep_going_if(&pass, any_predicate(k, blocks[0]));
-    emit_block(k, stage, blocks[1]);
-    take_results(k, stage, blocks[1]);
+    emit_region(k, stage, regions[0]);
+    keep_going_if(&pass, any_predicate(k, schedule_of(stage)));
+    emit_region(k, stage, regions[1]);
+    take_results(k, stage, regions[1]);
   }
 }
 
@@ -57,16 +52,13 @@ val is_branch_taken(emitter *e, val chosen, size_t branch_index, size_t count) {
 
 static void emit_case(kernel_emitter *k, const plan_stage *stage) {
   val chosen = evaluate(k, stage_operand(stage, 0), NULL);
-  for (size_t b = 0; b < stage->node->block_count; b++)
-    WHEN (k->e, is_branch_taken(k->e, chosen, b, stage->node->block_count)) {
-      emit_block(k, stage, stage->node->blocks[b]);
-      take_results(k, stage, stage->node->blocks[b]);
+  for (size_t b = 0; b < stage->node->region_count; b++)
+    WHEN (k->e, is_branch_taken(k->e, chosen, b, stage->node->region_count)) {
+      emit_region(k, stage, stage->node->regions[b]);
+      take_results(k, stage, stage->node->regions[b]);
     }
 }
 
-void emit_control(kernel_emitter *k, const plan_stage *stage) {
-  if (stage_node(stage)->op->code == OP_WHILE)
-    emit_while(k, stage);
-  else
-    emit_case(k, stage);
+void emit_control(kernel_emitter *k, const stage_schedule *scheduled) {
+  (scheduled->how == BY_LOOP ? emit_while : emit_case)(k, scheduled->stage);
 }

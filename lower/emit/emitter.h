@@ -2,7 +2,8 @@
 #ifndef FRIT_LOWER_EMIT_EMITTER_H
 #define FRIT_LOWER_EMIT_EMITTER_H
 
-#include "lower/isa.h"
+#include "ir/extent.h"
+#include "lower/machine.h"
 #include "runtime/table.h"
 
 #include <frit/types.h>
@@ -20,7 +21,8 @@ typedef struct emitter {
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMBuilderRef builder;
-  lower_isa isa;
+  const lower_machine *machine;
+  lower_isa isa; /* the machine's */
   bool fast_math;
   rt_table constants;
 
@@ -32,7 +34,7 @@ typedef struct emitter {
   ir_extents dimensions;         /* the run-time dimensions, */
   LLVMValueRef *dimension_sizes; /* and their values */
   LLVMValueRef worker_scratch;
-  int64_t stack_bytes, worker_bytes;
+  int64_t spill_bytes, stack_bytes, worker_bytes; /* of tiles: small, on the stack, and off it */
   RT_VECTOR(struct idle_tile) idle_tiles;
 } emitter;
 

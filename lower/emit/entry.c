@@ -1,6 +1,8 @@
 /* The entry point. */
 #include "lower/emit/entry.h"
 
+#include "lower/fuse/library.h"
+
 enum { ARGS, RESULTS, DIMS, SCRATCH, SERVICES, PARAMETER_COUNT };
 
 typedef struct entry {
@@ -74,9 +76,9 @@ static void launch(entry *n, const plan_kernel *plan) {
   }
   for (size_t i = 0; i < k->buffers.count; i++)
     set_word(n, CONTEXT_BUFFERS + i, address(n, k->buffers.items[i]));
-  const idx *items = kernel_items(e, plan);
+  const idx *items = kernel_items(e, plan->schedule);
   LLVMValueRef count = ix_value(e, items, FRIT_I64).ref;
-  int64_t grain = kernel_grain(plan);
+  int64_t grain = plan->schedule->grain;
   if (items->high < 2 * grain) {
     LLVMValueRef args[] = {n->words, number(n, 0), count, number(n, 0)};
     LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(k->function), k->function, args,
@@ -163,35 +165,35 @@ static val read_scalar(const entry *n, const plan_value *value) {
   return load(n->e, &scalar, NULL);
 }
 
-static void run_block(entry *n, const plan_block *block);
+static void run_region(entry *n, const plan_region *region);
 
-static void run_body(entry *n, const plan_stage *stage, const plan_block *body) {
-  run_block(n, body);
+static void run_body(entry *n, const plan_stage *stage, const plan_region *body) {
+  run_region(n, body);
   for (size_t i = 0; i < body->roots.count; i++)
     copy_array(n, stage_result(stage, i), plan_value_of(body, body->roots.items[i]));
 }
 
 static void run_while(entry *n, const plan_stage *stage) {
-  const plan_block *condition = stage->node->blocks[0];
+  const plan_region *condition = stage->node->regions[0];
   for (size_t i = 0; i < stage_node(stage)->result_count; i++)
     copy_array(n, stage_result(stage, i), stage_operand(stage, i));
   REPEAT (n->e, pass) {
-    run_block(n, condition);
+    run_region(n, condition);
     keep_going_if(&pass, read_scalar(n, plan_value_of(condition, condition->roots.items[0])));
-    run_body(n, stage, stage->node->blocks[1]);
+    run_body(n, stage, stage->node->regions[1]);
   }
 }
 
 static void run_case(entry *n, const plan_stage *stage) {
   val chosen = read_scalar(n, stage_operand(stage, 0));
-  for (size_t b = 0; b < stage->node->block_count; b++)
-    WHEN (n->e, is_branch_taken(n->e, chosen, b, stage->node->block_count))
-      run_body(n, stage, stage->node->blocks[b]);
+  for (size_t b = 0; b < stage->node->region_count; b++)
+    WHEN (n->e, is_branch_taken(n->e, chosen, b, stage->node->region_count))
+      run_body(n, stage, stage->node->regions[b]);
 }
 
-static void run_block(entry *n, const plan_block *block) {
-  for (size_t i = 0; i < block->kernels.count; i++) {
-    const plan_kernel *kernel = block->kernels.items[i];
+static void run_region(entry *n, const plan_region *region) {
+  for (size_t i = 0; i < region->kernels.count; i++) {
+    const plan_kernel *kernel = region->kernels.items[i];
     const plan_stage *stage = kernel->stages.items[0];
     if (kernel->kind == KERNEL_LOOPS)
       run_kernel(n, kernel);
@@ -232,7 +234,7 @@ void emit_entry(emitter *e, const lower_plan *plan, kernel_emitter *const *kerne
   n.words = LLVMBuildArrayAlloca(e->prologue, v_llvm_type(e, FRIT_I64, 1), number(&n, 1), "");
   bind_dimensions(e, parameter(&n, DIMS));
   n.slots = slot_offsets(e, plan, FRIT_I64);
-  run_block(&n, plan->main);
+  run_region(&n, plan->main);
   LLVMBuildRet(e->builder, v_int(e, FRIT_I32, 0).ref);
   LLVMSetOperand(n.words, 0, number(&n, (int64_t)n.most_words));
 }

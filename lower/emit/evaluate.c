@@ -65,7 +65,7 @@ static val compute_view(kernel_emitter *k, const plan_value *value, const idx *c
   const plan_value *operand = operand_of(value, 0);
   ir_extents dims = operand->value->shape.dims;
   const idx **source =
-      follow(e, operand, plan_node_of(value->block, value->value)->operand_links[0], at);
+      follow(e, operand, plan_node_of(value->region, value->value)->operand_links[0], at);
   if (node->op->code == OP_RESHAPE) reshape_indices(e, dims, attrs->dims, at, source);
   for (size_t d = 0; node->op->code == OP_SLICE && d < dims.count; d++)
     source[d] = ix_plus(e, ix_times(e, at[d], attrs->strides.items[d]), attrs->starts.items[d]);
@@ -120,7 +120,7 @@ static val load_constant(kernel_emitter *k, const plan_value *value, const idx *
 
 static val find_element(kernel_emitter *k, const plan_value *value, const idx *const *at) {
   ir_opcode code = ir_code(value->value);
-  if ((value->stage && !value->unstored) || code == OP_PARAMETER)
+  if ((value->stage && place_of(value) != IN_REGISTER) || code == OP_PARAMETER)
     return load(k->e, home_of(k, value), at);
   if (code == OP_CONSTANT && !ir_splat_element(value->value)) return load_constant(k, value, at);
   return compute_element(k, value, at);

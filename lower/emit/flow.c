@@ -35,7 +35,7 @@ LLVMValueRef begin_function(emitter *e, const char *name, LLVMTypeRef result,
   v_add_attribute(e, e->function, "nounwind");
   e->scope = NULL;
   e->indices = e->atoms = (rt_table){0};
-  e->stack_bytes = e->worker_bytes = 0;
+  e->spill_bytes = e->stack_bytes = e->worker_bytes = 0;
   open_scope(e, NULL);
   e->idle_tiles.count = 0;
   LLVMPositionBuilderAtEnd(e->builder, new_block(e));

@@ -4,11 +4,10 @@
 
 #include <sys/param.h>
 
-enum { READ_AHEAD_FROM = 4 << 20, LONGEST_UNROLLED_RUN = 36 };
-
 typedef struct home {
   const plan_value *value;
-  const view *place;
+  const view *place; /* NULL until it is needed */
+  strategy traffic;
 } home;
 
 static LLVMValueRef buffer_address(kernel_emitter *k, const plan_buffer *buffer) {
@@ -20,20 +19,13 @@ static LLVMValueRef buffer_address(kernel_emitter *k, const plan_buffer *buffer)
   return LLVMBuildLoad2(e->prologue, pointer_type(e), word, "");
 }
 
-view buffer_view(kernel_emitter *k, const plan_value *value) {
+view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic) {
   const ir_value *array = value->value;
   if (!value->buffer)
     return memory_view(k->e, constant_address(k->e, array->node->attrs->value), array->shape);
   view memory = memory_view(k->e, buffer_address(k, value->buffer), array->shape);
-  bool writes = value->stage && value->stage->kernel == k->plan;
-  bool may_be_large =
-      nominal_bytes(array) >= READ_AHEAD_FROM || !ir_extents_fixed(array->shape.dims);
-  if (!writes && may_be_large && !walks_down_columns(stage_node(k->plan->stages.items[0])))
-    memory.traffic = READ_AHEAD;
-  if (writes && is_streamed_out(value)) {
-    memory.traffic = k->plan->inputs.count || value->tiled ? STREAM_LINES : STREAM_ALL;
-    k->streams = true;
-  }
+  memory.traffic = traffic;
+  k->streams |= traffic == BY_STREAMED || traffic == BY_STREAMED_LINES;
   return memory;
 }
 
@@ -46,7 +38,7 @@ static home *find_home(kernel_emitter *k, const plan_value *value) {
   home *found = rt_table_find(&k->homes, hash, is_home_of, value);
   if (found) return found;
   found = RT_NEW(k->e->arena, home, 1);
-  found->value = value;
+  *found = (home){value, NULL, BY_CACHED};
   (void)rt_table_add(&k->homes, k->e->arena, hash, found);
   return found;
 }
@@ -57,93 +49,74 @@ const view *set_home(kernel_emitter *k, const plan_value *value, view place) {
   return found->place;
 }
 
+void note_inputs(kernel_emitter *k) {
+  for (size_t i = 0; i < k->schedule->input_count; i++)
+    find_home(k, k->schedule->inputs[i].value)->traffic = k->schedule->inputs[i].traffic;
+}
+
 const view *home_of(kernel_emitter *k, const plan_value *value) {
-  const view *place = find_home(k, value)->place;
-  return place ? place : set_home(k, value, buffer_view(k, value));
+  const home *found = find_home(k, value);
+  return found->place ? found->place : set_home(k, value, buffer_view(k, value, found->traffic));
 }
 
-const int8_t *result_axes(kernel_emitter *k, const plan_stage *stage, size_t i) {
-  const ir_value *result = &stage_node(stage)->results[i];
-  int8_t *axis = RT_NEW(k->e->arena, int8_t, result->shape.dims.count);
-  for (int d = 0; d < ir_rank(result); d++)
-    axis[d] = (int8_t)stage_axis(stage, stage->node->result_links[i][d]);
-  return axis;
-}
-
-static bool is_blocked(const kernel_emitter *k, int axis) {
-  return axis != NO_AXIS && axis == k->plan->blocked_axis;
-}
-
-view tile_for(kernel_emitter *k, const ir_value *value, const int8_t *axis) {
+view tile_for(kernel_emitter *k, const schedule_array *array, frit_type type) {
   emitter *e = k->e;
-  ir_extent_list dims = {0};
-  int lanes = 1;
-  for (int d = 0; d < ir_rank(value); d++) {
-    ir_extents_add(&dims, axis[d] == NO_AXIS       ? ir_extent_of(value, d)
-                          : is_blocked(k, axis[d]) ? ir_fixed(k->plan->block)
-                                                   : ir_fixed(1));
-    if (lane_axis_set(k->plan) & axis_bit(axis[d])) lanes = k->plan->lanes;
-  }
-  view tile = new_tile(e, value->shape.type, ir_extents_view(&dims), lanes);
-  for (int d = 0; d < ir_rank(value); d++)
-    if (is_blocked(k, axis[d]))
-      tile.offset = ix_sub(e, tile.offset, ix_mul(e, k->at[axis[d]], tile.strides[d]));
+  view tile = new_tile(e, type, array->tile, array->lanes);
+  for (int d = 0; d < tile.rank; d++)
+    if (is_blocked(k->layout, array->axis[d]))
+      tile.offset = ix_sub(e, tile.offset, ix_mul(e, k->at[array->axis[d]], tile.strides[d]));
   return tile;
 }
 
-/* The trailing axes that lie in one run both in the tile and in memory: from `*first` on. */
-static int64_t run_length(const kernel_emitter *k, const ir_value *value, const view *tile,
-                          const int8_t *axis, int *first) {
-  int64_t length = ir_type_in(value->shape.type, IR_COMPLEX) ? 2 : 1;
-  for (*first = ir_rank(value); *first > 0; --*first) {
-    int d = *first - 1;
-    if (tile->strides[d]->constant > length * tile->own_lanes) break;
-    if (is_blocked(k, axis[d])) {
-      *first = d;
-      return length * k->plan->block;
-    }
-    if (axis[d] != NO_AXIS) break;
-    length *= ir_fixed_size_of(value, d);
-  }
-  return length;
+const idx **row_start(kernel_emitter *k, const schedule_array *array) {
+  const idx **at = new_point(k->e, array->tile.count);
+  for (size_t d = 0; d < array->tile.count; d++)
+    if (array->axis[d] != NO_AXIS && !(axes_in(&k->layout->lane_axes) & axis_bit(array->axis[d])))
+      at[d] = k->at[array->axis[d]];
+  return at;
 }
 
-void copy_tile(kernel_emitter *k, const plan_value *value, const int8_t *axis, bool to_memory) {
-  enum { SHUFFLES_PER_PART = 4 };
+/* Where the first lane's run lies in memory, if the array's other indices are `at`. */
+static const idx *first_run(kernel_emitter *k, const schedule_array *array, const view *memory,
+                            const idx *const *at) {
+  const idx *offset = ix_times(k->e, k->first_lane, array->copy.stride);
+  for (int d = 0; d < memory->rank; d++)
+    if (!(axes_in(&k->layout->lane_axes) & axis_bit(array->axis[d])))
+      offset = ix_add(k->e, offset, ix_mul(k->e, at[d], memory->strides[d]));
+  return offset;
+}
+
+void copy_tile(kernel_emitter *k, const schedule_array *array, bool to_memory) {
   emitter *e = k->e;
-  const ir_value *array = value->value;
-  int rank = ir_rank(array), outer = 0;
-  transfer move = {.tile = *home_of(k, value),
-                   .memory = buffer_view(k, value),
+  const schedule_copy *copy = &array->copy;
+  transfer move = {.tile = *home_of(k, array->value),
+                   .memory = buffer_view(k, array->value, array->traffic),
+                   .length = copy->run,
+                   .stride = copy->stride,
                    .examples = k->active_lanes,
-                   .length = run_length(k, array, home_of(k, value), axis, &outer),
-                   .to_memory = to_memory};
-  const idx **at = new_point(e, (size_t)rank);
-  nest elements = nest_over(k, at, array->shape.dims, axis, 0, rank,
-                            k->plan->lane_axes.count ? NO_AXIS : minor_axis(array, rank));
-  bool shuffled = move.tile.own_lanes > 1 && outer < rank && move.length > 1 &&
-                  ix_is_affine(e, view_offset(e, &move.memory, at), &move.in_memory, &move.stride);
-  move.unroll = move.length <= LONGEST_UNROLLED_RUN &&
-                move.length * SHUFFLES_PER_PART <= k->unroll && k->plan->blocked_axis == NO_AXIS;
-  if (shuffled && move.memory.traffic == READ_AHEAD && move.stride == move.length && !to_memory)
+                   .how = copy->how,
+                   .to_memory = to_memory,
+                   .unroll = copy->unrolled};
+  const idx **at = row_start(k, array);
+  nest n = nest_of(k, &copy->nest, at);
+  if (copy->how != BY_ELEMENT_COPY && array->traffic == BY_READ_AHEAD && copy->stride == copy->run)
     (void)RT_PUSH(e->arena, &k->upcoming,
-                  (upcoming_run){move.memory, move.in_memory, move.length * move.tile.own_lanes});
-  nest n = shuffled ? nest_over(k, at, array->shape.dims, axis, 0, outer, NO_AXIS) : elements;
-  nest_unroll(&n, shuffled ? (move.unroll ? (int)move.length * SHUFFLES_PER_PART : -1) : 2);
+                  (upcoming_run){move.memory, first_run(k, array, &move.memory, at),
+                                 copy->run * array->lanes});
   while (nest_next(&n)) {
-    if (!shuffled) {
+    if (copy->how == BY_ELEMENT_COPY) {
       store(e, to_memory ? &move.memory : &move.tile, at,
             load(e, to_memory ? &move.tile : &move.memory, at));
       continue;
     }
     move.in_tile = view_offset(e, &move.tile, at);
-    (void)ix_is_affine(e, view_offset(e, &move.memory, at), &move.in_memory, &move.stride);
+    move.in_memory = first_run(k, array, &move.memory, at);
     emit_transfer(e, move);
   }
 }
 
 void read_ahead(kernel_emitter *k, const idx *step, int64_t steps) {
-  enum { MOST_LINES = 32 }; /* more at once would only stall */
+  const machine_memory *memory = &k->e->machine->memory;
   emitter *e = k->e;
   for (size_t i = 0; i < k->upcoming.count; i++) {
     const upcoming_run *run = &k->upcoming.items[i];
@@ -151,8 +124,8 @@ void read_ahead(kernel_emitter *k, const idx *step, int64_t steps) {
             line = RT_CACHE_LINE / size;
     int64_t lines = howmany(howmany(run->length, line), steps);
     const idx *first = ix_add(e, run->start, ix_times(e, step, lines * line));
-    for (int64_t l = 0; l < lines && lines <= MOST_LINES; l++)
+    for (int64_t l = 0; l < lines && lines <= memory->most_lines_ahead; l++)
       prefetch(e, &run->memory,
-               ix_plus(e, first, MAX(run->length, READ_AHEAD_BYTES / size) + l * line));
+               ix_plus(e, first, MAX(run->length, memory->read_ahead / size) + l * line));
   }
 }

@@ -3,7 +3,7 @@
 #define FRIT_LOWER_EMIT_KERNEL_H
 
 #include "lower/emit/view.h"
-#include "lower/plan/plan.h"
+#include "lower/schedule/schedule.h"
 
 /* The words of the context that the entry point passes to a kernel. */
 enum { CONTEXT_DIMS, CONTEXT_WORKER_SCRATCH, CONTEXT_WORKER_BYTES, CONTEXT_BUFFERS };
@@ -17,35 +17,36 @@ typedef struct upcoming_run {
 
 typedef struct kernel_emitter {
   emitter *e;
-  const plan_kernel *plan;
+  const kernel_schedule *schedule;
+  const kernel_layout *layout; /* the schedule's */
   LLVMValueRef function;
   RT_VECTOR(const plan_buffer *) buffers; /* that the context must hold, in order */
   int64_t worker_bytes;
-  int unroll;  /* the most instructions that a stage may unroll to */
-  bool is_hot; /* it runs long enough to repay more code */
   bool streams;
 
   const idx *at[FRIT_MAX_RANK]; /* the point, by axis; of a blocked axis, the block's start */
+  const idx *first_lane;        /* its place along the lanes' axes, taken as one */
   const idx *active_lanes;
   rt_table homes, known;
   RT_VECTOR(upcoming_run) upcoming; /* until something has read ahead of them */
 } kernel_emitter;
 
 /* kernel.c */
-kernel_emitter *emit_kernel(emitter *e, const plan_kernel *plan);
-/* How many items the entry point hands out, and how few are worth a thread. */
-const idx *kernel_items(emitter *e, const plan_kernel *plan);
-int64_t kernel_grain(const plan_kernel *plan);
+kernel_emitter *emit_kernel(emitter *e, const kernel_schedule *schedule);
+/* How many items the entry point hands out. */
+const idx *kernel_items(emitter *e, const kernel_schedule *schedule);
 
 /* homes.c: where stored values are. */
-view buffer_view(kernel_emitter *k, const plan_value *value);
+view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic);
+/* Has home_of give each input's memory the traffic that the schedule says. */
+void note_inputs(kernel_emitter *k);
 const view *home_of(kernel_emitter *k, const plan_value *value);
 const view *set_home(kernel_emitter *k, const plan_value *value, view place);
-/* The kernel's axis for each axis of a stage's result, or NO_AXIS. */
-const int8_t *result_axes(kernel_emitter *k, const plan_stage *stage, size_t i);
-/* A tile for the part of `value` at the kernel's point. */
-view tile_for(kernel_emitter *k, const ir_value *value, const int8_t *axis);
-void copy_tile(kernel_emitter *k, const plan_value *value, const int8_t *axis, bool to_memory);
+/* Room for the part of an array that one pass has, with elements of `type`. */
+view tile_for(kernel_emitter *k, const schedule_array *array, frit_type type);
+/* The indices of an array at the kernel's point, with 0 on the lanes' axes and on its own. */
+const idx **row_start(kernel_emitter *k, const schedule_array *array);
+void copy_tile(kernel_emitter *k, const schedule_array *array, bool to_memory);
 
 /* Starts to fetch one of `steps` parts of a later point's examples. */
 void read_ahead(kernel_emitter *k, const idx *step, int64_t steps);
@@ -57,19 +58,12 @@ val evaluate(kernel_emitter *k, const plan_value *value, const idx *const *at);
 val compute_element(kernel_emitter *k, const plan_value *value, const idx *const *at);
 /* Has `evaluate` give `element` for the rest of the scope. */
 void remember(kernel_emitter *k, const plan_value *value, const idx *const *at, val element);
-static inline const plan_value *operand_of(const plan_value *value, size_t i) {
-  return plan_value_of(value->block, ir_operand(value->value->node, i));
-}
-static inline const plan_value *stage_operand(const plan_stage *stage, size_t i) {
-  return operand_of(stage_result(stage, 0), i);
-}
 /* An operand at the position that a point of the stage's space drives. */
 val evaluate_operand(kernel_emitter *k, const plan_stage *stage, size_t i, const idx *const *space);
 int lanes_at(const idx *const *at, int rank);
 
-/* short_fold.c: a reduce that is inlined, or one that is better off without emit_fold. */
+/* short_fold.c: an element of a reduce that is inlined, or that is a LOG_OF_PRODUCT. */
 val compute_short_fold(kernel_emitter *k, const plan_value *value, const idx *const *at);
-bool is_sum_of_logs(const plan_value *value);
 
 /* indexing.c */
 val compute_indexing(kernel_emitter *k, const plan_value *value, const idx *const *at);
@@ -84,15 +78,20 @@ val has_elements(emitter *e, const ir_value *value);
 
 /* stage.c */
 void emit_stages(kernel_emitter *k, plan_stage *const *stages, size_t count);
-/* Sets result `i` of a stage, whose home is set, to all of `source`. */
-void fill_result(kernel_emitter *k, const plan_stage *stage, size_t i, const plan_value *source);
+/* Sets a result, whose home is set, to all of `source`. */
+void fill_result(kernel_emitter *k, const schedule_array *result, const plan_value *source);
 
 /* One for each class of stage. The results' homes are set. */
-void emit_fold(kernel_emitter *k, const plan_stage *stage);
-void emit_update(kernel_emitter *k, const plan_stage *stage);
-void emit_sequence(kernel_emitter *k, const plan_stage *stage);
-void emit_matrix(kernel_emitter *k, const plan_stage *stage);
-void emit_control(kernel_emitter *k, const plan_stage *stage);
+void emit_fold(kernel_emitter *k, const stage_schedule *scheduled);
+void emit_update(kernel_emitter *k, const stage_schedule *scheduled);
+void emit_sequence(kernel_emitter *k, const stage_schedule *scheduled);
+void emit_matrix(kernel_emitter *k, const stage_schedule *scheduled);
+void emit_control(kernel_emitter *k, const stage_schedule *scheduled);
+
+/* fold.c: -0, to which adding any number gives that number. */
+val empty_sum(emitter *e, frit_type type);
+/* Counts a term in `count`, and tells whether it is the last of a block. */
+val ends_block(emitter *e, var count, int64_t block);
 
 /* control.c: whether a case of `count` branches takes this one. */
 val is_branch_taken(emitter *e, val chosen, size_t branch_index, size_t count);

@@ -1,6 +1,8 @@
 /* A whole module: the kernels, the entry point, and the function that sizes the scratch block. */
 #include "lower/emit/entry.h"
 
+#include "lower/fuse/library.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -10,35 +12,30 @@ typedef struct module_emitter {
   jmp_buf escape;
   const lower_plan *plan;
   kernel_emitter **kernels;
-  RT_VECTOR(const ir_node *) library_calls;
-  int64_t worker_bytes;
 } module_emitter;
 
-static void emit_kernels(module_emitter *m, const plan_block *block) {
-  for (size_t i = 0; i < block->kernels.count; i++) {
-    const plan_kernel *kernel = block->kernels.items[i];
-    const plan_node *first = kernel->stages.items[0]->node;
-    if (kernel->kind == KERNEL_LIBRARY) (void)RT_PUSH(&m->arena, &m->library_calls, first->node);
-    for (size_t b = 0; kernel->kind == KERNEL_HOST && b < first->block_count; b++)
-      emit_kernels(m, first->blocks[b]);
-    if (kernel->kind != KERNEL_LOOPS) continue;
-    kernel_emitter *emitted = m->kernels[kernel->number] = emit_kernel(&m->e, kernel);
-    if (emitted->worker_bytes > m->worker_bytes) m->worker_bytes = emitted->worker_bytes;
+/* How many threads may each need room of their own for a kernel, and how much. */
+static const idx *busy_workers(module_emitter *m, const plan_kernel *kernel, int64_t *bytes) {
+  emitter *e = &m->e;
+  if (kernel->schedule) {
+    *bytes = m->kernels[kernel->number]->worker_bytes;
+    return ix_div_up(e, kernel_items(e, kernel->schedule), kernel->schedule->grain);
   }
+  library_call described = library_call_of(stage_node(kernel->stages.items[0]));
+  *bytes = rt_library_workspace(&described.call);
+  return ix_size(e, ir_extents_view(&described.batch));
 }
 
 /* The slots, then room for the workers, which kernels and library calls take in turn. */
 static val scratch_bytes(module_emitter *m, const idx *workers, frit_type type) {
   emitter *e = &m->e;
-  val room =
-      v_mul(e, v_convert(e, ix_value(e, workers, FRIT_I64), type), v_int(e, type, m->worker_bytes));
-  for (size_t i = 0; i < m->library_calls.count; i++) {
-    library_call described = library_call_of(m->library_calls.items[i]);
-    val at_once =
-        ix_value(e, ix_min(e, workers, ix_size(e, ir_extents_view(&described.batch))), FRIT_I64);
-    room = v_max(e, room,
-                 v_mul(e, v_convert(e, at_once, type),
-                       v_int(e, type, rt_library_workspace(&described.call))));
+  val room = v_int(e, type, 0);
+  for (size_t i = 0; i < m->plan->kernels.count; i++) {
+    int64_t bytes = 0;
+    const idx *busy = busy_workers(m, m->plan->kernels.items[i], &bytes);
+    if (!bytes) continue;
+    val at_once = v_convert(e, ix_value(e, ix_min(e, workers, busy), FRIT_I64), type);
+    room = v_max(e, room, v_mul(e, at_once, v_int(e, type, bytes)));
   }
   return v_add(e, slot_offsets(e, m->plan, type)[m->plan->slots.count], room);
 }
@@ -66,8 +63,10 @@ static const char *symbol(module_emitter *m, const char *name, const char *suffi
 
 static bool emit_all(module_emitter *m, const char *name, frit_error **error) {
   if (setjmp(m->escape)) return rt_fail_memory(error);
-  m->kernels = RT_NEW(&m->arena, kernel_emitter *, m->plan->kernel_count);
-  emit_kernels(m, m->plan->main);
+  m->kernels = RT_NEW(&m->arena, kernel_emitter *, m->plan->kernels.count);
+  for (size_t i = 0; i < m->plan->kernels.count; i++)
+    if (m->plan->kernels.items[i]->schedule)
+      m->kernels[i] = emit_kernel(&m->e, m->plan->kernels.items[i]->schedule);
   emit_entry(&m->e, m->plan, m->kernels, symbol(m, name, "_run"));
   emit_scratch_size(m, symbol(m, name, "_scratch"));
   return true;
@@ -82,7 +81,8 @@ bool emit_module(const lower_plan *plan, const char *name, LLVMModuleRef module,
                   .module = module,
                   .builder = LLVMCreateBuilderInContext(context),
                   .prologue = LLVMCreateBuilderInContext(context),
-                  .isa = plan->options.isa,
+                  .machine = plan_machine(plan),
+                  .isa = plan_machine(plan)->isa,
                   .fast_math = plan->options.fast_math,
                   .dimensions = plan->options.dimensions};
   bool emitted = emit_all(&m, name, error);

@@ -1,10 +1,12 @@
 /* The ops that work through one axis in order: cumulative and sort. */
+#include "ir/accumulate.h"
 #include "lower/emit/elementwise.h"
 #include "lower/emit/nest.h"
 
 /* One line of a stage's operands and results, along its axis. */
 typedef struct line {
   kernel_emitter *k;
+  const stage_schedule *scheduled;
   const plan_stage *stage;
   const idx **at;
   const idx *length;
@@ -20,21 +22,50 @@ static const view *result_home(const line *l, size_t i) {
   return home_of(l->k, stage_result(l->stage, i));
 }
 
+/* The running sum of the blocks before, to which that of the present block is added. */
+typedef struct blocked_sum {
+  var before, count;
+} blocked_sum;
+
+static val add_to_block(const line *l, blocked_sum sum, var running, val term) {
+  emitter *e = l->k->e;
+  val within = v_add(e, var_get(e, running), term),
+      total = v_add(e, var_get(e, sum.before), within);
+  var_set(e, running, within);
+  WHEN (e, ends_block(e, sum.count, l->scheduled->sum_block)) {
+    var_set(e, sum.before, total);
+    var_set(e, running, empty_sum(e, term.type));
+  }
+  return total;
+}
+
 static void accumulate(const line *l, int lanes) {
   emitter *e = l->k->e;
   const ir_attrs *attrs = stage_node(l->stage)->attrs;
+  strategy how = l->scheduled->how;
   const idx *first = attrs->reverse ? ix_plus(e, l->length, -1) : ix(e, 0);
   val start = evaluate(l->k, stage_operand(l->stage, 0), position(l, first));
   store(e, result_home(l, 0), l->at, start);
-  var running = var_new(e, start, lanes);
-  bool unroll = l->length->high <= l->k->unroll / l->stage->cost / 4;
-  FOR_DIRECTED (e, i, ix(e, !attrs->reverse), ix_plus(e, l->length, -attrs->reverse), unroll,
-                attrs->reverse) {
+  frit_type type = how == BY_WIDE_RUNNING_SUM ? ir_wider_type(start.type) : start.type;
+  var running = var_new(e, v_convert(e, start, type), lanes);
+  blocked_sum blocks = {0};
+  if (how == BY_BLOCKED_RUNNING_SUM)
+    blocks =
+        (blocked_sum){var_new(e, empty_sum(e, type), lanes), var_new(e, v_int(e, FRIT_I64, 0), 1)};
+  FOR_DIRECTED (e, i, ix(e, !attrs->reverse), ix_plus(e, l->length, -attrs->reverse),
+                l->scheduled->unrolled, attrs->reverse) {
     val values[2] = {var_get(e, running)};
-    values[1] = evaluate(l->k, stage_operand(l->stage, 0), position(l, i));
-    emit_body(e, attrs->body, values, values);
-    var_set(e, running, values[0]);
-    store(e, result_home(l, 0), l->at, values[0]);
+    values[1] = v_convert(e, evaluate(l->k, stage_operand(l->stage, 0), position(l, i)), type);
+    if (how == BY_BLOCKED_RUNNING_SUM) {
+      values[0] = add_to_block(l, blocks, running, values[1]);
+    } else {
+      if (how == BY_WIDE_RUNNING_SUM)
+        values[0] = v_add(e, values[0], values[1]);
+      else
+        emit_body(e, attrs->body, values, values);
+      var_set(e, running, values[0]);
+    }
+    store(e, result_home(l, 0), l->at, v_convert(e, values[0], start.type));
   }
 }
 
@@ -61,7 +92,7 @@ static void order_neighbours(const line *l, const idx *first) {
 static void sort_short(const line *l) {
   emitter *e = l->k->e;
   int64_t n = l->length->constant;
-  bool unroll = n * n * l->stage->cost <= l->k->unroll;
+  bool unroll = l->scheduled->unrolled;
   FOR (e, i, ix(e, 0), l->length, unroll)
     for (size_t o = 0; o < l->count; o++)
       store(e, result_home(l, o), position(l, i),
@@ -147,28 +178,25 @@ static void sort_prefix(const line *l, int64_t count) {
   }
 }
 
-void emit_sequence(kernel_emitter *k, const plan_stage *stage) {
-  enum { LONGEST_SHORT_ALONE = 8, LONGEST_PREFIX = 128, PREFIX_SHARE = 4 };
+void emit_sequence(kernel_emitter *k, const stage_schedule *scheduled) {
   emitter *e = k->e;
+  const plan_stage *stage = scheduled->stage;
   const ir_node *node = stage_node(stage);
-  ir_extent_list others = {0};
-  ir_extents_extend(&others, stage->node->space);
-  line l = {k, stage, new_point(e, others.count), ix_extent(e, others.items[node->attrs->axis]),
+  ir_extents space = stage->node->space;
+  line l = {k,
+            scheduled,
+            stage,
+            new_point(e, space.count),
+            ix_extent(e, space.items[node->attrs->axis]),
             node->result_count};
-  others.items[node->attrs->axis] = ir_fixed(1);
-  nest n = nest_over(k, l.at, ir_extents_view(&others), stage->axis, 0, (int)others.count,
-                     stage->lane_dim);
+  nest n = nest_of(k, &scheduled->nest, l.at);
   WHEN (e, ix_less(e, ix(e, 0), l.length))
     while (nest_next(&n)) {
-      int lanes = lanes_at(position(&l, ix(e, 0)), (int)others.count);
-      if (node->op->code == OP_CUMULATIVE)
-        accumulate(&l, lanes);
-      else if (lanes > 1 || l.length->constant <= LONGEST_SHORT_ALONE)
-        sort_short(&l);
-      else if (stage->node->prefix <= LONGEST_PREFIX &&
-               PREFIX_SHARE * stage->node->prefix <= l.length->constant)
-        sort_prefix(&l, stage->node->prefix);
-      else
-        sort_long(&l);
+      switch (scheduled->how) {
+      case BY_NETWORK_SORT: sort_short(&l); break;
+      case BY_INSERTION_SORT: sort_prefix(&l, stage->node->prefix); break;
+      case BY_MERGE_SORT: sort_long(&l); break;
+      default: accumulate(&l, lanes_at(position(&l, ix(e, 0)), (int)space.count));
+      }
     }
 }

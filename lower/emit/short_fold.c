@@ -5,29 +5,49 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
-bool is_sum_of_logs(const plan_value *value) {
-  enum { MOST_TERMS = 128 }; /* so many factors near 1 cannot leave the range of f32 */
-  const ir_node *node = value->value->node;
-  if (node->op->code != OP_REDUCE || node->result_count != 1) return false;
-  const plan_value *terms = operand_of(value, 0);
-  return ir_reducer_op(node->attrs->body, 0) == OP_ADD && ir_code(terms->value) == OP_LOG &&
-         !terms->stage && ir_type_in(terms->value->shape.type, IR_WIDE_FLOAT) &&
-         folded_size(node) <= MOST_TERMS;
+/* The terms of one element. Those of a reduce that is inlined are few, and are all unrolled. */
+typedef struct terms {
+  kernel_emitter *k;
+  const plan_value *operand;
+  const plan_link *links;
+  nest over;
+} terms;
+
+static const schedule_nest *unrolled_terms(emitter *e, const plan_node *reduce) {
+  schedule_nest *form = RT_NEW(e->arena, schedule_nest, 1);
+  int8_t *axis = RT_NEW(e->arena, int8_t, reduce->space.count);
+  memset(axis, NO_AXIS, reduce->space.count);
+  *form = (schedule_nest){
+      reduce->space, axis, ir_rank(reduce->node->results), (int)reduce->space.count, {0}};
+  for (int dim = form->first; dim < form->end; dim++)
+    (void)RT_PUSH(e->arena, &form->loops, (schedule_loop){.dim = dim, .step = 1, .unrolled = true});
+  return form;
 }
 
-/* A nest over the folded axes of the operand, whose other indices it takes from `at`. */
-static nest over_terms(kernel_emitter *k, const plan_value *value, const idx *const *at) {
-  const ir_value *operand = operand_of(value, 0)->value;
-  nest n = {.k = k, .at = new_point(k->e, operand->shape.dims.count)};
-  for (int d = 0, kept = 0; d < ir_rank(operand); d++) {
-    if (ir_dims_has(value->value->node->attrs->axes, d))
-      nest_add(&n, d, ir_extent_of(operand, d), NO_AXIS);
-    else
-      n.at[d] = at[kept++];
-  }
-  nest_unroll(&n, value->stage ? value->stage->cost / 2 : 1);
-  return n;
+static terms terms_of(kernel_emitter *k, const plan_value *value, const idx *const *at) {
+  const plan_node *reduce = plan_node_of(value->region, value->value);
+  const idx **space = new_point(k->e, reduce->space.count);
+  for (int d = 0; d < ir_rank(value->value); d++) space[d] = at[d];
+  const schedule_nest *form =
+      value->stage ? &schedule_of(value->stage)->terms : unrolled_terms(k->e, reduce);
+  return (terms){k, operand_of(value, 0), reduce->operand_links[0], nest_of(k, form, space)};
+}
+
+/* An element of the operand, or of an array of its shape, at the present term. */
+static val term_from(const terms *t, const plan_value *array) {
+  const idx **at = new_point(t->k->e, array->value->shape.dims.count);
+  for (int d = 0; d < ir_rank(array->value); d++) at[d] = t->over.at[t->links[d].dim];
+  return evaluate(t->k, array, at);
+}
+
+static const idx *term_number(const terms *t) {
+  const idx *number = ix(t->k->e, 0);
+  for (size_t level = 0; level < t->over.form->loops.count; level++)
+    number = ix_add(t->k->e, ix_mul(t->k->e, number, t->over.levels[level].count),
+                    t->over.levels[level].index);
+  return number;
 }
 
 /* Exponents are summed apart, so that nothing overflows, and they also carry zeros, infinities and
@@ -42,45 +62,69 @@ static void multiply_in_parts(emitter *e, const view *factors, int64_t count, va
   }
 }
 
+/* A product, what rounding has taken from it, and the least that it has been. */
+typedef struct product {
+  var value, error, least;
+} product;
+
+static void multiply(emitter *e, product p, val factor) {
+  val old = var_get(e, p.value), next = v_mul(e, old, factor);
+  val lost = v_fma(e, old, factor, v_neg(e, next));
+  var_set(e, p.value, next);
+  var_set(e, p.error, v_fma(e, var_get(e, p.error), factor, lost));
+  var_set(e, p.least, v_min(e, var_get(e, p.least), next));
+}
+
+/* log(p + error) is log(p) + error / p. That matters only where log(p) is small, and there 1 / p is
+ * about 2 - p. */
+static val correction(emitter *e, product p, val normal) {
+  frit_type type = p.value.type;
+  val zero = v_int(e, type, 0), inverse = v_sub(e, v_int(e, type, 2), var_get(e, p.value));
+  return v_select(e, normal, v_mul(e, var_get(e, p.error), v_max(e, inverse, zero)), zero);
+}
+
 /* Takes one logarithm, of a product. A plain product that stays normal throughout has the same bits
  * as one in parts. */
-static val sum_logs(kernel_emitter *k, const plan_value *value, nest *terms, int lanes) {
-  emitter *e = k->e;
-  frit_type type = value->value->shape.type;
-  int64_t count = (int64_t)folded_size(value->value->node);
+static val sum_logs(terms *t, int64_t count, int lanes) {
+  emitter *e = t->k->e;
+  frit_type type = t->operand->value->shape.type;
   view factors = new_tile(e, type, IR_EXTENTS(ir_fixed(count)), lanes);
-  var product = var_new(e, v_int(e, type, 1), lanes), least = var_new(e, v_int(e, type, 1), lanes);
-  while (nest_next(terms)) {
-    const idx *position = ix(e, 0);
-    for (size_t level = 0; level < terms->levels.count; level++) {
-      const loop *over = &terms->levels.items[level].running;
-      position = ix_add(e, ix_mul(e, position, over->count), over->index);
-    }
-    val factor = evaluate(k, operand_of(operand_of(value, 0), 0), terms->at);
+  val one = v_int(e, type, 1);
+  product p = {var_new(e, one, lanes), var_new(e, v_int(e, type, 0), lanes),
+               var_new(e, one, lanes)};
+  while (nest_next(&t->over)) {
+    const idx *position = term_number(t);
+    val factor = term_from(t, operand_of(t->operand, 0));
     store(e, &factors, &position, factor);
-    var_set(e, product, v_mul(e, var_get(e, product), factor));
-    var_set(e, least, v_min(e, var_get(e, least), var_get(e, product)));
+    multiply(e, p, factor);
   }
   var exponent = var_new(e, v_float(e, type, -0.0), lanes);
-  val normal = v_gt(e, var_get(e, least), v_float(e, type, type == FRIT_F32 ? FLT_MIN : DBL_MIN));
-  normal = v_and(e, normal, v_lt(e, var_get(e, product), v_float(e, type, INFINITY)));
+  val normal = v_gt(e, var_get(e, p.least), v_float(e, type, type == FRIT_F32 ? FLT_MIN : DBL_MIN));
+  normal = v_and(e, normal, v_lt(e, var_get(e, p.value), v_float(e, type, INFINITY)));
+  val lost = correction(e, p, normal);
   RARELY(e, any_active(e, v_not(e, normal)))
-  multiply_in_parts(e, &factors, count, product, exponent);
-  val mantissa = var_get(e, product);
-  return emit_log_of_parts(e, (float_parts){mantissa, var_get(e, exponent)});
+  multiply_in_parts(e, &factors, count, p.value, exponent);
+  val mantissa = var_get(e, p.value);
+  return v_add(e, emit_log_of_parts(e, (float_parts){mantissa, var_get(e, exponent)}), lost);
 }
 
 val compute_short_fold(kernel_emitter *k, const plan_value *value, const idx *const *at) {
   emitter *e = k->e;
+  const ir_node *node = value->value->node;
   int lanes = lanes_at(at, ir_rank(value->value));
-  nest terms = over_terms(k, value, at);
+  terms t = terms_of(k, value, at);
   val init = evaluate(k, operand_of(value, 1), NULL);
-  if (is_sum_of_logs(value)) return v_add(e, init, sum_logs(k, value, &terms, lanes));
+  if (plan_node_of(value->region, value->value)->takes_one_log) {
+    const schedule_nest *form = t.over.form;
+    int64_t count =
+        ir_element_count(ir_extents_part(form->extents, (size_t)form->first, (size_t)form->end));
+    return v_add(e, init, sum_logs(&t, count, lanes));
+  }
   var total = var_new(e, init, lanes);
-  while (nest_next(&terms)) {
+  while (nest_next(&t.over)) {
     val values[2] = {var_get(e, total)};
-    values[1] = evaluate(k, operand_of(value, 0), terms.at);
-    emit_body(e, value->value->node->attrs->body, values, values);
+    values[1] = term_from(&t, t.operand);
+    emit_body(e, node->attrs->body, values, values);
     var_set(e, total, values[0]);
   }
   return var_get(e, total);

@@ -1,11 +1,9 @@
 /* Transposes between memory and tiles. */
 #include "lower/emit/transfer.h"
 
-enum { LARGEST_RADIX = 7, ROW_AHEAD_BYTES = 256 };
-
 /* Shuffles stay within groups of this many lanes, because those that cross them cost more. */
 static int group_lanes(const emitter *e, frit_type type, int lanes) {
-  int group = isa_shuffle_bytes(e->isa) / (int)frit_type_size(type);
+  int group = e->machine->units.shuffle_bytes / (int)frit_type_size(type);
   return group < lanes ? group : lanes;
 }
 
@@ -147,10 +145,10 @@ static void move_columns(emitter *e, const transfer *move, const idx *const *row
   for (int i = 0; i < width; i++) {
     for (int piece = 0; piece < lanes / width; piece++) {
       int row = piece / per_group * group + i * per_group + piece % per_group;
-      if (move->memory.traffic == READ_AHEAD)
+      if (move->memory.traffic == BY_READ_AHEAD)
         prefetch(e, &move->memory,
                  ix_plus(e, ix_add(e, rows[row], first),
-                         ROW_AHEAD_BYTES / (int)frit_type_size(move->tile.type)));
+                         e->machine->memory.row_read_ahead / (int)frit_type_size(move->tile.type)));
       pieces[piece] = load_at(e, &move->memory, ix_add(e, rows[row], columns));
     }
     vectors[i] = v_join(e, pieces, lanes / width);
@@ -173,11 +171,6 @@ static void move_apart(emitter *e, const transfer *move) {
       width /= 2;
     move_columns(e, move, rows, ix(e, move->length - (left > width ? left : width)), width);
   }
-}
-
-static bool has_small_factors(int n) {
-  while (n > 1 && smallest_factor(n) <= LARGEST_RADIX) n /= smallest_factor(n);
-  return n == 1;
 }
 
 static void as_parts(view *array) {
@@ -204,14 +197,11 @@ void emit_transfer(emitter *e, transfer move) {
   as_parts(&move.tile);
   as_parts(&move.memory);
   if (!move.to_memory && move.stride == move.length)
-    move.memory.traffic = CACHED; /* the kernel reads ahead */
+    move.memory.traffic = BY_CACHED; /* the kernel reads ahead */
   move.lanes = move.tile.own_lanes;
-  int group = group_lanes(e, move.tile.type, V_MAX_LANES);
-  if (move.stride == move.length && move.length < (int64_t)2 * group && move.length != group &&
-      has_small_factors((int)move.length))
+  if (move.how == BY_DEALT_COPY)
     move_adjoining(e, &move);
-  else if (!move.unroll && move.examples->low == move.lanes &&
-           move.lanes * frit_type_size(move.tile.type) > RT_CACHE_LINE)
+  else if (move.how == BY_SLICED_COPY)
     move_slices(e, move);
   else
     move_apart(e, &move);

@@ -11,6 +11,7 @@ typedef struct transfer {
   int64_t length;                 /* of a run, in parts */
   int64_t stride;                 /* between examples in memory */
   const idx *examples;            /* how many lanes are active */
+  strategy how;                   /* the schedule's copy */
   bool to_memory;
   bool unroll;
   int lanes; /* moved at once; emit_transfer sets it */

@@ -99,7 +99,7 @@ int v_lanes(val x) {
 }
 
 int v_native_lanes(const emitter *e, frit_type type) {
-  return isa_vector_bytes(e->isa) / (int)frit_type_size(ir_real_type(type));
+  return e->machine->units.vector_bytes / (int)frit_type_size(ir_real_type(type));
 }
 
 static LLVMValueRef as_vector(emitter *e, LLVMValueRef x) {

@@ -3,15 +3,13 @@
 
 #include "runtime/abi.h"
 
-/* Tiles on the stack can become registers, but a host's thread may have little of it. */
-enum { LARGEST_IN_REGISTERS = 1 << 10, LARGEST_ON_STACK = 16 << 10, MOST_ON_STACK = 48 << 10 };
-
 static view dense_view(emitter *e, frit_type type, ir_extents dims, int lanes) {
   view array = {.type = type,
                 .rank = (int)dims.count,
                 .strides = RT_NEW(e->arena, const idx *, dims.count),
                 .offset = ix_lane(e, lanes),
-                .imag = lanes};
+                .imag = lanes,
+                .traffic = BY_CACHED};
   const idx *size = ix(e, ir_type_in(type, IR_COMPLEX) ? 2 * lanes : lanes);
   for (size_t d = dims.count; d-- > 0;) {
     array.strides[d] = ir_extent_is(dims.items[d], 1) ? ix(e, 0) : size;
@@ -37,7 +35,7 @@ static int64_t bytes_of(const view *tile) {
 }
 
 void release_tile(emitter *e, const view *tile) {
-  if (bytes_of(tile) > LARGEST_IN_REGISTERS)
+  if (bytes_of(tile) > e->machine->tiles.in_registers)
     (void)RT_PUSH(e->arena, &e->idle_tiles, (idle_tile){tile->base, bytes_of(tile)});
 }
 
@@ -52,34 +50,41 @@ static LLVMValueRef reuse_room(emitter *e, int64_t bytes) {
   return NULL;
 }
 
-/* Rows a power of two apart would crowd a column into a few sets of the cache. */
-static ir_extent_list with_padded_rows(ir_extents dims, int64_t element_bytes) {
-  enum { CROWDING_BYTES = 512, FEWEST_ROWS = 24 };
+static ir_extent_list with_padded_rows(const emitter *e, ir_extents dims, int64_t element_bytes) {
   ir_extent_list padded = {0};
   ir_extents_extend(&padded, dims);
-  if (dims.count < 2 || ir_fixed_size(dims.items[dims.count - 2]) < FEWEST_ROWS) return padded;
-  int64_t row = ir_fixed_size(dims.items[dims.count - 1]);
-  if (row > 1 && row * element_bytes % CROWDING_BYTES == 0)
-    padded.items[dims.count - 1] =
-        ir_fixed(row + (RT_CACHE_LINE + element_bytes - 1) / element_bytes);
+  if (dims.count < 2) return padded;
+  int64_t rows = ir_fixed_size(dims.items[dims.count - 2]),
+          row = ir_fixed_size(dims.items[dims.count - 1]);
+  padded.items[dims.count - 1] =
+      ir_fixed(row + machine_row_padding(e->machine, rows, row, element_bytes));
   return padded;
 }
 
+/* Tiles on the stack can become registers, but a host's thread may have little of it. */
+static bool take_stack(emitter *e, int64_t bytes) {
+  const machine_tiles *tiles = &e->machine->tiles;
+  bool is_small = bytes <= tiles->in_registers;
+  int64_t *taken = is_small ? &e->spill_bytes : &e->stack_bytes;
+  if (bytes > tiles->on_stack || *taken + bytes > (is_small ? tiles->spills : tiles->stack))
+    return false;
+  *taken += bytes;
+  return true;
+}
+
 view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes) {
-  ir_extent_list padded = with_padded_rows(dims, lanes * (int64_t)frit_type_size(type));
+  ir_extent_list padded = with_padded_rows(e, dims, lanes * (int64_t)frit_type_size(type));
   view tile = dense_view(e, type, ir_extents_view(&padded), lanes);
   int64_t bytes = bytes_of(&tile);
   tile.own_lanes = lanes;
   tile.base = reuse_room(e, bytes);
   if (tile.base) return tile;
   LLVMTypeRef byte = v_llvm_type(e, FRIT_U8, 1);
-  if (bytes <= LARGEST_IN_REGISTERS ||
-      (bytes <= LARGEST_ON_STACK && e->stack_bytes + bytes <= MOST_ON_STACK)) {
+  if (take_stack(e, bytes)) {
     LLVMTypeRef part = type == FRIT_BOOL ? byte : v_llvm_type(e, type, 1);
     tile.base = LLVMBuildAlloca(e->prologue, LLVMArrayType2(part, (uint64_t)tile.size), "");
-    if (bytes >= isa_vector_bytes(e->isa))
-      LLVMSetAlignment(tile.base, (unsigned)isa_vector_bytes(e->isa));
-    if (bytes > LARGEST_IN_REGISTERS) e->stack_bytes += bytes;
+    if (bytes >= e->machine->units.vector_bytes)
+      LLVMSetAlignment(tile.base, (unsigned)e->machine->units.vector_bytes);
     return tile;
   }
   LLVMValueRef offset = v_int(e, FRIT_I64, e->worker_bytes).ref;

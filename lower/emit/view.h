@@ -3,14 +3,7 @@
 #define FRIT_LOWER_EMIT_VIEW_H
 
 #include "lower/emit/flow.h"
-
-/* How an array that is too large for the cache gets by. */
-typedef enum traffic {
-  CACHED,
-  READ_AHEAD,
-  STREAM_ALL,  /* stores go past the cache, and merge on the way since they follow closely */
-  STREAM_LINES /* only stores of whole cache lines do */
-} traffic;
+#include "lower/strategy.h"
 
 /* Distances count parts: elements, or halves of complex ones. */
 typedef struct view {
@@ -19,10 +12,10 @@ typedef struct view {
   int rank;
   const idx **strides;
   const idx *offset;
-  int64_t imag;  /* from a real part to its imaginary one */
-  int64_t size;  /* parts from `base` that may be read whatever the mask; 0 if not known */
-  int own_lanes; /* of a tile: every lane has its own copy of each element. 0 for memory */
-  traffic traffic;
+  int64_t imag;     /* from a real part to its imaginary one */
+  int64_t size;     /* parts from `base` that may be read whatever the mask; 0 if not known */
+  int own_lanes;    /* of a tile: every lane has its own copy of each element. 0 for memory */
+  strategy traffic; /* with memory: BY_CACHED, BY_READ_AHEAD or one of the streamed ones */
 } view;
 
 /* A dense, row-major array. */
@@ -52,8 +45,6 @@ static inline void store(emitter *e, const view *array, const idx *const *at, va
 
 /* How many elements of the same cache line lie before the one at `offset`. */
 const idx *place_in_line(emitter *e, const view *array, const idx *offset);
-
-enum { READ_AHEAD_BYTES = 4096 };
 
 /* Starts to fetch a cache line. `offset` has one lane, and may lie outside the array. */
 void prefetch(emitter *e, const view *array, const idx *offset);

@@ -72,7 +72,7 @@ START_TEST(refusals_give_their_reason) {
   ck_assert_ptr_nonnull(strstr(plan, "fusion stops: BLAS and LAPACK work on whole arrays"));
   plan = dump(FRIT_STAGE_FUSED, "func f(%x: f32[100,100]) {\n %e = exp %x\n %t = transpose %e "
                                 "{axes = [1,0]}\n %y = add %e, %t\n return %y\n}");
-  EXPECT_COUNT(plan, "fusion stops: too few parallel points would remain", 1);
+  EXPECT_COUNT(plan, "fusion stops: lanes and threads are better used apart", 1);
   plan = dump(FRIT_STAGE_FUSED, "func f(%x: f32[600,600]) {\n %p = matmul %x, %x\n %e = exp %p\n "
                                 "%y = matmul %e, %x\n return %y\n}");
   EXPECT_COUNT(plan, "2 kernels", 1);

@@ -1,1 +1,8 @@
-suites += ['lower/optimizer', 'lower/fusion', 'lower/schedules', 'lower/traffic']
+suites += [
+  'lower/folds',
+  'lower/fusion',
+  'lower/optimizer',
+  'lower/schedules',
+  'lower/traffic',
+  'lower/verifier',
+]

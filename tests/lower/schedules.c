@@ -6,6 +6,7 @@
 #include "runtime/memory.h"
 
 #include <frit/frit.h>
+#include <string.h>
 
 #define ONE_OP(parameters, op) "func f(" parameters ") {\n %r = " op "\n return %r\n}"
 
@@ -120,10 +121,64 @@ START_TEST(sums_have_the_same_bits_on_any_number_of_threads) {
 }
 END_TEST
 
+/* Large enough to be moved in long rectangles, with a second array that lacks the minor axis. */
+START_TEST(a_fused_transpose_writes_all_its_result) {
+  enum { COUNT = 65536, SIDE = 8 };
+  const frit_computation *c =
+      test_parse("func f(%a: f32[65536,8,8], %b: f32[65536,8]) {\n"
+                 " %s = broadcast_in_dim %b {dims = [65536,8,8], axes = [0,1]}\n"
+                 " %p = multiply %a, %s\n %y = transpose %p {axes = [1,2,0]}\n return %y\n}");
+  test_array a = test_random(FRIT_F32, FRIT_DIMS(COUNT, SIDE, SIDE), 1);
+  test_array b = test_random(FRIT_F32, FRIT_DIMS(COUNT, SIDE), 2);
+  test_array y = test_zeros(FRIT_F32, FRIT_DIMS(SIDE, SIDE, COUNT));
+  for (size_t i = 0; i < a.count; i++)
+    ((float *)y.data)[i % ((size_t)SIDE * SIDE) * COUNT + i / SIDE / SIDE] =
+        ((float *)a.data)[i] * ((float *)b.data)[i / SIDE];
+  for (size_t mode = 1; mode < test_mode_count(); mode++)
+    ck_assert_msg(!memcmp(test_run(mode, c, TEST_ARRAYS(a, b)).items->data, y.data, test_bytes(y)),
+                  "%s differs", test_mode_name(mode));
+}
+END_TEST
+
+/* With one parallel space for them all, this would take 32^8 steps. */
+START_TEST(arrays_that_a_loop_keeps_apart_do_not_multiply) {
+  enum { ARRAYS = 8 };
+  frit_builder *b = frit_builder_new("apart"), *body = frit_builder_new("step");
+  frit_op state[ARRAYS], next[ARRAYS], results[ARRAYS];
+  test_array args[ARRAYS], expected[ARRAYS];
+  frit_parameter(body, "i", FRIT_I32, FRIT_SCALAR);
+  for (int i = 0; i < ARRAYS; i++) {
+    args[i] = TEST_ARRAY(FRIT_F32, FRIT_DIMS(32 + i), i);
+    expected[i] = TEST_ARRAY(FRIT_F32, args[i].dims, i << 20);
+    state[i] = test_parameter(b, args[i]);
+    frit_op x = test_parameter(body, args[i]);
+    next[i] = frit_add(x, x);
+  }
+  frit_for(frit_scalar(b, FRIT_I32, 20), test_build(body, (frit_ops){next, ARRAYS}),
+           (frit_ops){state, ARRAYS}, (frit_ops){0}, results);
+  test_expect(test_build(b, (frit_ops){results, ARRAYS}), (test_arrays){args, ARRAYS},
+              (test_arrays){expected, ARRAYS}, TEST_EXACT);
+}
+END_TEST
+
+START_TEST(one_long_sort_takes_no_more_scratch_for_more_threads) {
+  const frit_computation *c = test_parse(ONE_OP("%x: f32[100000000]", "sorted %x {axis = 0}"));
+  frit_options *options = frit_options_new();
+  frit_options_set_threads(options, 64);
+  frit_executable *e = frit_compile(c, options, NULL);
+  ck_assert_uint_le(frit_executable_scratch_size(e, FRIT_SCALAR), 5 * 400000000UL);
+  frit_executable_free(e);
+  frit_options_free(options);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, exact_results_agree, 0, COUNT_OF(exact));
   tcase_add_loop_test(tests, rounded_results_agree, 0, COUNT_OF(rounded));
   tcase_add_loop_test(tests, a_matrix_gives_the_same_bits_in_any_company, 0, 4);
+  tcase_add_test(tests, a_fused_transpose_writes_all_its_result);
+  tcase_add_test(tests, arrays_that_a_loop_keeps_apart_do_not_multiply);
+  tcase_add_test(tests, one_long_sort_takes_no_more_scratch_for_more_threads);
   tcase_add_test(tests, a_loop_over_no_examples_still_counts);
   tcase_add_test(tests, sums_have_the_same_bits_on_any_number_of_threads);
 }

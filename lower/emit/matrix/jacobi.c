@@ -7,10 +7,7 @@
 enum { MOST_SWEEPS = 40 };
 
 matrix_job for_sweeping(matrix_job job) {
-  enum { LARGEST_UNROLLED = 5 * 5 * 5 };
-  int64_t order = job.rows < job.columns ? job.rows : job.columns;
-  int64_t work = order * job.rows * job.columns * (job.type == job.real_type ? 1 : 4);
-  job.unroll = job.unroll && work <= LARGEST_UNROLLED;
+  job.unroll = job.schedule->unrolled_sweeps;
   return job;
 }
 

@@ -97,8 +97,6 @@ static val inverse_of_pivot(const matrix_job *job, const view *a, const idx *k) 
   return v_div(e, unit, var_get(e, divisor));
 }
 
-enum { PANEL = 4, ROWS_AT_ONCE = 2 };
-
 /* Factors `width` columns from `first` on, and leaves those after them to update_rest. */
 static void factor_panel(const matrix_job *job, const view *a, const idx *first, int64_t width,
                          int64_t steps) {
@@ -127,7 +125,7 @@ static void factor_panel(const matrix_job *job, const view *a, const idx *first,
 static void eliminate(const matrix_job *job, const view *a, const idx *first, int width, int depth,
                       const idx *row, int count) {
   emitter *e = job->e;
-  val factors[ROWS_AT_ONCE][PANEL], above[PANEL];
+  val factors[MOST_BUNDLED][MOST_BUNDLED], above[MOST_BUNDLED];
   for (int r = 0; r < count; r++)
     for (int p = 0; p < depth; p++)
       factors[r][p] = v_neg(e, get(job, a, ix_plus(e, row, r), ix_plus(e, first, p)));
@@ -145,7 +143,7 @@ static void update_rest(const matrix_job *job, const view *a, const idx *first, 
   emitter *e = job->e;
   for (int r = 1; r < width; r++) eliminate(job, a, first, width, r, ix_plus(e, first, r), 1);
   loop rows = loop_over(e, ix_plus(e, first, width), ix(e, job->rows), false, false);
-  if (width > 1 && job->type == job->real_type) rows.step = ROWS_AT_ONCE;
+  if (width > 1) rows.step = job->schedule->panel_rows;
   while (loop_next(&rows))
     eliminate(job, a, first, width, width, rows.index, (int)rows.span->constant);
 }
@@ -162,12 +160,13 @@ void emit_lu(const matrix_job *job) {
     factor_panel(job, a, ix(e, 0), job->columns, steps);
     return;
   }
-  int64_t panels = steps < 2 * PANEL ? 0 : steps / PANEL;
+  int width = job->schedule->panel;
+  int64_t panels = width > 1 ? steps / width : 0;
   FOR (e, panel, ix(e, 0), ix(e, panels), false) {
-    factor_panel(job, a, ix_times(e, panel, PANEL), PANEL, PANEL);
-    update_rest(job, a, ix_times(e, panel, PANEL), PANEL);
+    factor_panel(job, a, ix_times(e, panel, width), width, width);
+    update_rest(job, a, ix_times(e, panel, width), width);
   }
-  FOR (e, k, ix(e, panels * PANEL), ix(e, steps), false) {
+  FOR (e, k, ix(e, panels * width), ix(e, steps), false) {
     factor_panel(job, a, k, 1, 1);
     update_rest(job, a, k, 1);
   }

@@ -12,25 +12,21 @@ val operand_element(const matrix_job *job, size_t operand, const idx *i, const i
 
 void read_columns(const matrix_job *job, const view *tile, int64_t first, int64_t end) {
   emitter *e = job->e;
-  if (job->in_place) return;
+  if (job->schedule->how == BY_MATRIX_IN_INPUT) return;
   FOR (e, i, ix(e, 0), ix(e, job->rows), job->unroll)
     FOR (e, j, ix(e, first), ix(e, end), job->unroll)
       set(job, tile, i, j, operand_element(job, 0, i, j));
 }
 
-static int bundle_size(const matrix_job *job) {
-  return job->type == job->real_type ? BUNDLE : BUNDLE / 2;
-}
-
 const idx *bundle_count(const matrix_job *job, const idx *first, int64_t end) {
-  return ix_div_up(job->e, ix_sub(job->e, ix(job->e, end), first), bundle_size(job));
+  return ix_div_up(job->e, ix_sub(job->e, ix(job->e, end), first), job->schedule->bundle);
 }
 
 bundle bundle_at(const matrix_job *job, const idx *number, const idx *first, int64_t end) {
   emitter *e = job->e;
-  const idx *start = ix_add(e, first, ix_times(e, number, bundle_size(job)));
+  const idx *start = ix_add(e, first, ix_times(e, number, job->schedule->bundle));
   bundle made = {0};
-  for (; made.count < bundle_size(job) && start->low + made.count < end; made.count++)
+  for (; made.count < job->schedule->bundle && start->low + made.count < end; made.count++)
     made.at[made.count] = ix_min(e, ix_plus(e, start, made.count), ix(e, end - 1));
   return made;
 }
@@ -66,17 +62,7 @@ void add_norm(emitter *e, var sum, val x) {
   if (x.imag) add_norm(e, sum, v_imag(e, x));
 }
 
-/* Whether the matrices came in through a tile that nothing else needs. */
-static bool can_work_in_input(const kernel_emitter *k, const plan_stage *stage) {
-  const plan_value *a = stage_operand(stage, 0);
-  ir_opcode code = stage_node(stage)->op->code;
-  for (size_t i = 0; i < k->plan->inputs.count; i++)
-    if (k->plan->inputs.items[i].source == a)
-      return a->readers.count == 1 && (code == OP_QR || code == OP_LU);
-  return false;
-}
-
-void emit_matrix(kernel_emitter *k, const plan_stage *stage) {
+void emit_matrix(kernel_emitter *k, const stage_schedule *scheduled) {
   static void (*const algorithms[OP_COUNT])(const matrix_job *) = {
       [OP_QR] = emit_qr,
       [OP_HOUSEHOLDER_PRODUCT] = emit_householder_product,
@@ -85,28 +71,21 @@ void emit_matrix(kernel_emitter *k, const plan_stage *stage) {
       [OP_SUBSTITUTE] = emit_substitute,
       [OP_EIGH] = emit_eigh,
       [OP_SVD] = emit_svd};
+  const plan_stage *stage = scheduled->stage;
   const ir_node *node = stage_node(stage);
-  const ir_value *a = ir_operand(node, 0),
-                 *widest = ir_operand(node, node->op->code == OP_SUBSTITUTE);
+  const ir_value *a = ir_operand(node, 0);
   ir_extents batch = stage->node->space;
   matrix_job job = {.e = k->e,
                     .kernel = k,
                     .stage = stage,
+                    .schedule = scheduled,
                     .at = new_point(k->e, batch.count + 2),
                     .type = a->shape.type,
                     .real_type = ir_real_type(a->shape.type),
                     .rows = ir_fixed_size_of(a, -2),
-                    .columns = ir_fixed_size_of(a, -1)};
-  int64_t steps = job.rows < job.columns ? job.rows : job.columns;
-  int64_t per_column = steps * job.rows * (job.type == job.real_type ? 1 : 4);
-  job.unroll = per_column * ir_fixed_size_of(widest, -1) <= k->unroll;
-
-  job.in_place = !job.unroll && can_work_in_input(k, stage);
-  if (job.in_place) {
-    release_tile(k->e, home_of(k, stage_result(stage, 0)));
-    set_home(k, stage_result(stage, 0), *home_of(k, stage_operand(stage, 0)));
-  }
-  nest n = nest_over(k, job.at, batch, stage->axis, 0, (int)batch.count, NO_AXIS);
+                    .columns = ir_fixed_size_of(a, -1),
+                    .unroll = scheduled->unrolled};
+  nest n = nest_of(k, &scheduled->nest, job.at);
   while (nest_next(&n)) {
     for (size_t i = 0; i < node->result_count; i++)
       job.results[i] =

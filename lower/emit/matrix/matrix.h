@@ -9,6 +9,7 @@ typedef struct matrix_job {
   emitter *e;
   kernel_emitter *kernel;
   const plan_stage *stage;
+  const stage_schedule *schedule;
   const idx **at; /* the batch's indices, with room for two more */
   int lanes;
   frit_type type, real_type;
@@ -16,7 +17,6 @@ typedef struct matrix_job {
   view results[3];       /* tiles, without the batch's axes */
   /* Small matrices unroll wholly, and live in registers. Others are worked on in their tiles. */
   bool unroll;
-  bool in_place; /* the tile of the first result already holds the first operand */
 } matrix_job;
 
 /* An element of an operand. For a vector, `j` is NULL, as it is for the tiles below. */
@@ -33,9 +33,8 @@ static inline void set(const matrix_job *job, const view *tile, const idx *i, co
 
 /* Rows or columns that are worked on side by side, to hide latency and share loads. One that would
  * lie past the end repeats the last, so work on it must not depend on the others' stores. */
-enum { BUNDLE = 4 };
 typedef struct bundle {
-  const idx *at[BUNDLE];
+  const idx *at[MOST_BUNDLED];
   int count;
 } bundle;
 

@@ -70,8 +70,8 @@ static void reflect_columns(const matrix_job *job, reflector h, const view *targ
                             bundle columns) {
   emitter *e = job->e;
   const idx *below = ix_plus(e, h.k, 1), *end = ix(e, h.rows);
-  val zero = v_int(e, job->type, 0), steps[BUNDLE], row[BUNDLE];
-  var sums[BUNDLE];
+  val zero = v_int(e, job->type, 0), steps[MOST_BUNDLED], row[MOST_BUNDLED];
+  var sums[MOST_BUNDLED];
   for (int c = 0; c < columns.count; c++)
     sums[c] = var_new(e, get(job, target, h.k, columns.at[c]), job->lanes);
   FOR (e, i, below, end, job->unroll) {

@@ -20,7 +20,7 @@ void emit_cholesky(const matrix_job *job) {
   emitter *e = job->e;
   const view *l = &job->results[0];
   const idx *n = ix(e, job->rows);
-  var definite = var_new(e, v_int(e, FRIT_BOOL, true), job->lanes), rest[BUNDLE];
+  var definite = var_new(e, v_int(e, FRIT_BOOL, true), job->lanes), rest[MOST_BUNDLED];
   FOR (e, j, ix(e, 0), n, job->unroll) {
     read_ahead(job->kernel, j, job->rows);
     reduce_rows(job, l, (bundle){{j}, 1}, j, rest);
@@ -49,7 +49,7 @@ static void substitute_row(const matrix_job *job, const idx *i, bundle columns) 
   emitter *e = job->e;
   const ir_attrs *attrs = stage_node(job->stage)->attrs;
   const view *x = &job->results[0];
-  var sums[BUNDLE];
+  var sums[MOST_BUNDLED];
   for (int c = 0; c < columns.count; c++)
     sums[c] = var_new(e, operand_element(job, 1, i, columns.at[c]), job->lanes);
   /* The element solved last comes last, so that the others need not wait for it. */

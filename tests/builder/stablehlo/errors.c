@@ -8,8 +8,9 @@
 #define MAIN(line) "func.func @main(%x: tensor<2x3xf32>) {\n" line "\nreturn }\n"
 #define CONSTANT(value) MAIN("%c = stablehlo.constant " value)
 #define RESOURCE(entries)                                                                          \
-  CONSTANT("dense_resource<w> : tensor<2xi8>") "{-# dialect_resources: {builtin: {" entries "}} "  \
-                                                                                            "#-}"
+  CONSTANT("dense_resource<w> : tensor<2xi8>")                                                     \
+  "{-# dialect_resources: {builtin: {" entries "}} "                                               \
+  "#-}"
 
 static const struct {
   const char *text;

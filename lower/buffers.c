@@ -1,0 +1,162 @@
+/* Giving a buffer to each array that outlives its kernel, and packing the buffers into scratch. */
+#include "lower/schedule/schedule.h"
+
+typedef struct planner {
+  lower_plan *plan;
+  RT_VECTOR(plan_buffer *) buffers; /* in order of their first step */
+  size_t step;
+} planner;
+
+static plan_buffer *new_buffer(planner *p, const ir_value *value, plan_memory memory,
+                               size_t index) {
+  plan_buffer *buffer = RT_NEW(&p->plan->arena, plan_buffer, 1);
+  *buffer = (plan_buffer){memory, index, value, p->step, p->step};
+  if (memory == IN_SCRATCH) (void)RT_PUSH(&p->plan->arena, &p->buffers, buffer);
+  return buffer;
+}
+
+static plan_value *taken_operand(const plan_value *value) {
+  size_t i = ir_result_index(value->value);
+  if (!value->stage || !value->stage->in_place[i]) return NULL;
+  return plan_value_of(value->stage->region, ir_operand(value->value->node, i));
+}
+
+/* The first value in memory of the chain of updates that ends in `value`. */
+static plan_value *chain_start(plan_value *value) {
+  while (place_of(value) == IN_MEMORY && taken_operand(value)) value = taken_operand(value);
+  return value;
+}
+
+/* Has a region compute `root` straight into `buffer`, unless it updates a parameter. */
+static void aim(const plan_region *region, const ir_value *root, plan_buffer *buffer) {
+  plan_value *start = chain_start(plan_value_of(region, root));
+  if (start->stage) start->buffer = buffer;
+}
+
+/* Whether a loop's next state can be written over its last, which nothing reads by then. */
+static bool can_overwrite(const plan_region *body, size_t i) {
+  const plan_stage *writer = chain_start(plan_value_of(body, body->roots.items[i]))->stage;
+  const plan_value *old = plan_value_of(body, body->function->parameters.items[i]);
+  for (size_t r = 0; writer && r < old->readers.count; r++)
+    if (old->readers.items[r]->kernel->position >= writer->kernel->position) return false;
+  return writer;
+}
+
+static void assign_region(planner *p, plan_region *region);
+
+static void assign_bodies(planner *p, const plan_stage *stage) {
+  const ir_node *node = stage_node(stage);
+  bool loops = node->op->code == OP_WHILE;
+  for (size_t b = 0; b < stage->node->region_count; b++) {
+    plan_region *region = stage->node->regions[b];
+    for (size_t i = 0; i < region->function->parameters.count; i++)
+      plan_value_of(region, region->function->parameters.items[i])->buffer =
+          passed_value(stage, i)->buffer;
+    for (size_t i = 0; i < node->result_count; i++)
+      if (!loops || (region->carried && can_overwrite(region, i)))
+        aim(region, region->roots.items[i], stage_result(stage, i)->buffer);
+    assign_region(p, region);
+  }
+}
+
+static void assign_results(planner *p, const plan_stage *stage) {
+  for (size_t i = 0; i < stage_node(stage)->result_count; i++) {
+    plan_value *result = stage_result(stage, i);
+    bool in_memory = place_of(result) == IN_MEMORY;
+    if (stage->in_place[i] && in_memory) result->buffer = taken_operand(result)->buffer;
+    if (!result->buffer && (in_memory || leaves_kernel(result)))
+      result->buffer = new_buffer(p, result->value, IN_SCRATCH, 0);
+  }
+}
+
+static void keep_until_now(const planner *p, const plan_value *value) {
+  if (value->buffer) value->buffer->last_step = p->step;
+}
+
+static void assign_region(planner *p, plan_region *region) {
+  for (size_t v = 0; v < region->function->value_count; v++) {
+    plan_value *value = &region->values[v];
+    if (ir_code(value->value) == OP_CONSTANT && !value->stage)
+      value->buffer = new_buffer(p, value->value, IN_CONSTANT, 0);
+  }
+  for (size_t k = 0; k < region->kernels.count; k++) {
+    const plan_kernel *kernel = region->kernels.items[k];
+    p->step++;
+    for (size_t s = 0; s < kernel->stages.count; s++) assign_results(p, kernel->stages.items[s]);
+    if (kernel->kind == KERNEL_ENTRY_POINT) assign_bodies(p, kernel->stages.items[0]);
+    for (size_t s = 0; s < kernel->stages.count; s++) {
+      const plan_stage *stage = kernel->stages.items[s];
+      for (size_t i = 0; i < stage->reads.count; i++)
+        keep_until_now(p, stage->reads.items[i].source);
+      for (size_t i = 0; i < stage_node(stage)->result_count; i++)
+        keep_until_now(p, stage_result(stage, i));
+    }
+  }
+  for (size_t i = 0; i < region->roots.count; i++)
+    keep_until_now(p, plan_value_of(region, region->roots.items[i]));
+}
+
+static plan_slot slot_for(lower_plan *plan, const ir_value *value) {
+  plan_slot slot = {.bytes = (int64_t)frit_type_size(value->shape.type)};
+  RT_VECTOR(ir_extent) times = {0};
+  for (int d = 0; d < ir_rank(value); d++) {
+    if (ir_is_runtime(ir_extent_of(value, d)))
+      (void)RT_PUSH(&plan->arena, &times, ir_extent_of(value, d));
+    else
+      slot.bytes *= ir_fixed_size_of(value, d);
+  }
+  slot.times = (ir_extents){times.items, times.count};
+  return slot;
+}
+
+typedef RT_VECTOR(size_t) slot_list;
+
+/* The closest in size among the slots freed last, which are also the likeliest to be cached. */
+static size_t take_slot(lower_plan *plan, slot_list *idle, plan_slot wanted) {
+  enum { MOST_CONSIDERED = 32 };
+  size_t best = idle->count;
+  int64_t best_gap = INT64_MAX;
+  for (size_t i = idle->count; i-- > 0 && i + MOST_CONSIDERED >= idle->count;) {
+    const plan_slot *slot = &plan->slots.items[idle->items[i]];
+    int64_t gap =
+        slot->bytes > wanted.bytes ? slot->bytes - wanted.bytes : wanted.bytes - slot->bytes;
+    if (gap >= best_gap || !ir_extents_equal(slot->times, wanted.times)) continue;
+    best = i;
+    best_gap = gap;
+  }
+  if (best == idle->count) {
+    (void)RT_PUSH(&plan->arena, &plan->slots, wanted);
+    return plan->slots.count - 1;
+  }
+  size_t index = idle->items[best];
+  idle->items[best] = idle->items[--idle->count];
+  if (plan->slots.items[index].bytes < wanted.bytes) plan->slots.items[index].bytes = wanted.bytes;
+  return index;
+}
+
+static void pack(planner *p) {
+  rt_arena *arena = &p->plan->arena;
+  slot_list idle = {0}, *freed_after = RT_NEW(arena, slot_list, p->step + 1);
+  size_t step = 0;
+  for (size_t b = 0; b < p->buffers.count; b++) {
+    plan_buffer *buffer = p->buffers.items[b];
+    for (; step < buffer->first_step; step++)
+      for (size_t i = 0; i < freed_after[step].count; i++)
+        (void)RT_PUSH(arena, &idle, freed_after[step].items[i]);
+    buffer->index = take_slot(p->plan, &idle, slot_for(p->plan, buffer->value));
+    (void)RT_PUSH(arena, &freed_after[buffer->last_step], buffer->index);
+  }
+}
+
+void plan_buffers(lower_plan *plan) {
+  planner p = {.plan = plan};
+  plan_region *main = plan->main;
+  for (size_t i = 0; i < main->function->parameters.count; i++) {
+    const ir_value *parameter = main->function->parameters.items[i];
+    plan_value_of(main, parameter)->buffer = new_buffer(&p, parameter, IN_ARGUMENT, i);
+  }
+  for (size_t i = 0; i < main->roots.count; i++)
+    aim(main, main->roots.items[i], new_buffer(&p, main->roots.items[i], IN_RESULT, i));
+  assign_region(&p, main);
+  pack(&p);
+}

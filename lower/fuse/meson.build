@@ -1,0 +1,15 @@
+sources += files(
+  'control.c',
+  'in_place.c',
+  'kernels.c',
+  'library.c',
+  'links.c',
+  'measure.c',
+  'method.c',
+  'outline.c',
+  'predicate.c',
+  'prepare.c',
+  'regions.c',
+  'stages.c',
+  'tiles.c',
+)

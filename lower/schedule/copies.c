@@ -1,0 +1,85 @@
+/* How tiles are copied from and to memory. With lanes across that is a transpose, done by shuffles
+ * wherever each point has a run of elements in memory. */
+#include "lower/schedule/draft.h"
+
+#include <sys/param.h>
+
+/* The parts from one lane's point to the next in memory, or 0 unless that is a fixed number. */
+static int64_t point_stride(const draft *d, const schedule_array *array) {
+  const ir_value *value = array->value->value;
+  int64_t stride = ir_type_in(value->shape.type, IR_COMPLEX) ? 2 : 1;
+  int dim = ir_rank(value) - 1, lane_axis = d->layout->lane_axes.count - 1;
+  for (; dim >= 0 && array->axis[dim] != d->layout->lane_axes.items[lane_axis]; dim--)
+    stride *= ir_extent_or(ir_extent_of(value, dim), 0);
+  for (; lane_axis >= 0; lane_axis--, dim = minor_axis(value, dim))
+    if (dim < 0 || array->axis[dim] != d->layout->lane_axes.items[lane_axis]) return 0;
+  return stride;
+}
+
+/* The parts that lie in one run both in the tile and in memory: those of the axes from `*first` on.
+ */
+static int64_t run_length(const draft *d, const schedule_array *array, int *first) {
+  const ir_extent *tile = array->tile.items;
+  int rank = (int)array->tile.count;
+  bool is_padded =
+      rank > 1 &&
+      machine_row_padding(d->machine, ir_fixed_size(tile[rank - 2]), ir_fixed_size(tile[rank - 1]),
+                          array->lanes * (int64_t)frit_type_size(array->value->value->shape.type));
+  int64_t run = ir_type_in(array->value->value->shape.type, IR_COMPLEX) ? 2 : 1;
+  for (*first = rank; *first > (is_padded ? rank - 1 : 0);) {
+    int axis = (int)array->axis[*first - 1];
+    if (axis != NO_AXIS && !is_blocked(d->layout, axis)) break;
+    run *= ir_fixed_size(tile[--*first]);
+    if (axis != NO_AXIS) break;
+  }
+  return run;
+}
+
+static bool has_small_factors(const lower_machine *machine, int64_t n) {
+  for (int factor = 2; factor <= machine->lanes.largest_radix; factor++)
+    while (n % factor == 0) n /= factor;
+  return n == 1;
+}
+
+static strategy transpose_for(const draft *d, const schedule_array *array, schedule_copy copy) {
+  int64_t part = (int64_t)frit_type_size(ir_real_type(array->value->value->shape.type));
+  int64_t group = d->machine->units.shuffle_bytes / part;
+  if (copy.stride == copy.run && copy.run < 2 * group && copy.run != group &&
+      has_small_factors(d->machine, copy.run))
+    return BY_DEALT_COPY;
+  bool is_whole = d->made->tail != BY_MASKED_PASSES && d->made->tail != BY_MASKED_TAIL;
+  bool is_wide = array->lanes * part > MAX(RT_CACHE_LINE, d->machine->units.vector_bytes);
+  return !copy.unrolled && is_whole && is_wide ? BY_SLICED_COPY : BY_SQUARE_COPY;
+}
+
+static schedule_copy copy_for(const draft *d, const schedule_array *array) {
+  const ir_value *value = array->value->value;
+  int rank = ir_rank(value), outer = rank, per_part = d->machine->units.transpose;
+  schedule_copy copy = {.run = run_length(d, array, &outer)};
+  if (array->lanes > 1 && outer < rank && copy.run > 1) copy.stride = point_stride(d, array);
+  if (!copy.stride) {
+    int lane_dim = is_across(d->layout) ? NO_AXIS : minor_axis(value, rank);
+    copy = (schedule_copy){
+        .how = BY_ELEMENT_COPY,
+        .nest = nest_over(d, value->shape.dims, array->axis, 0, rank, lane_dim, d->layout->lanes)};
+    unroll_nest(d, &copy.nest, 2);
+    return copy;
+  }
+  copy.unrolled = copy.run <= d->machine->code.unrolled_run && copy.run * per_part <= d->unroll &&
+                  d->layout->blocked_axis == NO_AXIS;
+  copy.how = transpose_for(d, array, copy);
+  copy.nest = nest_over(d, value->shape.dims, array->axis, 0, outer, NO_AXIS, 1);
+  unroll_nest(d, &copy.nest, copy.unrolled ? (int)copy.run * per_part : -1);
+  return copy;
+}
+
+void schedule_copies(const draft *d) {
+  for (size_t i = 0; i < d->made->input_count; i++)
+    if (d->made->inputs[i].is_copied) d->made->inputs[i].copy = copy_for(d, &d->made->inputs[i]);
+  for (size_t s = 0; s < d->kernel->stages.count; s++) {
+    const plan_stage *stage = d->kernel->stages.items[s];
+    schedule_array *results = d->made->stages[stage->index].results;
+    for (size_t i = 0; i < stage_node(stage)->result_count; i++)
+      if (results[i].is_copied) results[i].copy = copy_for(d, &results[i]);
+  }
+}

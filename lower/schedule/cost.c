@@ -1,0 +1,308 @@
+/* Estimating scheduled stages: their instructions, what those wait for, and their code. */
+#include "lower/schedule/draft.h"
+
+#include <math.h>
+
+/* One pass through the body of a stage's loops. */
+typedef struct body {
+  double arithmetic, accesses; /* instructions */
+  double depth;                /* of those, in a chain */
+  double traffic;              /* cycles that loads and stores wait for a cache further out */
+} body;
+
+/* A stage, and how its lanes run. */
+typedef struct costing {
+  const draft *d;
+  const stage_schedule *stage;
+  double runs; /* in one run of the kernel */
+  nest_size nest;
+  int lanes, lane_dim;
+  double vectors;
+} costing;
+
+static double runs_of(const draft *d, const plan_stage *stage) {
+  double runs = d->passes;
+  for (; stage->outer; stage = stage->outer) runs *= stage->outer->node->trips;
+  return runs;
+}
+
+static double vectors_in(const draft *d, int lanes) {
+  return fmax(1, (double)lanes / d->survey->native);
+}
+
+static costing costing_of(const draft *d, const stage_schedule *stage) {
+  costing c = {
+      d, stage, runs_of(d, stage->stage), measure_nest(d, &stage->nest), 1, stage->lane_dim, 1};
+  c.lanes = c.nest.lanes * measure_nest(d, &stage->terms).lanes;
+  for (int i = 0; i < d->layout->lane_axes.count; i++)
+    for (int dim = 0; dim < (int)stage->stage->node->space.count; dim++)
+      if (stage->axis[dim] == d->layout->lane_axes.items[i]) {
+        c.lanes = d->layout->lanes;
+        c.lane_dim = dim;
+      }
+  c.vectors = vectors_in(d, c.lanes);
+  return c;
+}
+
+/* The instructions to load or store lanes that lie `stride` elements apart. */
+static double access_instructions(const draft *d, int lanes, double stride, bool writes) {
+  const machine_units *units = &d->machine->units;
+  if (lanes == 1 || stride == 0) return 1;
+  if (stride == 1) return vectors_in(d, lanes);
+  if (!writes && stride <= d->machine->lanes.shuffled_stride)
+    return 2 * stride * vectors_in(d, lanes);
+  return lanes * (writes ? units->scatter : units->gather) * units->per_cycle;
+}
+
+/* The bytes among which a pass goes back and forth when it uses an array. */
+static double working_set(const draft *d, const schedule_array *array) {
+  double own = nominal_size(array->tile) * array->lanes *
+               (double)frit_type_size(array->value->value->shape.type);
+  return array->place == IN_TILE ? fmax(own, d->live_bytes) : own;
+}
+
+/* `array` is NULL for a small constant. Reading memory for the first time is left to traffic.c. */
+static void add_access(const costing *c, body *to, const schedule_array *array,
+                       const plan_link *links, double times, bool writes) {
+  const draft *d = c->d;
+  if (!array || array->place == IN_REGISTER) {
+    to->accesses += array ? 0 : times;
+    return;
+  }
+  const ir_value *value = array->value->value;
+  bool in_tile = array->place == IN_TILE;
+  double stride = in_tile && is_across(d->layout)
+                      ? array->lanes > 1
+                      : lane_stride(in_tile ? array->tile : value->shape.dims, links, c->lane_dim);
+  to->accesses += times * access_instructions(d, c->lanes, stride, writes);
+  bool is_reused = in_tile || c->stage->stage->outer ||
+                   nominal_size(value->shape.dims) < most_reads(c->stage->stage);
+  double bytes = (stride == 0 ? 1 : c->lanes) * (double)frit_type_size(value->shape.type);
+  if (is_reused) to->traffic += times * bytes / machine_rate(d->machine, working_set(d, array));
+}
+
+/* How many of the results that are side by side differ in what they read. */
+static double distinct_reads(const costing *c, const plan_read *read) {
+  axis_set drivers = 0;
+  for (int d = 0; d < ir_rank(read->source->value); d++) drivers |= read->links[d].drivers;
+  double count = read->count;
+  for (size_t i = 0; i < c->stage->nest.loops.count; i++) {
+    schedule_loop loop = c->stage->nest.loops.items[i];
+    if (!loop.in_lanes && drivers & axis_bit(loop.dim)) count *= (double)loop.step;
+  }
+  return count;
+}
+
+/* A stage's cost counts an instruction for each read and one for its store. */
+static void add_terms(const costing *c, body *to, const plan_stage *stage) {
+  to->arithmetic +=
+      fmax(stage->cost - 1 - (double)stage->reads.count, 0) * c->vectors * c->nest.side_by_side;
+  to->depth += stage->depth;
+  for (size_t i = 0; i < stage->reads.count; i++) {
+    const plan_read *read = &stage->reads.items[i];
+    add_access(c, to, array_read(c->d, stage, read->source), read->links, distinct_reads(c, read),
+               false);
+  }
+}
+
+static void add_stores(const costing *c, body *to, const plan_stage *stage) {
+  for (size_t i = 0; i < stage_node(stage)->result_count; i++)
+    add_access(c, to, result_in(c->d->made, stage_result(stage, i)), stage->node->result_links[i],
+               c->nest.side_by_side, true);
+}
+
+static double instructions(body one) { return one.arithmetic + one.accesses; }
+
+/* The cycles of a chain, less what the core overlaps of it with the `span` instructions after it.
+ */
+static double exposed(const machine_units *units, double cycles, double span) {
+  return cycles / (1 + units->window / fmax(span, 1));
+}
+
+/* Arithmetic and accesses have units of their own, but share the rest of the core. */
+static double body_cycles(const machine_units *units, body one) {
+  double issue = fmax(one.arithmetic, one.accesses) + fmin(one.arithmetic, one.accesses) / 4;
+  return fmax(issue / units->per_cycle,
+              exposed(units, one.depth * units->latency, instructions(one)));
+}
+
+static estimate repeated(const costing *c, body one, double passes, double copies) {
+  double times = c->runs * passes;
+  return (estimate){times * body_cycles(&c->d->machine->units, one), times * one.traffic,
+                    copies * instructions(one), c->d->made->cost.items};
+}
+
+static estimate elements_cost(const costing *c) {
+  body one = {0};
+  for (size_t s = 0; s <= c->stage->followers; s++) {
+    const plan_stage *stage = c->d->kernel->all_stages.items[c->stage->stage->index + s];
+    add_terms(c, &one, stage);
+    add_stores(c, &one, stage);
+  }
+  return repeated(c, one, c->nest.passes, c->nest.copies);
+}
+
+static estimate fold_cost(const costing *c) {
+  const lower_machine *machine = c->d->machine;
+  const plan_stage *stage = c->stage->stage;
+  nest_size terms = measure_nest(c->d, &c->stage->terms);
+  double combine = fmax(element_cost(machine, stage_node(stage)) - 1, 1);
+  body term = {0}, end = {0};
+  add_terms(c, &term, stage);
+  add_stores(c, &end, stage);
+  if (c->stage->how == BY_LOG_OF_PRODUCT) {
+    end.arithmetic = machine->units.math * c->vectors;
+    end.depth = machine->units.math / 2.0;
+    term.arithmetic -= end.arithmetic - 4 * c->vectors; /* a product, its error and its least */
+    term.depth -= end.depth;
+  } else if (folds_lanes(c->stage)) {
+    end.depth = log2(c->lanes) * (combine + 1);
+    end.arithmetic = (end.depth + c->vectors * combine) * c->nest.side_by_side;
+  }
+  estimate all = repeated(c, term, c->nest.passes * terms.passes, c->nest.copies * terms.copies);
+  double chain = terms.passes * ceil(combine / 2) * machine->units.latency;
+  all.arithmetic =
+      fmax(all.arithmetic, c->runs * c->nest.passes *
+                               exposed(&machine->units, chain, terms.passes * instructions(term)));
+  return estimate_sum(all, repeated(c, end, c->nest.passes, c->nest.copies));
+}
+
+/* The comparisons in sorting one line, and what each costs beside the comparator. */
+static estimate sort_cost(const costing *c, body read, double length) {
+  const machine_units *units = &c->d->machine->units;
+  const plan_stage *stage = c->stage->stage;
+  double operands = stage_node(stage)->result_count, prefix = (double)stage->node->prefix;
+  double compare = element_cost(c->d->machine, stage_node(stage));
+  body step = {(compare + 2 * operands) * c->vectors, 4 * operands * c->vectors, 0, 0};
+  double steps = length * length / 2;
+  if (c->stage->how != BY_NETWORK_SORT)
+    step.depth = compare + units->window; /* a branch or a chain */
+  if (c->stage->how == BY_MERGE_SORT) steps = length * ceil(log2(length));
+  if (c->stage->how == BY_INSERTION_SORT)
+    steps = length / 4 + prefix * (1 + log(length / fmax(prefix, 1))) * (1 + prefix / 4);
+  double copies = c->stage->unrolled && c->stage->how == BY_NETWORK_SORT ? steps : 2;
+  return estimate_sum(repeated(c, read, c->nest.passes * length, c->nest.copies),
+                      repeated(c, step, c->nest.passes * steps, c->nest.copies * copies));
+}
+
+static estimate lines_cost(const costing *c) {
+  const plan_stage *stage = c->stage->stage;
+  const ir_node *node = stage_node(stage);
+  double length = nominal_extent(ir_extent_of(node->results, node->attrs->axis));
+  body one = {0};
+  add_terms(c, &one, stage);
+  add_stores(c, &one, stage);
+  if (node->op->code == OP_SORT) return sort_cost(c, one, length);
+  estimate all =
+      repeated(c, one, c->nest.passes * length, c->nest.copies * (c->stage->unrolled ? length : 2));
+  const machine_units *units = &c->d->machine->units;
+  double chain = exposed(units, length * units->latency, length * instructions(one));
+  all.arithmetic = fmax(all.arithmetic, c->runs * c->nest.passes * chain);
+  return all;
+}
+
+/* The cycles that a factorisation waits for its pivots. A reflector takes a square root as well as
+ * a division, and a rotation two of each. Jacobi's method rotates each pair of columns some five
+ * times. */
+static double pivot_chain(const draft *d, const plan_stage *stage) {
+  const ir_value *a = ir_operand(stage_node(stage), 0);
+  double order = fmin((double)ir_fixed_size_of(a, -2), (double)ir_fixed_size_of(a, -1));
+  double pivot = d->machine->units.pivot_latency, rotation = 2.5 * pivot;
+  switch (stage_node(stage)->op->code) {
+  case OP_QR: return order * 1.5 * pivot;
+  case OP_EIGH:
+  case OP_SVD: return 5 * order * (order - 1) / 2 * rotation;
+  case OP_SUBSTITUTE: return order * 2 * d->machine->units.latency; /* its divisions overlap */
+  default: return order * pivot;
+  }
+}
+
+/* Vectors that do not fit in registers are stored and loaded, which adds up to as much again. */
+static estimate matrix_cost(const costing *c) {
+  const draft *d = c->d;
+  const machine_units *units = &d->machine->units;
+  const plan_stage *stage = c->stage->stage;
+  const ir_value *a = ir_operand(stage_node(stage), 0);
+  double matrices = nominal_size(stage->node->space),
+         elements = nominal_size(a->shape.dims) / matrices;
+  double work = stage->work / matrices * c->vectors;
+  double spilled = fmax(0, 1 - units->registers / (elements * c->vectors));
+  double bytes = stage->work / matrices * c->lanes * (double)frit_type_size(a->shape.type);
+  body one = {work * (1 + spilled), 0, 0,
+              bytes / c->stage->bundle / machine_rate(d->machine, d->live_bytes)};
+  estimate all = repeated(c, one, c->nest.passes, 0);
+  all.arithmetic += c->runs * c->nest.passes * pivot_chain(d, stage);
+  all.code =
+      c->vectors * (c->stage->unrolled ? fmin(work / c->vectors, d->unroll) : units->factorisation);
+  return all;
+}
+
+/* Setting results from their operands, or from a region's results. */
+static estimate fills_cost(const costing *c, double times) {
+  const plan_stage *stage = c->stage->stage;
+  estimate all = {.items = c->d->made->cost.items};
+  for (size_t i = 0; i < stage_node(stage)->result_count; i++) {
+    const schedule_array *result = &c->stage->results[i];
+    nest_size nest = measure_nest(c->d, &result->fill);
+    body one = {.accesses = 2 * vectors_in(c->d, result->lanes * nest.lanes)};
+    if (!stage->in_place[i])
+      all = estimate_sum(all, repeated(c, one, nest.passes * times, nest.copies));
+  }
+  return all;
+}
+
+estimate stage_cost(const draft *d, const stage_schedule *stage) {
+  costing c = costing_of(d, stage);
+  switch (stage_class(stage->stage)) {
+  case IR_CLASS_UPDATE: return estimate_sum(elements_cost(&c), fills_cost(&c, 1));
+  case IR_CLASS_FOLD: return fold_cost(&c);
+  case IR_CLASS_SEQUENCE: return lines_cost(&c);
+  case IR_CLASS_MATRIX: return matrix_cost(&c);
+  case IR_CLASS_CONTROL: return fills_cost(&c, 1);
+  default: return elements_cost(&c);
+  }
+}
+
+/* The cycles of the longest chain through a region's stages. */
+static double region_chain(const draft *d, const plan_region *region) {
+  double *ready = RT_NEW(d->arena, double, region->stages.count), longest = 0;
+  for (size_t s = 0; s < region->stages.count; s++) {
+    const plan_stage *stage = region->stages.items[s];
+    for (size_t i = 0; i < stage->reads.count; i++) {
+      const plan_stage *source = stage->reads.items[i].source->stage;
+      if (source) ready[s] = fmax(ready[s], ready[source->order]);
+    }
+    double depth = stage->depth;
+    if (stage_class(stage) == IR_CLASS_FOLD) depth += terms_in_turn(&d->made->stages[stage->index]);
+    ready[s] += fmin(depth, stage->work) * d->machine->units.latency;
+    longest = fmax(longest, ready[s]);
+  }
+  return longest;
+}
+
+double loop_stalls(const draft *d, const stage_schedule *loop, estimate inside) {
+  const plan_node *node = loop->stage->node;
+  double chain = region_chain(d, node->regions[1]);
+  return fmax(0, runs_of(d, loop->stage) * node->trips * chain - inside.arithmetic);
+}
+
+estimate copy_cost(const draft *d, const schedule_array *array) {
+  if (!array->is_copied) return (estimate){0};
+  const schedule_copy *copy = &array->copy;
+  const machine_units *units = &d->machine->units;
+  nest_size nest = measure_nest(d, &copy->nest);
+  double vectors = vectors_in(d, array->lanes * nest.lanes), each = 0, code = 0;
+  if (copy->how == BY_ELEMENT_COPY) {
+    int minor = minor_axis(array->value->value, ir_rank(array->value->value));
+    bool adjoins = minor == NO_AXIS || array->lanes == 1 ||
+                   axes_in(&d->layout->lane_axes) & axis_bit(array->axis[minor]);
+    code = each = vectors + access_instructions(d, array->lanes, adjoins ? 1 : INFINITY,
+                                                is_made_in(array->value, d->kernel));
+  } else {
+    each = (double)copy->run * vectors * units->transpose;
+    code = copy->unrolled
+               ? each
+               : d->survey->native * units->transpose * (copy->how == BY_SLICED_COPY ? 1 : vectors);
+  }
+  return (estimate){d->passes * nest.passes * each / units->per_cycle, 0, nest.copies * code, 0};
+}

@@ -1,0 +1,97 @@
+/* Scheduling reductions and dots. Several results are folded side by side in registers, which
+ * shares their loads and hides latency. */
+#include "lower/schedule/draft.h"
+
+#include <sys/param.h>
+
+/* The accumulator of positions, or -1. If the lanes start from the first terms, it is known to be
+ * less than each later term, which spares comparing them. */
+static int rising_position(const stage_schedule *fold, int lanes) {
+  const ir_node *node = stage_node(fold->stage);
+  const schedule_nest *terms = &fold->terms;
+  if (terms->end != terms->first + 1 || ir_extent_or(terms->extents.items[terms->first], 0) < lanes)
+    return -1;
+  for (size_t i = 0; i < node->result_count; i++)
+    if (is_position(node, i)) return (int)i;
+  return -1;
+}
+
+static strategy fold_strategy(stage_schedule *fold, int lanes) {
+  const plan_node *node = fold->stage->node;
+  const ir_function *body = node->node->attrs->body;
+  if (!folds_lanes(fold)) {
+    if (node->takes_one_log) return BY_LOG_OF_PRODUCT;
+    if (node->method == METHOD_COLUMNS) return BY_COLUMN_FOLD;
+    return node->method == METHOD_PANELS ? BY_PANEL_PRODUCT : BY_FOLD_IN_ORDER;
+  }
+  if (!body || ir_reducer_has_identity(body)) return BY_LANES_FROM_IDENTITY;
+  if (!ir_reducer_is_idempotent(body)) return BY_LANES_FROM_TERMS;
+  fold->position = rising_position(fold, lanes);
+  return fold->position < 0 ? BY_LANES_FROM_INIT : BY_LANES_BY_POSITION;
+}
+
+/* A step of at most `most` that leaves no remainder if it can, or else a large one. */
+static int64_t even_step(int64_t extent, int64_t most) {
+  for (int64_t step = most; 3 * step >= 2 * most; step--)
+    if (extent % step == 0) return step;
+  return howmany(extent, howmany(extent, most));
+}
+
+/* How many results there are registers and room in the code for. */
+static int64_t most_side_by_side(const draft *d, const stage_schedule *fold, int lanes) {
+  const lower_machine *machine = d->machine;
+  const ir_node *node = stage_node(fold->stage);
+  if (fold->how == BY_LOG_OF_PRODUCT || (fold->how == BY_COLUMN_FOLD && fold->lane_dim != NO_AXIS))
+    return 1; /* the latter already reads as many rows as it should */
+  int64_t each = 0;
+  for (size_t i = 0; i < node->result_count; i++) {
+    frit_type type = is_position(node, i) ? FRIT_I32 : node->results[i].shape.type;
+    each += howmany(lanes * (int64_t)frit_type_size(type), machine->units.vector_bytes);
+  }
+  int64_t registers = MIN(machine->algorithms.fold_registers, machine->units.registers - each - 1);
+  return MIN(registers / MAX(each, 1), MIN(machine->code.group, d->unroll) / fold->stage->cost);
+}
+
+/* Returns how many results are folded together. */
+static int put_side_by_side(const draft *d, stage_schedule *fold, int lanes) {
+  int64_t most = most_side_by_side(d, fold, lanes), size = 1, count = 0;
+  for (size_t level = fold->nest.loops.count; level-- > 0;) {
+    schedule_loop *loop = &fold->nest.loops.items[level];
+    loop->unrolled = false;
+    if (loop->in_lanes || most / size < 2 ||
+        !ir_extent_known(extent_in_pass(d->layout, &fold->nest, loop->dim), &count) || !count)
+      continue;
+    loop->step = even_step(count, most / size);
+    size *= loop->step;
+  }
+  return (int)size;
+}
+
+static bool has_long_sum(const draft *d, const stage_schedule *fold) {
+  const ir_node *node = stage_node(fold->stage);
+  if (fold->how == BY_LOG_OF_PRODUCT ||
+      terms_in_turn(fold) <= 2 * (double)d->machine->algorithms.sum_block)
+    return false;
+  for (size_t i = 0; i < node->result_count; i++)
+    if (is_float_sum(node, i)) return true;
+  return false;
+}
+
+void schedule_fold(const draft *d, stage_schedule *fold, int lanes) {
+  const plan_stage *stage = fold->stage;
+  ir_extents space = stage->node->space;
+  int kept = ir_rank(stage_node(stage)->results);
+  fold->nest = nest_over(d, space, fold->axis, 0, kept, fold->lane_dim, lanes);
+  fold->terms = nest_over(d, space, fold->axis, kept, (int)space.count, fold->lane_dim, lanes);
+  lanes = is_across(d->layout)
+              ? fold->results->lanes
+              : measure_nest(d, folds_lanes(fold) ? &fold->terms : &fold->nest).lanes;
+  fold->how = fold_strategy(fold, lanes);
+  fold->sum_block = has_long_sum(d, fold) ? d->machine->algorithms.sum_block : 0;
+  if (fold->how == BY_LOG_OF_PRODUCT) {
+    unroll_nest(d, &fold->terms, stage->cost / 2);
+    unroll_nest(d, &fold->nest, stage->cost);
+  } else if (unroll_nest(d, &fold->nest, unroll_nest(d, &fold->terms, stage->cost)) < 0) {
+    unroll_nest(d, &fold->terms, 2 * stage->cost * put_side_by_side(d, fold, lanes));
+  }
+}

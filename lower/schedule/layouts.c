@@ -1,0 +1,238 @@
+/* Listing the layouts that are worth a draft: lanes along; and lanes across each of a few axes,
+ * with points of a few shapes, at a few widths. */
+#include "lower/schedule/draft.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { MOST_LANE_AXES = 3 }; /* that are tried */
+
+static double lane_points(const kernel_survey *survey, const kernel_layout *layout) {
+  return points_on(survey->kernel->extents, axes_in(&layout->lane_axes));
+}
+
+/* The bytes of tiles in one lane, for each position of a block. */
+static double live_bytes(const kernel_survey *survey, axis_set axes) {
+  return kernel_live_bytes(survey->machine, survey->arena, survey->kernel, axes);
+}
+
+static bool fits(const kernel_survey *survey, axis_set axes, int64_t copies) {
+  return live_bytes(survey, axes) * (double)copies <= (double)survey->machine->tiles.in_lanes;
+}
+
+/* ---- The lanes' axes ---- */
+
+/* Each array votes for its axes that are the kernel's, the less the more it has inside them, for
+ * then it has to be transposed. */
+static void count_votes(const kernel_survey *survey, double *votes) {
+  for (size_t i = 0; i < survey->accesses.count; i++) {
+    const memory_access *access = &survey->accesses.items[i];
+    const ir_value *array = access->array->value;
+    double inside = 1, elements = fmin(nominal_size(array->shape.dims), most_reads(access->stage));
+    for (int d = minor_of(access); d != NO_AXIS; d = minor_axis(array, d)) {
+      int axis = driving_axis(access, d, survey->kernel->axes);
+      if (axis != NO_AXIS) votes[axis] += elements / sqrt(inside);
+      inside *= nominal_extent(ir_extent_of(array, d));
+    }
+  }
+}
+
+/* The axis that lies just outside `inner` in every array that has either, or NO_AXIS. */
+static int adjoining_axis(const kernel_survey *survey, int inner, axis_set candidates) {
+  axis_set axes = survey->kernel->axes;
+  for (size_t i = 0; i < survey->accesses.count; i++) {
+    const memory_access *access = &survey->accesses.items[i];
+    axis_set present = 0, outside = 0;
+    for (int d = 0; d < ir_rank(access->array->value); d++) {
+      present |= axis_bit(driving_axis(access, d, axes));
+      if (equal_axis(access, d, axes) == inner)
+        outside = axis_bit(equal_axis(access, minor_axis(access->array->value, d), axes));
+    }
+    candidates &= present & axis_bit(inner) ? outside : ~present;
+  }
+  return candidates ? 63 - __builtin_clzll(candidates) : NO_AXIS;
+}
+
+/* Lanes on `axis`, and while that is short, on those that adjoin it too. */
+static kernel_layout across(const kernel_survey *survey, int axis) {
+  kernel_layout layout = {.axes = survey->kernel->axes, .blocked_axis = NO_AXIS};
+  axis_list *list = &layout.lane_axes;
+  while (axis != NO_AXIS &&
+         (!list->count ||
+          lane_points(survey, &layout) < survey->machine->lanes.long_run * survey->native)) {
+    memmove(list->items + 1, list->items, (size_t)list->count++);
+    list->items[0] = (int8_t)axis;
+    axis = adjoining_axis(survey, axis, layout.axes & ~axes_in(list));
+  }
+  return layout;
+}
+
+/* ---- The shape of a point ---- */
+
+typedef struct point_shape {
+  kernel_layout layout;
+  int first_axis; /* to move fastest, or NO_AXIS */
+  int most_lanes;
+} point_shape;
+
+static axis_set free_axes(const kernel_layout *layout) {
+  return layout->axes & ~axes_in(&layout->lane_axes) & ~axis_bit(layout->blocked_axis);
+}
+
+/* Gives up `axis`, so that a point covers all of it, if it has at most `most` positions. */
+static bool cover_whole(const kernel_survey *survey, kernel_layout *layout, int axis,
+                        int64_t most) {
+  axis_set rest = layout->axes & ~axis_bit(axis);
+  if (!(free_axes(layout) & axis_bit(axis)) ||
+      ir_extent_or(survey->kernel->extents[axis], INT64_MAX) > most ||
+      !fits(survey, rest, survey->native * MAX(layout->block, 1)))
+    return false;
+  layout->axes = rest;
+  return true;
+}
+
+/* Makes a point cover many positions of `axis`: all if they are few, or else a block. */
+static void cover(const kernel_survey *survey, kernel_layout *layout, int axis, int64_t block) {
+  if (!(free_axes(layout) & axis_bit(axis)) || layout->blocked_axis != NO_AXIS ||
+      cover_whole(survey, layout, axis, survey->machine->lanes.whole_axis))
+    return;
+  if (survey->has_state || ir_extent_or(survey->kernel->extents[axis], 0) < block ||
+      !fits(survey, layout->axes, survey->native * block))
+    return;
+  layout->blocked_axis = axis;
+  layout->block = block;
+}
+
+/* A multiple of `unit` near `most` that cuts an axis into blocks with little overlap. */
+static int64_t even_block(const kernel_survey *survey, int axis, int64_t most, int64_t unit) {
+  int64_t extent = ir_extent_or(survey->kernel->extents[axis], most);
+  return MIN(extent, roundup(howmany(extent, howmany(extent, MAX(most, 1))), unit));
+}
+
+/* A dot reuses what it loads along the lanes for several positions of its other operand. */
+static void cover_for_dot(const kernel_survey *survey, kernel_layout *layout,
+                          const plan_stage *dot) {
+  const machine_algorithms *sizes = &survey->machine->algorithms;
+  axis_set sides[2] = {0}, lanes = axes_in(&layout->lane_axes);
+  for (size_t side = 0; side < 2; side++)
+    for (int d = 0; d < ir_rank(ir_operand(stage_node(dot), side)); d++)
+      sides[side] |= axis_bit(linked_axis(dot->axis, dot->node->operand_links[side][d]));
+  axis_set others = layout->axes & (sides[0] & lanes ? sides[1] & ~sides[0] : sides[0] & ~sides[1]);
+  if (!others) return;
+  int axis = 63 - __builtin_clzll(others);
+  cover(survey, layout, axis,
+        dot->node->method == METHOD_PANELS
+            ? even_block(survey, axis, sizes->panel_rows, sizes->product_rows)
+            : sizes->dot_rows);
+}
+
+/* Takes in the short axes at the end of an array, while they are few in all. Returns the first of
+ * the array's axes from the end that is still one of the kernel's, or NO_AXIS. */
+static int cover_short_axes(const kernel_survey *survey, kernel_layout *layout,
+                            const memory_access *access) {
+  const ir_value *array = access->array->value;
+  int64_t room = survey->machine->lanes.whole_axis;
+  int d = minor_of(access);
+  for (; d != NO_AXIS; d = minor_axis(array, d)) {
+    int axis = equal_axis(access, d, layout->axes);
+    if (axis != NO_AXIS && !cover_whole(survey, layout, axis, room)) break;
+    room /= MAX(ir_extent_or(ir_extent_of(array, d), INT64_MAX), 1);
+  }
+  return d;
+}
+
+/* An array whose minor axis is not the lanes' is moved a rectangle at a time. In a large one,
+ * memory is only fast if both sides of that are long and its rows are read in order. */
+static void cover_for_transpose(const kernel_survey *survey, point_shape *shape,
+                                const memory_access *access, bool long_sides) {
+  const lower_machine *machine = survey->machine;
+  const ir_value *array = access->array->value;
+  kernel_layout *layout = &shape->layout;
+  axis_set has = 0;
+  for (int d = 0; d < ir_rank(array); d++) has |= axis_bit(equal_axis(access, d, layout->axes));
+  if (axes_in(&layout->lane_axes) & ~has || layout->blocked_axis != NO_AXIS) return;
+  int d = cover_short_axes(survey, layout, access), axis = equal_axis(access, d, layout->axes);
+  if (!(free_axes(layout) & axis_bit(axis))) return;
+  int64_t size = (int64_t)frit_type_size(array->shape.type);
+  int64_t block = MAX(survey->native, machine->lanes.square);
+  long_sides &= !access->writes && nominal_bytes(array) >= (double)machine->memory.transpose_from;
+  if (long_sides) block = even_block(survey, axis, machine->memory.long_read / size, block);
+  if (d == minor_of(access)) cover(survey, layout, axis, block);
+  if (!long_sides) return;
+  shape->first_axis = axis;
+  shape->most_lanes = (int)MAX(shape->most_lanes, machine->memory.long_write / size);
+}
+
+static point_shape covering(const kernel_survey *survey, point_shape shape, bool long_sides) {
+  for (size_t s = 0; s < survey->kernel->stages.count; s++)
+    if (stage_node(survey->kernel->stages.items[s])->op->code == OP_DOT_GENERAL)
+      cover_for_dot(survey, &shape.layout, survey->kernel->stages.items[s]);
+  for (size_t i = 0; i < survey->accesses.count; i++)
+    cover_for_transpose(survey, &shape, &survey->accesses.items[i], long_sides);
+  return shape;
+}
+
+/* ---- The list ---- */
+
+/* The axes are final by now, so one that was to move fastest may have been given up. */
+static axis_list item_order(const kernel_layout *layout, int first_axis) {
+  axis_list order = {0};
+  axis_set left = layout->axes & ~axes_in(&layout->lane_axes);
+  if (left & axis_bit(first_axis)) order.items[order.count++] = (int8_t)first_axis;
+  order.items[order.count++] = LANE_STRETCH;
+  for (int axis = FRIT_MAX_RANK - 1; axis >= 0; axis--)
+    if (left & axis_bit(axis) && axis != first_axis) order.items[order.count++] = (int8_t)axis;
+  return order;
+}
+
+static bool same_axes(const axis_list *a, const axis_list *b) {
+  return a->count == b->count && memcmp(a->items, b->items, (size_t)a->count) == 0;
+}
+
+static void add_layout(const kernel_survey *survey, layout_list *list, kernel_layout added) {
+  for (size_t i = 0; i < list->count; i++) {
+    const kernel_layout *old = &list->items[i];
+    if (old->axes == added.axes && old->lanes == added.lanes && old->block == added.block &&
+        old->blocked_axis == added.blocked_axis && same_axes(&old->lane_axes, &added.lane_axes) &&
+        same_axes(&old->order, &added.order))
+      return;
+  }
+  (void)RT_PUSH(survey->arena, list, added);
+}
+
+/* Less than one vector is tried only if that is too much, and more only in a kernel that is hot. */
+static void add_widths(const kernel_survey *survey, layout_list *list, point_shape shape) {
+  const lower_machine *machine = survey->machine;
+  kernel_layout layout = shape.layout;
+  layout.order = item_order(&layout, shape.first_axis);
+  double most = fmin(2 * lane_points(survey, &layout) - 1,
+                     (double)machine->tiles.in_lanes / live_bytes(survey, layout.axes));
+  most = fmin(most, MIN(shape.most_lanes, MOST_LANES));
+  most = fmin(most, fmax(survey->native, survey->kernel->work / machine->code.hot));
+  for (layout.lanes = 2; layout.lanes <= most; layout.lanes *= 2)
+    if (layout.lanes >= survey->native || 2 * layout.lanes > most) add_layout(survey, list, layout);
+}
+
+layout_list list_layouts(const kernel_survey *survey) {
+  const plan_kernel *kernel = survey->kernel;
+  layout_list list = {0};
+  double votes[FRIT_MAX_RANK] = {0};
+  count_votes(survey, votes);
+  axis_set untried = survey->has_long_sort ? 0 : kernel->axes;
+  for (int tried = 0; tried < MOST_LANE_AXES && untried; tried++) {
+    int best = __builtin_ctzll(untried);
+    for (int axis = best; axis < FRIT_MAX_RANK; axis++)
+      if (untried & axis_bit(axis) && votes[axis] >= votes[best]) best = axis;
+    point_shape plain = {across(survey, best), NO_AXIS,
+                         survey->native * survey->machine->lanes.most_vectors};
+    untried &= ~axis_bit(best);
+    add_widths(survey, &list, covering(survey, plain, false));
+    add_widths(survey, &list, covering(survey, plain, true));
+    if (!kernel->has_panels) add_widths(survey, &list, plain);
+  }
+  kernel_layout along = {.axes = kernel->axes, .lanes = survey->native, .blocked_axis = NO_AXIS};
+  along.order = item_order(&along, NO_AXIS);
+  add_layout(survey, &list, along);
+  return list;
+}

@@ -1,0 +1,17 @@
+sources += files(
+  'arrays.c',
+  'choose.c',
+  'copies.c',
+  'cost.c',
+  'describe.c',
+  'folds.c',
+  'items.c',
+  'layouts.c',
+  'nests.c',
+  'schedule.c',
+  'share.c',
+  'stages.c',
+  'survey.c',
+  'traffic.c',
+  'verify.c',
+)

@@ -1,0 +1,99 @@
+/* Questions about a schedule, which its makers, its verifier and the emitter all ask. */
+#include "lower/schedule/schedule.h"
+
+#include "ir/accumulate.h"
+#include "lower/fuse/measure.h"
+
+#include <math.h>
+
+axis_set axes_in(const axis_list *list) {
+  axis_set axes = 0;
+  for (int i = 0; i < list->count; i++) axes |= axis_bit(list->items[i]);
+  return axes;
+}
+
+array_place place_of(const plan_value *value) {
+  const kernel_schedule *schedule = value->stage ? value->stage->kernel->schedule : NULL;
+  return schedule ? result_in(schedule, value)->place : IN_MEMORY;
+}
+
+ir_extent extent_in_pass(const kernel_layout *layout, const schedule_nest *nest, int dim) {
+  if (nest->axis[dim] == NO_AXIS) return nest->extents.items[dim];
+  return ir_fixed(is_blocked(layout, nest->axis[dim]) ? layout->block : 1);
+}
+
+bool is_written_once(const schedule_array *result) {
+  return result->place != IN_MEMORY || !ir_class_has_state(stage_class(result->value->stage));
+}
+
+bool is_float_sum(const ir_node *node, size_t i) {
+  return node->attrs->body ? ir_reducer_is_sum(node->attrs->body, i)
+                           : ir_type_in(node->results->shape.type, IR_INEXACT);
+}
+
+bool is_position(const ir_node *node, size_t i) {
+  if (node->op->code != OP_REDUCE) return false;
+  const ir_value *terms = ir_operand(node, i);
+  double init = -1;
+  return (terms->shape.type == FRIT_I32 || terms->shape.type == FRIT_I64) &&
+         ir_code(terms) == OP_IOTA && ir_dims_has(node->attrs->axes, terms->node->attrs->axis) &&
+         ir_extent_or(ir_extent_of(terms, terms->node->attrs->axis), INT64_MAX) <= INT32_MAX &&
+         ir_splat_number(ir_operand(node, node->result_count + i), &init) &&
+         fabs(init) <= INT32_MAX && ir_reducer_only_chooses(node->attrs->body, i);
+}
+
+double terms_in_turn(const stage_schedule *stage) {
+  const ir_node *node = stage_node(stage->stage);
+  if (node->op->code == OP_CUMULATIVE)
+    return (double)ir_extent_or(ir_extent_of(node->results, node->attrs->axis), INT64_MAX);
+  double terms = 1;
+  for (size_t i = 0; i < stage->terms.loops.count; i++) {
+    schedule_loop loop = stage->terms.loops.items[i];
+    terms *= ceil((double)ir_extent_or(stage->terms.extents.items[loop.dim], INT64_MAX) /
+                  (double)loop.step);
+  }
+  return terms;
+}
+
+double schedule_tile_bytes(const kernel_schedule *schedule) {
+  double bytes = schedule->tile_bytes;
+  for (const schedule_array *in = schedule->inputs; in < schedule->inputs + schedule->input_count;
+       in++)
+    if (in->is_copied)
+      bytes +=
+          nominal_size(in->tile) * in->lanes * (double)frit_type_size(in->value->value->shape.type);
+  return bytes;
+}
+
+static strategy_set when(bool holds, strategy one) { return holds ? strategy_bit(one) : 0; }
+
+static strategy_set array_strategies(const schedule_array *array) {
+  return when(array->is_copied || array->place == IN_MEMORY, array->traffic) |
+         when(array->is_copied, array->copy.how);
+}
+
+static strategy_set stage_strategies(const stage_schedule *stage) {
+  strategy_set used = strategy_bit(stage->how);
+  used |= when(stage->sum_block && stage_class(stage->stage) == IR_CLASS_FOLD, BY_BLOCKED_SUM);
+  for (size_t i = 0; i < stage->nest.loops.count; i++) {
+    schedule_loop loop = stage->nest.loops.items[i];
+    used |= when(loop.step > 1 && !loop.in_lanes, BY_SIDE_BY_SIDE);
+  }
+  for (size_t i = 0; i < stage_node(stage->stage)->result_count; i++)
+    used |= array_strategies(&stage->results[i]) | when(stage->stage->in_place[i], BY_IN_PLACE);
+  return used;
+}
+
+strategy_set schedule_strategies(const lower_machine *machine, const kernel_schedule *schedule) {
+  const kernel_layout *layout = &schedule->layout;
+  strategy_set used =
+      strategy_bit(is_across(layout) ? BY_LANES_ACROSS : BY_LANES_ALONG) |
+      when(is_across(layout), schedule->tail) | when(layout->lane_axes.count > 1, BY_JOINED_AXES) |
+      when(layout->lanes > kernel_lanes(machine, schedule->kernel), BY_SEVERAL_VECTORS) |
+      when(layout->blocked_axis != NO_AXIS, BY_BLOCKS) |
+      when(layout->order.items[0] != LANE_STRETCH, BY_ROWS_IN_ORDER);
+  for (size_t i = 0; i < schedule->input_count; i++) used |= array_strategies(&schedule->inputs[i]);
+  for (size_t s = 0; s < schedule->kernel->all_stages.count; s++)
+    used |= stage_strategies(&schedule->stages[s]);
+  return used;
+}

@@ -1,0 +1,175 @@
+/* A schedule: every decision about how one kernel runs. It is made once, verified, and then never
+ * changed. The emitter follows it, and `frit dump --stage fused` prints it.
+ *
+ * Threads share out *items*. An item is one position of each axis that the lanes do not run on, and
+ * a stretch of those that they do. It is worked through in *passes*, each of which runs all the
+ * stages for one vector of points. */
+#ifndef FRIT_LOWER_SCHEDULE_SCHEDULE_H
+#define FRIT_LOWER_SCHEDULE_SCHEDULE_H
+
+#include "lower/estimate.h"
+#include "lower/plan.h"
+
+/* The most lanes in any vector, and the most rows or columns in a bundle or panel of a matrix. */
+enum { MOST_LANES = 128, MOST_BUNDLED = 4 };
+
+/* Stands for the stretch of the lanes' axes in a list of axes. */
+enum { LANE_STRETCH = -2 };
+
+typedef struct axis_list {
+  int count;
+  int8_t items[FRIT_MAX_RANK + 1];
+} axis_list;
+
+/* How a kernel's points are dealt to passes and items. */
+typedef struct kernel_layout {
+  axis_set axes; /* that are parallel. A point covers the whole of any that was given up */
+  int lanes;
+  /* With lanes across: the axes that they run on as if those were one, outermost first. */
+  axis_list lane_axes;
+  int blocked_axis; /* on which a point covers `block` positions, or NO_AXIS */
+  int64_t block;    /* the last one overlaps the one before it, rather than being short */
+  /* The digits of an item's number, fastest first: the other axes, and LANE_STRETCH. */
+  axis_list order;
+} kernel_layout;
+
+typedef struct schedule_loop {
+  int dim;
+  int64_t step;  /* positions in one pass of the loop */
+  bool in_lanes; /* each has a lane; otherwise their code stands side by side */
+  bool unrolled;
+} schedule_loop;
+
+/* Loops over dimensions [first, end) of some extents, outermost first. A dimension has none if its
+ * extent is 1, or if it is one of the kernel's axes and not blocked. */
+typedef struct schedule_nest {
+  ir_extents extents;
+  const int8_t *axis; /* the kernel's for each dimension, or NO_AXIS */
+  int first, end;
+  RT_VECTOR(schedule_loop) loops;
+} schedule_nest;
+
+/* Moving a tile from or to memory. Each step of the nest moves `run` parts of every lane's point,
+ * where a part is an element or half of a complex one. An ELEMENT_COPY moves one element. */
+typedef struct schedule_copy {
+  strategy how;
+  schedule_nest nest;
+  int64_t run;
+  int64_t stride; /* parts in memory from one lane's point to the next */
+  bool unrolled;
+} schedule_copy;
+
+typedef enum array_place { IN_REGISTER, IN_TILE, IN_MEMORY } array_place;
+
+/* An array that a kernel reads from memory, or a result of one of its stages. */
+typedef struct schedule_array {
+  const plan_value *value;
+  array_place
+      place; /* where stages find it. One that is updated in place is where its operand is */
+  const int8_t *axis; /* the kernel's for each of its own, or NO_AXIS */
+  ir_extents tile;    /* the part that one pass has */
+  int lanes;          /* copies of that: the kernel's lanes if it has one of their axes, or 1 */
+  bool is_copied;     /* between its tile and memory */
+  schedule_copy copy;
+  strategy traffic;   /* with memory */
+  schedule_nest fill; /* of an update, loop or branch: for setting all of it from another array */
+} schedule_array;
+
+typedef struct stage_schedule {
+  const plan_stage *stage;
+  strategy how;
+  const int8_t *axis; /* the kernel's for each dimension of its space, or NO_AXIS */
+  int lane_dim;       /* with lanes along: the dimension that they run on, or NO_AXIS */
+  schedule_array *results;
+
+  /* Over its results' elements; an update's new elements; the lines that are sorted or summed; the
+   * matrices; or the predicates of a loop. */
+  schedule_nest nest;
+  size_t followers; /* how many of the next stages are a SHARED_LOOP in that */
+
+  schedule_nest terms; /* of a reduce or dot */
+  int position;        /* of LANES_BY_POSITION: which accumulator holds positions */
+  int64_t sum_block;   /* terms that sums add before they set them aside; 0 if they never do */
+
+  bool unrolled;         /* the steps along a line, or those of a factorisation */
+  bool unrolled_sweeps;  /* the rotations of eigh and svd */
+  int bundle;            /* rows or columns of a matrix that are worked on side by side */
+  int panel, panel_rows; /* columns that LU factors together, and rows that it then updates */
+} stage_schedule;
+
+struct kernel_schedule {
+  const plan_kernel *kernel;
+  kernel_layout layout;
+  strategy tail;
+  const schedule_array *aligned_to; /* of ALIGNED_VECTORS */
+  int64_t passes_per_item;
+  int64_t grain; /* the fewest items that are worth a thread */
+  /* Later points are prefetched bit by bit during a factorisation, and not all at once. */
+  bool spreads_read_ahead;
+
+  schedule_array *inputs;
+  size_t input_count;
+  stage_schedule *stages; /* for kernel->all_stages */
+
+  double tile_bytes; /* of one pass, for the stages' results */
+  estimate cost;
+};
+
+/* choose.c: the cheapest of a few candidates. */
+const kernel_schedule *schedule_kernel(lower_plan *plan, const plan_kernel *kernel);
+
+/* verify.c: fails with FRIT_ERROR_INTERNAL unless following the schedule computes each result, and
+ * with about as much work as the program has. */
+bool schedule_verify(const lower_machine *machine, const kernel_schedule *schedule,
+                     frit_error **error);
+
+/* ---- Questions about a schedule: schedule.c ---- */
+
+axis_set axes_in(const axis_list *list);
+static inline bool is_across(const kernel_layout *layout) { return layout->lane_axes.count; }
+static inline int lanes_across(const kernel_layout *layout) {
+  return is_across(layout) ? layout->lanes : 1;
+}
+static inline bool is_blocked(const kernel_layout *layout, int axis) {
+  return axis != NO_AXIS && axis == layout->blocked_axis;
+}
+static inline bool overlaps(const kernel_schedule *schedule) {
+  return schedule->tail == BY_OVERLAPPED_TAIL || schedule->tail == BY_ALIGNED_VECTORS;
+}
+
+static inline const stage_schedule *schedule_of(const plan_stage *stage) {
+  return &stage->kernel->schedule->stages[stage->index];
+}
+/* Where the stage that makes `value` keeps it. */
+static inline const schedule_array *result_in(const kernel_schedule *schedule,
+                                              const plan_value *value) {
+  return &schedule->stages[value->stage->index].results[ir_result_index(value->value)];
+}
+/* The same for any value of a finished plan: IN_MEMORY unless generated loops make it. */
+array_place place_of(const plan_value *value);
+
+/* The positions of a dimension that one pass covers, lanes across aside. */
+ir_extent extent_in_pass(const kernel_layout *layout, const schedule_nest *nest, int dim);
+
+/* Whether each element in memory is written just once, and with its final value. Only then is it
+ * harmless to do a point twice. */
+bool is_written_once(const schedule_array *result);
+
+/* Whether a reduce or dot gives each lane some of the terms. */
+static inline bool folds_lanes(const stage_schedule *fold) {
+  return fold->lane_dim >= ir_rank(stage_node(fold->stage)->results);
+}
+
+/* Whether accumulator `i` of a reduce, dot or cumulative is a sum of floats or complex numbers. */
+bool is_float_sum(const ir_node *node, size_t i);
+/* Whether it only picks a position, as in argmax, and one that fits in 32 bits. */
+bool is_position(const ir_node *node, size_t i);
+/* The most terms that one accumulator of a reduce, dot or cumulative takes. */
+double terms_in_turn(const stage_schedule *stage);
+
+/* Of one pass, with those through which inputs come. */
+double schedule_tile_bytes(const kernel_schedule *schedule);
+
+strategy_set schedule_strategies(const lower_machine *machine, const kernel_schedule *schedule);
+
+#endif

@@ -1,0 +1,28 @@
+/* The names of the strategies. */
+#ifndef FRIT_LOWER_STRATEGY_H
+#define FRIT_LOWER_STRATEGY_H
+
+#include <stdint.h>
+
+typedef enum strategy {
+#define STRATEGY(name, words) BY_##name,
+#include "lower/strategies.def"
+#undef STRATEGY
+  STRATEGY_COUNT
+} strategy;
+
+typedef uint64_t strategy_set;
+_Static_assert(STRATEGY_COUNT <= 64, "a set has a bit for each strategy");
+
+static inline strategy_set strategy_bit(strategy one) { return UINT64_C(1) << one; }
+
+static inline const char *strategy_name(strategy one) {
+  static const char *const names[] = {
+#define STRATEGY(name, words) words,
+#include "lower/strategies.def"
+#undef STRATEGY
+  };
+  return names[one];
+}
+
+#endif
