@@ -174,13 +174,13 @@ void step_sort(scope *s) {
   }
   value load = obtain(s, draw_type(s, IR_ANY), dims_of(keys), NEED_ANY);
   value key = scalar_like(s, keys), item = scalar_like(s, load);
-  size_t count = (size_t)draw(s, 1, 2);
+  size_t count = (size_t)ONE_OF(s, 1, 1, 2);
   scope *body = open_body(s, "before", (value[]){key, key, item, item}, 2 * count);
   frit_op before =
       (chance(s, 50) ? frit_less : frit_greater)(body->values[0].op, body->values[1].op);
   frit_op arrays[] = {without_nan(keys.op), load.op}, results[2]; /* NaN has no order */
   frit_sort((frit_ops){arrays, count}, axis, close_body(s, body, FRIT_OPS(before)), results);
-  if (builder_ok(s->builder) && chance(s, 30)) /* only the first few are read */
+  if (builder_ok(s->builder) && chance(s, 45)) /* only the first few are read */
     results[0] = leading(s, results[0], axis);
   offer(s, moved(results[0], keys));
   if (count == 2) offer(s, moved(results[1], load));

@@ -13,7 +13,7 @@ static const char usage[] =
     "\n"
     "Tries a random program for each seed, and prints each one that goes wrong as frit's text.\n"
     "A program gets one of the checks values, sizes, vmap, gradient and accuracy, or of those\n"
-    "named. --replay prints one program and runs it in this process, for a debugger.\n";
+    "named. --replay prints one program with its plan, and runs it in this process.\n";
 
 typedef struct settings {
   series series;
@@ -69,7 +69,7 @@ static bool replay(const settings *s) {
   r.results = s->results;
   r.limit = s->limit;
   verdict v;
-  print_program(stdout, r, true);
+  print_program(stdout, r, UP_TO_PLAN);
   try_here(r, NULL, &v);
   print_verdict(stdout, r, &v);
   return !went_wrong(&v);

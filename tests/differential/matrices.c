@@ -118,10 +118,31 @@ static void solve(scope *s, const matrices *m) {
   offer(s, inexact(x, 2 * b.magnitude, 2 * (b.error.absolute + m->error * b.magnitude)));
 }
 
+/* A factorisation can work in the tile that an argument enters by, so this one is well conditioned
+ * as it is given. */
+static void factorise_argument(scope *s) {
+  int64_t order = recipe_limited(s->generator->recipe, ONE_OF(s, 3, 6, 11));
+  frit_type type = draw_type(s, IR_WIDE_FLOAT);
+  frit_dims dims = FRIT_DIMS(s->generator->batch.extent, order, order);
+  if (bound_count(s, dims) > most_elements(s) || s->generator->arg_count >= MOST_ARGS) return;
+  ir_list bound = bound_dims(s, dims);
+  test_array a = test_uniform(type, ir_view(&bound), 1 / (12.0 * (double)order),
+                              1 / (4.0 * (double)order), test_next(&s->generator->rng));
+  for (size_t i = 0; i < a.count; i++)
+    if (i / (size_t)order % (size_t)order == i % (size_t)order) test_set(a, i, 1);
+  frit_op x = argument(s, dims, a);
+  frit_op packed = chance(s, 50) ? frit_qr(x).q_and_r : frit_lu(x).l_and_u;
+  offer(s, inexact(packed, 3, 16 * (double)(order + 2) * test_epsilon(type)));
+}
+
 void step_factorise(scope *s) {
   enum { OBLONG_KINDS = 3 };
   static void (*const kinds[])(scope *, const matrices *) = {qr,   lu,      svd,   cholesky,
                                                              eigh, slogdet, solve, solve};
+  if (!s->depth && !is_smooth(s) && s->generator->recipe.check != CHECK_VMAP && chance(s, 20)) {
+    factorise_argument(s);
+    return;
+  }
   value x = tame(pick(s, IR_LAPACK, 2, NEED_TAMABLE), false);
   if (!builder_ok(s->builder)) return;
   int64_t rows = dims_of(x).items[rank_of(x) - 2], columns = dims_of(x).items[rank_of(x) - 1];

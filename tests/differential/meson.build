@@ -11,6 +11,7 @@ random_programs = static_library(
   'folds.c',
   'generate.c',
   'gradient.c',
+  'machine.c',
   'matrices.c',
   'movement.c',
   'ordered.c',

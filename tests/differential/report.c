@@ -37,22 +37,25 @@ static void print_call(FILE *out, const frit_computation *computation, test_arra
   frit_text_free(text);
 }
 
-void print_program(FILE *out, recipe r, bool with_claim) {
+void print_program(FILE *out, recipe r, printed how_far) {
   random_program program = generate(r);
   print_call(out, program.computation, program.args);
   frit_error *error = NULL;
-  claim c = with_claim ? make_claim(r, &program, &error) : (claim){0};
+  claim c = how_far >= UP_TO_CLAIM ? make_claim(r, &program, &error) : (claim){0};
   if (c.computation && c.computation != program.computation) {
     fprintf(out, "// The check makes this of it:\n");
     print_call(out, c.computation, c.args);
   }
+  setup s = draw_setup(r);
+  if (c.computation && how_far == UP_TO_PLAN) print_plan(out, &s, c.computation);
   frit_error_free(error);
   test_release_all();
 }
 
 void report(FILE *out, recipe r, const verdict *v) {
   print_verdict(out, r, v);
-  if (strcmp(v->stage, "generator") != 0) print_program(out, r, strcmp(v->stage, "claim") != 0);
+  if (strcmp(v->stage, "generator") == 0) return;
+  print_program(out, r, strcmp(v->stage, "claim") == 0 ? UP_TO_PROGRAM : UP_TO_CLAIM);
 }
 
 void print_tally(FILE *out, const tally *t) {
@@ -62,5 +65,7 @@ void print_tally(FILE *out, const tally *t) {
     fprintf(out, "// check %-10s %6zu programs, %zu skipped\n", check_name(c), t->tried[c],
             t->skipped[c]);
   }
+  for (strategy one = 0; one < STRATEGY_COUNT; one++)
+    fprintf(out, "// strategy %-20s %6zu programs\n", strategy_name(one), t->drawn[one]);
   fprintf(out, "// %zu programs, %zu went wrong\n", total, t->faults);
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/table.h"
 
+#include <frit/allocator.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SECONDS_PER_PROGRAM = 60 };
+enum { SECONDS_PER_PROGRAM = 60, LARGEST_ALLOCATION = 1 << 30 };
 
 static void require(bool succeeded, const char *call) {
   if (succeeded) return;
@@ -38,7 +39,20 @@ static int wait_for(pid_t child) {
   return status;
 }
 
-static void try_in_time(recipe r, const char *only_stage, verdict *v) {
+/* A program that needs more has a fault, and must not take the machine's memory with it. */
+static void *allocate_modestly(void *context, size_t size, size_t alignment) {
+  void *block = NULL;
+  (void)context;
+  return size <= LARGEST_ALLOCATION && posix_memalign(&block, alignment, size) == 0 ? block : NULL;
+}
+
+static void release(void *context, void *block) {
+  (void)context;
+  free(block);
+}
+
+static void try_within_limits(recipe r, const char *only_stage, verdict *v) {
+  frit_set_allocator(allocate_modestly, release, NULL);
   signal(SIGALRM, SIG_DFL);
   alarm(SECONDS_PER_PROGRAM);
   try_here(r, only_stage, v);
@@ -57,7 +71,7 @@ verdict try_apart(recipe r, const char *only_stage) {
   verdict *shared = map_shared(sizeof *shared);
   pid_t child;
   if (is_child(&child)) {
-    try_in_time(r, only_stage, shared);
+    try_within_limits(r, only_stage, shared);
     _exit(EXIT_SUCCESS);
   }
   await_verdict(child, shared);
@@ -93,8 +107,10 @@ static void try_until_fault(series s, progress *p, attempt *latest) {
   for (uint64_t i; !went_wrong(&latest->verdict) && (i = p->taken++) < s.count;) {
     recipe r = latest->recipe = recipe_for(s.seed + i, s.checks);
     p->tally.tried[r.check]++;
-    try_in_time(r, NULL, &latest->verdict);
+    try_within_limits(r, NULL, &latest->verdict);
     p->tally.skipped[r.check] += latest->verdict.outcome == SKIPPED;
+    for (strategy one = 0; one < STRATEGY_COUNT; one++)
+      p->tally.drawn[one] += (latest->verdict.strategies & strategy_bit(one)) != 0;
   }
 }
 

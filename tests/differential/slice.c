@@ -1,14 +1,38 @@
-/* A quick slice of the random programs, and a check that they reach every op and type. */
+/* A quick slice of the random programs, and a check that they reach every strategy, op and type. */
 #include "ir/program.h"
+#include "tests/differential/setup.h"
 #include "tests/differential/trial.h"
 #include "tests/suite.h"
 
-enum { GROUPS = 8, PROGRAMS_PER_GROUP = 25, COVERAGE_PROGRAMS = 2000 };
+#include <frit/compile.h>
+
+enum { GROUPS = 8, PROGRAMS_PER_GROUP = 25, COVERAGE_PROGRAMS = 2000, MOST_SEEDS = 10000 };
 
 START_TEST(programs_agree) {
-  series s = {(uint64_t)_i * PROGRAMS_PER_GROUP, PROGRAMS_PER_GROUP,
-              ALL_CHECKS & ~(1U << CHECK_ACCURACY), .shrinks = true};
+  series s = {(uint64_t)_i * PROGRAMS_PER_GROUP, PROGRAMS_PER_GROUP, ALL_CHECKS, .shrinks = true};
   ck_assert_uint_eq(try_series(s, 1, stderr)->faults, 0);
+}
+END_TEST
+
+/* Which strategies a seed reaches depends on the CPU. So seeds are planned, which is quick, and
+ * those that promise a new strategy are tried. */
+START_TEST(programs_reach_every_strategy) {
+  strategy_set missing = strategy_bit(STRATEGY_COUNT) - 1;
+  bool lacks_fma = frit_cpu_is_supported("x86-64") && !frit_cpu_is_supported("x86-64-v3");
+  if (lacks_fma) missing &= ~strategy_bit(BY_LOG_OF_PRODUCT);
+  for (uint64_t seed = 0; missing && seed < MOST_SEEDS; seed++) {
+    recipe r = recipe_for(seed, 1U << CHECK_VALUES | 1U << CHECK_ACCURACY);
+    setup s = draw_setup(r);
+    strategy_set planned = planned_strategies(&s, generate(r).computation);
+    test_release_all();
+    if (!(planned & missing)) continue;
+    verdict v = try_apart(r, NULL);
+    if (went_wrong(&v)) report(stderr, r, &v);
+    ck_assert(!went_wrong(&v));
+    missing &= ~v.strategies;
+  }
+  for (strategy one = 0; one < STRATEGY_COUNT; one++)
+    ck_assert_msg(!(missing & strategy_bit(one)), "no program has %s", strategy_name(one));
 }
 END_TEST
 
@@ -45,5 +69,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, programs_agree, 0, GROUPS);
+  tcase_add_test(tests, programs_reach_every_strategy);
   tcase_add_test(tests, programs_cover_the_ops);
 }

@@ -145,8 +145,8 @@ static allowance accuracy_of(const sum *t) {
 
 void step_long_sum(scope *s) {
   static frit_op (*const spellings[])(const sum *) = {
-      by_name,    by_reduce, by_reduce,  by_pair, by_running_sum, by_running_sum,
-      by_windows, by_dot,    by_scatter, by_take, by_broadcast};
+      by_name, by_reduce,  by_reduce,  by_pair,    by_running_sum, by_running_sum, by_windows,
+      by_dot,  by_scatter, by_scatter, by_scatter, by_running_sum, by_take,        by_broadcast};
   const generator *g = s->generator;
   sum t = {s, g->type, g->small[0], g->length.extent, .axis = draw(s, 0, 1), .dims.count = 2};
   t.dims.items[t.axis] = t.length;

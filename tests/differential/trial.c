@@ -40,19 +40,33 @@ static bool try_optimizer(trial *t) {
   return interpret(t, test_keep(ir_optimize(t->claim.computation, &t->error)));
 }
 
+/* Inlining and a loop's points may each repeat some work, but never by this much. */
+static bool has_modest_work(trial *t, lower_report report) {
+  enum { MOST_REPETITION = 64, NEGLIGIBLE = 10000 };
+  if (report.work <= MOST_REPETITION * report.program_work + NEGLIGIBLE) return true;
+  t->verdict->outcome = DISAGREED;
+  snprintf(t->verdict->detail.text, sizeof t->verdict->detail.text,
+           "the plan does %g instructions' work, and the program has %g", report.work,
+           report.program_work);
+  return false;
+}
+
 /* No element can be right under both poisons unless it is written. */
 static bool try_compiled(trial *t) {
   static const test_memory runs[] = {{TEST_AGAINST_END, TEST_POISON_LARGE, .aliased = false},
                                      {TEST_UNALIGNED, TEST_POISON_ONES, .aliased = false},
                                      {TEST_AGAINST_START, TEST_POISON_ONES, .aliased = true}};
   const claim *c = &t->claim;
-  const frit_executable *executable = compile_with(&t->setup, c->computation, &t->error);
+  lower_report report = {0};
+  const frit_executable *executable = compile_with(&t->setup, c->computation, &report, &t->error);
+  if (!executable || !has_modest_work(t, report)) return false;
+  t->verdict->strategies = report.strategies;
   test_arrays results;
-  for (size_t i = 0; executable && i < COUNT_OF(runs); i++)
+  for (size_t i = 0; i < COUNT_OF(runs); i++)
     if (!test_try_call(executable, c->computation, c->args, runs[i], &results, &t->error) ||
         !judge(t, results))
       return false;
-  return executable;
+  return true;
 }
 
 /* In the compiler's order, so that the first to go wrong has the fault. */

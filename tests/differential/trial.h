@@ -2,6 +2,7 @@
 #ifndef FRIT_TESTS_DIFFERENTIAL_TRIAL_H
 #define FRIT_TESTS_DIFFERENTIAL_TRIAL_H
 
+#include "lower/strategy.h"
 #include "tests/differential/claim.h"
 
 #include <stdatomic.h>
@@ -14,6 +15,7 @@ typedef struct verdict {
   outcome outcome;
   char stage[32]; /* "generator", "claim", "interpreter", "text", "optimizer" or "compiled" */
   objection detail;
+  strategy_set strategies; /* that the compiled code used */
 } verdict;
 
 static inline bool went_wrong(const verdict *v) { return v->outcome > SKIPPED; }
@@ -37,6 +39,7 @@ enum { ALL_CHECKS = (1 << CHECK_COUNT) - 1, MOST_JOBS = 256 };
 /* What a run came to. Child processes add to it. */
 typedef struct tally {
   atomic_size_t tried[CHECK_COUNT], skipped[CHECK_COUNT], faults;
+  atomic_size_t drawn[STRATEGY_COUNT]; /* how many programs used each */
 } tally;
 
 recipe recipe_for(uint64_t seed, unsigned checks);
@@ -60,8 +63,9 @@ const char *check_name(check c);
 /* What happened, and how to replay it. */
 void print_verdict(FILE *out, recipe r, const verdict *v);
 
-/* The program, and if the check transforms it, what is compiled too. */
-void print_program(FILE *out, recipe r, bool with_claim);
+/* How far a program is taken to print it: as it is drawn, what the check makes of it, its plan. */
+typedef enum printed { UP_TO_PROGRAM, UP_TO_CLAIM, UP_TO_PLAN } printed;
+void print_program(FILE *out, recipe r, printed how_far);
 
 /* Both, as far as the program can be made. */
 void report(FILE *out, recipe r, const verdict *v);
