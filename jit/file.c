@@ -60,12 +60,13 @@ static bool is_temporary(const char *name) {
 static void sweep(const char *folder) {
   DIR *listing = opendir(folder);
   if (!listing) return;
-  for (struct dirent *entry; (entry = readdir(listing));) {
+  int descriptor = dirfd(listing);
+  for (struct dirent *entry; descriptor >= 0 && (entry = readdir(listing));) {
     struct stat status;
     if (is_temporary(entry->d_name) &&
-        fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        fstatat(descriptor, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         time(NULL) - status.st_mtime > ABANDONED_SECONDS)
-      unlinkat(dirfd(listing), entry->d_name, 0);
+      unlinkat(descriptor, entry->d_name, 0);
   }
   closedir(listing);
 }

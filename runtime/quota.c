@@ -22,7 +22,7 @@ static FILE *open_in(const char *folder, const char *name) {
 
 /* Without its newline. The rest of a longer line is dropped. */
 static bool read_line(FILE *file, char line[PATH_MAX]) {
-  if (!file || !fgets(line, PATH_MAX, file)) return false;
+  if (!file || feof(file) || ferror(file) || !fgets(line, PATH_MAX, file)) return false;
   char *end = strchr(line, '\n');
   if (end) *end = '\0';
   for (int c = 0; !end && c != '\n' && c != EOF;) c = getc(file);

@@ -132,7 +132,8 @@ static frit_op sum_windows(frit_op ct, window w) {
 }
 
 /* Cuts each window into pieces of one stride, and lays those end to end. Where windows overlap,
- * pieces are summed as if the stride were 1, so no work goes to the zeros that would spread them. */
+ * pieces are summed as if the stride were 1, so no work goes to the zeros that would spread them.
+ */
 static frit_op join_windows(frit_op ct, window w) {
   int64_t last = ir_rank(ct) - 1, span = (w.size - 1) * w.dilation + 1;
   int64_t step = w.count > 1 ? w.stride : span, pieces = howmany(span, step);

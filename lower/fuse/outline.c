@@ -30,10 +30,11 @@ double lane_positions(const plan_stage *stage, int dim) {
 double lane_stride(ir_extents dims, const plan_link *links, int dim) {
   double stride = 0, inside = 1;
   bool varies = false;
-  for (size_t d = dims.count; d-- > 0; inside *= nominal_extent(dims.items[d])) {
+  for (size_t d = dims.count; d-- > 0;) {
     if (ir_extent_is(dims.items[d], 1)) continue;
     if (links[d].dim == dim) stride += inside;
     varies |= links[d].drivers & axis_bit(dim);
+    inside *= nominal_extent(dims.items[d]);
   }
   return varies && stride == 0 ? INFINITY : stride;
 }
@@ -103,7 +104,8 @@ estimate outline_estimate(const lower_machine *machine, outline cost, double poi
 estimate estimate_from_entry_point(const lower_machine *machine, const plan_node *control) {
   double cycles = 0, busy_threads = 0, bytes = 0, stages = 0;
   for (size_t r = 0; r < control->region_count; r++)
-    for (size_t s = 0; s < control->regions[r]->stages.count; s++, stages++) {
+    for (size_t s = 0; s < control->regions[r]->stages.count; s++) {
+      stages++;
       const plan_stage *stage = control->regions[r]->stages.items[s];
       double points = points_on(stage->node->space.items, stage->node->parallel);
       outline own = {0};

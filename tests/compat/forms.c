@@ -139,13 +139,16 @@ static bool record_or_compare(const frit_executable *e, const char *path, bool r
     size_t size = frit_type_size(got.type);
     if (records) {
       require(fwrite(got.data, size, got.count, file) == got.count, path);
-    } else if (fread(recorded.data, size, got.count, file) != got.count || !agree(got, recorded)) {
-      fprintf(stderr, "result %zu is not the one recorded\n", i);
-      all_agree = false;
+    } else {
+      require(fread(recorded.data, size, got.count, file) == got.count, path);
+      bool agrees = agree(got, recorded);
+      if (!agrees) fprintf(stderr, "result %zu is not the one recorded\n", i);
+      all_agree &= agrees;
     }
     free(recorded.data);
   }
-  require((records || fgetc(file) == EOF) && fclose(file) == 0, path);
+  require(records || fgetc(file) == EOF, path);
+  require(fclose(file) == 0, path);
   return all_agree;
 }
 

@@ -5,8 +5,9 @@
 #include "tests/tools/harness.h"
 
 /* Their expected values carry errors of their own. The manual's page on JAX explains them. */
-static const char *const wrong_files[] = {"cosh_float32_20_20_chlo.mlir", "cumlogsumexp_float16_8_9.mlir", "scatter_add_float16_3_5_4_float16_3_2_4.mlir",
-                                          "pow_complex64_20_30_complex64_20_30.mlir"};
+static const char *const wrong_files[] = {
+    "cosh_float32_20_20_chlo.mlir", "cumlogsumexp_float16_8_9.mlir",
+    "scatter_add_float16_3_5_4_float16_3_2_4.mlir", "pow_complex64_20_30_complex64_20_30.mlir"};
 
 static glob_t tests_data, programs;
 

@@ -3,8 +3,8 @@
 #include "jit/file.h"
 #include "tests/builder/transform/checks.h"
 
-#include <frit/stablehlo.h>
 #include <frit/inspect.h>
+#include <frit/stablehlo.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -37,7 +37,8 @@ START_TEST(an_exported_program_transforms) {
     (void)snprintf(file, sizeof file, "arg%zu.npy", i);
     rt_bytes npy = read_part(&arena, name, file);
     frit_shape shape = frit_computation_parameter_shape(f, i);
-    size_t size = (size_t)ir_element_count(f->parameters.items[i]->shape.dims) * frit_type_size(shape.type);
+    size_t size =
+        (size_t)ir_element_count(f->parameters.items[i]->shape.dims) * frit_type_size(shape.type);
     items[i] = test_from_bytes(shape.type, shape.dims, npy.data + npy.size - size);
   }
   test_arrays args = {items, f->parameters.count};
