@@ -1,6 +1,7 @@
 /* The batching rules of the primitives. Most only renumber their axes. */
 #include "builder/transform/arrays.h"
 #include "builder/transform/batch.h"
+#include "ir/facts.h"
 
 /* Past this order, right-hand sides that share a triangle are faster as one wide matrix than in
  * lanes. */
@@ -215,7 +216,9 @@ static frit_ops batch_reduce(const batch_step *s, ir_attrs attrs) {
   ir_opcode code = array_body_code(attrs.body);
   if (code != OP_ADD && code != OP_MULTIPLY && code != OP_MINIMUM && code != OP_MAXIMUM)
     return reduce_with_batched_inits(s, values_before(x, count), attrs);
-  frit_op folded = compose_fold(code, x.items[0], attrs.axes), init = x.items[1];
+  frit_type type = s->node->results->shape.type;
+  frit_op identity = frit_constant(s->builder, type, FRIT_SCALAR, ir_identity(code, type).bytes);
+  frit_op folded = frit_reduce(x.items[0], identity, attrs.axes, attrs.body), init = x.items[1];
   init = compose_broadcast_in_dim(init, folded->shape.dims, frit_all_axes(init));
   return record_op(s->w, s->builder, &ir_ops[code], FRIT_OPS(init, folded), NULL);
 }

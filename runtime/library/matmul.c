@@ -33,15 +33,47 @@ static void multiply_vector(const product *p, int rows, int columns, bool transp
   CBLAS(p, gemv, GEMV);
 }
 
+/* With a transposed matrix, OpenBLAS adds each term to its result in turn, and a long sum drifts.
+ * So the terms go in blocks, a stretch of the results at a time. */
+static void multiply_in_blocks(const product *p, int rows, int columns, const char *matrix,
+                               int stride, const char *x, char *y) {
+  enum { TERMS = 512, STRETCH = 2048 };
+  union {
+    float singles[STRETCH];
+    double doubles[STRETCH];
+  } part;
+  int64_t size = (int64_t)frit_type_size(p->type);
+  memset(y, 0, (size_t)(rows * size));
+  for (int64_t row = 0; row < rows; row += STRETCH)
+    for (int64_t term = 0; term < columns; term += TERMS) {
+      int count = (int)MIN(STRETCH, rows - row);
+      multiply_vector(p, count, (int)MIN(TERMS, columns - term), true,
+                      matrix + (term * stride + row) * size, stride, x + term * size, &part);
+      for (int i = 0; p->type == FRIT_F32 && i < count; i++)
+        ((float *)y)[row + i] += part.singles[i];
+      for (int i = 0; p->type == FRIT_F64 && i < count; i++)
+        ((double *)y)[row + i] += part.doubles[i];
+    }
+}
+
+static void multiply_real_vector(const product *p, int rows, bool transposed, const void *matrix,
+                                 int stride, const void *x, void *y) {
+  enum { LONG_SUM = 1024 };
+  if (transposed && p->k > LONG_SUM)
+    multiply_in_blocks(p, rows, (int)p->k, matrix, stride, x, y);
+  else
+    multiply_vector(p, rows, (int)p->k, transposed, matrix, stride, x, y);
+}
+
 static void multiply_block(const product *p, int rows, int columns, const void *a, const void *b,
                            void *c) {
   int k = (int)p->k;
   /* OpenBLAS 0.3.21's complex gemv reads one element past its vector, which may be unmapped. */
   bool is_real = p->type == FRIT_F32 || p->type == FRIT_F64;
   if (is_real && p->n == 1) {
-    multiply_vector(p, rows, k, p->a.transposed == CblasTrans, a, p->a.stride, b, c);
+    multiply_real_vector(p, rows, p->a.transposed == CblasTrans, a, p->a.stride, b, c);
   } else if (is_real && p->m == 1) {
-    multiply_vector(p, columns, k, p->b.transposed != CblasTrans, b, p->b.stride, a, c);
+    multiply_real_vector(p, columns, p->b.transposed != CblasTrans, b, p->b.stride, a, c);
   } else {
 #define GEMM(SCALAR)                                                                               \
   CblasRowMajor, p->a.transposed, p->b.transposed, rows, columns, k, SCALAR(1), a, p->a.stride, b, \
