@@ -173,11 +173,20 @@ static void note_nesting(ir_function *function, const ir_op *op, const ir_attrs 
   }
 }
 
+static unsigned effects_of(const ir_op *op, const ir_attrs *attrs) {
+  unsigned effects = op->code == OP_ASSERT ? IR_ASSERTS : attrs->effect ? IR_CALLS_HOST : 0;
+  for (uint64_t mask = ir_running_attrs(op); mask; mask &= mask - 1) {
+    frit_computations callees = ir_attr_functions(attrs, __builtin_ctzll(mask));
+    for (size_t i = 0; i < callees.count; i++) effects |= callees.items[i]->effects;
+  }
+  return effects;
+}
+
 static ir_node *add_node(ir_function *function, const ir_op *op, frit_ops operands,
                          const ir_attrs *attrs, ir_shapes shapes) {
   rt_arena *arena = &function->arena;
   ir_node *node = RT_NEW(arena, ir_node, 1);
-  ir_value *results = RT_NEW(arena, ir_value, shapes.count);
+  ir_value *results = RT_NEW(arena, ir_value, shapes.count ? shapes.count : 1);
   operands.items = (frit_op *)rt_arena_copy(arena, (const void *)operands.items, operands.count,
                                             sizeof(frit_op));
   if (!node || !results || !operands.items) return NULL;
@@ -187,7 +196,10 @@ static ir_node *add_node(ir_function *function, const ir_op *op, frit_ops operan
                     .operands = operands,
                     .results = results,
                     .result_count = (uint32_t)shapes.count,
-                    .id = (uint32_t)function->nodes.count};
+                    .id = (uint32_t)function->nodes.count,
+                    .effects = effects_of(op, attrs)};
+  results->node = node;
+  function->effects |= node->effects;
   if (function->location.line) node->location = function->location;
   note_nesting(function, op, attrs);
   for (size_t i = 0; i < shapes.count; i++)

@@ -100,21 +100,27 @@ void ir_copy_node(ir_function *function, const ir_node *node, ir_value **map) {
     map[node->results[i].id] = copy ? &copy->results[i] : &function->poison;
 }
 
-bool *ir_live_nodes(const ir_function *function, frit_ops results, rt_arena *arena) {
+static bool *live_nodes(const ir_function *function, frit_ops results, bool with_effects,
+                        rt_arena *arena) {
   bool *live = RT_NEW(arena, bool, function->nodes.count);
   if (!live) return NULL;
   for (size_t i = 0; i < results.count; i++) live[results.items[i]->node->id] = true;
   for (size_t n = function->nodes.count; n-- > 0;) {
     const ir_node *node = function->nodes.items[n];
+    live[n] |= with_effects && node->effects;
     for (size_t i = 0; live[n] && i < node->operands.count; i++)
       live[ir_operand(node, i)->node->id] = true;
   }
   return live;
 }
 
+bool *ir_live_nodes(const ir_function *function, frit_ops results, rt_arena *arena) {
+  return live_nodes(function, results, false, arena);
+}
+
 ir_function *ir_extract(const ir_function *function, frit_ops results, frit_error **error) {
   rt_arena arena = {0};
-  const bool *live = ir_live_nodes(function, results, &arena);
+  const bool *live = live_nodes(function, results, true, &arena);
   ir_value **map = RT_NEW(&arena, ir_value *, function->value_count);
   ir_function *copy = live && map ? ir_function_new(function->name) : NULL;
   if (copy) {

@@ -25,6 +25,10 @@ typedef struct ir_location {
   uint32_t line, column;
 } ir_location;
 
+/* What a node does besides giving its results, in the code that it runs too. Such a node is kept
+ * though nothing uses it. Calls of the host stay in order with every other effect. */
+typedef enum ir_effect { IR_ASSERTS = 1, IR_CALLS_HOST = 2 } ir_effect;
+
 typedef struct frit_node ir_node;
 
 typedef struct frit_value {
@@ -38,9 +42,10 @@ struct frit_node {
   const ir_op *op;
   const ir_attrs *attrs; /* never NULL; within a function, equal attributes are the same pointer */
   frit_ops operands;
-  ir_value *results;
+  ir_value *results; /* if there are none, a blank one that belongs to no table */
   uint32_t result_count;
   uint32_t id; /* the position in the function */
+  unsigned effects;
   ir_location location;
 };
 
@@ -52,6 +57,7 @@ struct frit_computation {
   RT_VECTOR(ir_value *) parameters;
   frit_ops results;
   uint32_t value_count;
+  unsigned effects; /* of all its nodes */
   uint32_t depth;   /* 0 when it refers to no function */
   uint32_t nesting; /* the same, but for the expansions of composites */
   /* The run-time dimensions, callees' too, in order of appearance. ir_extract puts the parameters
@@ -113,7 +119,8 @@ void ir_copy_node(ir_function *function, const ir_node *node, ir_value **map);
 /* For each node of `function`, whether `results` depend on it. NULL when out of memory. */
 bool *ir_live_nodes(const ir_function *function, frit_ops results, rt_arena *arena);
 
-/* A finished copy of `function` with the given results, every parameter and no dead node. */
+/* A finished copy of `function` with the given results, every parameter and effect, and no dead
+ * node. */
 ir_function *ir_extract(const ir_function *function, frit_ops results, frit_error **error);
 
 static inline ir_opcode ir_code(const ir_value *value) { return value->node->op->code; }

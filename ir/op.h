@@ -103,6 +103,7 @@ typedef enum ir_class {
   IR_CLASS_SEQUENCE,    /* works through one axis in order */
   IR_CLASS_MATRIX,      /* works on the last two axes */
   IR_CLASS_CONTROL,     /* runs other code */
+  IR_CLASS_ASSERT,      /* looks at each element, and may end the run */
   IR_CLASS_CALL         /* gone after inlining */
 } ir_class;
 
@@ -144,7 +145,7 @@ static inline bool ir_class_keeps_index(ir_class class) {
 
 /* It works in its result, and so may write an element more than once. */
 static inline bool ir_class_has_state(ir_class class) {
-  return !ir_class_is_pointwise(class) && class != IR_CLASS_FOLD;
+  return !ir_class_is_pointwise(class) && class != IR_CLASS_FOLD && class != IR_CLASS_ASSERT;
 }
 
 /* It runs an algorithm or other code, which may read an operand's elements many times. */

@@ -22,6 +22,9 @@ frit_executable *jit_compile_trial(const frit_computation *computation, const fr
       rt_check_features(job.target.features, error)) {
     job.trial = trial;
     jit_encode_settings(&settings, &job.options->code);
+    /* These two shape the code, so they tell cache entries apart. A loader brings its own. */
+    rt_put_word(&settings, job.options->interrupt != NULL);
+    rt_put_word(&settings, jit_fails_callbacks(job.options));
     if (settings.failed)
       rt_fail_memory(error);
     else if (job.options->cache_directory && !trial)

@@ -7,6 +7,7 @@ sources += files(
   'ahead.c',
   'archive.c',
   'cache.c',
+  'callbacks.c',
   'code.c',
   'compile.c',
   'describe.c',

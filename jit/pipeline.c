@@ -63,13 +63,14 @@ static bool optimize(jit_job *job) {
   ir_function *stored = jit_apply_storage(job);
   job->optimized = stored ? ir_optimize(stored, job->error) : NULL;
   ir_release(stored);
-  return job->optimized;
+  return job->optimized && jit_settle_callbacks(job);
 }
 
 static bool make_plan(jit_job *job) {
   lower_options options = {.machine = machine_for(job->target.isa, job->target.caches),
                            .fuse = !job->options->code.unfused,
                            .fast_math = job->options->code.fast_math,
+                           .polls = job->options->interrupt != NULL,
                            .dimensions = ir_dimensions(job->source)};
   jit_trial *trial = job->trial;
   if (trial && trial->adjust) trial->adjust(trial->context, &options.machine);

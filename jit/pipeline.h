@@ -55,6 +55,10 @@ rt_bytes jit_output(const jit_job *job);
  * with its axes reversed, and the transposes that this adds fuse like any other. */
 ir_function *jit_apply_storage(jit_job *job);
 
+/* callbacks.c: whether JAX's callbacks have no handler, and if so turning them into failures. */
+bool jit_fails_callbacks(const frit_options *options);
+bool jit_settle_callbacks(jit_job *job);
+
 /* describe.c: fills in both forms of the signature, once there is a plan. */
 bool jit_describe(jit_job *job);
 

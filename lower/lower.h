@@ -22,6 +22,7 @@ typedef struct lower_options {
   lower_picker picker;
   bool fuse;
   bool fast_math;        /* elementwise code may be contracted to FMA */
+  bool polls;            /* long loops look at the interrupt flag */
   ir_extents dimensions; /* the run-time dimensions, in the order of the entry point's `dims` */
 } lower_options;
 

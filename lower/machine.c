@@ -89,6 +89,7 @@ static const machine_threads threads = {
     .part = 16 * KIB,
     .few_results = 8,
     .fewest_parts = 4,     /* fewer do not repay a second kernel */
+    .polled_work = 1e9,    /* less is over before a person would press a key */
     .fewest_points = 4,    /* the narrowest vector of f32 */
     .most_repetition = 16, /* lanes make up for about this much */
 };

@@ -69,6 +69,7 @@ typedef struct machine_threads {
   int64_t part;           /* elements in one part of a reduction that is cut for threads */
   int64_t few_results;    /* a reduction with fewer results than this is cut */
   int64_t fewest_parts;   /* if it has this many */
+  double polled_work;     /* from which a counted loop looks at the interrupt flag */
   int64_t fewest_points;  /* of a loop's parallel axis */
   double most_repetition; /* of a loop's work, by points that lack one of its axes */
 } machine_threads;

@@ -1,5 +1,5 @@
 /* The contract between compiled code and the runtime. Saved and ahead-of-time code depend on it:
- * raise RT_ABI_VERSION with any change.
+ * add only at the end of a struct or an enum, or else raise RT_ABI_VERSION.
  *
  * An object defines an rt_entry_fn NAME_run and an rt_scratch_fn NAME_scratch. It refers to
  * nothing else but the C library, the compiler's support library and SLEEF. */
@@ -8,12 +8,13 @@
 
 #include <stdint.h>
 
-enum { RT_ABI_VERSION = 1, RT_SCRATCH_ALIGNMENT = 64 };
+enum { RT_ABI_VERSION = 1, RT_SCRATCH_ALIGNMENT = 64, RT_INTERRUPTED = 2 };
 
 typedef struct rt_services rt_services;
 
-/* Returns 0, or what a failed service returned. `dims` holds the run-time dimensions. No result
- * overlaps anything else, except that a result that is just an argument may be that argument. */
+/* Returns 0, RT_INTERRUPTED, or what a failed service returned. `dims` holds the run-time
+ * dimensions. No result overlaps anything else, except that a result that is just an argument may
+ * be that argument. */
 typedef int32_t rt_entry_fn(const void *const *args, void *const *results, const int64_t *dims,
                             void *scratch, const rt_services *services);
 
@@ -76,6 +77,9 @@ struct rt_services {
   /* `arrays` lists the operands, then the results. */
   int32_t (*custom)(const rt_services *services, const char *target, const char *config,
                     const rt_array *arrays, int64_t operand_count, int64_t result_count);
+
+  /* While this is not 0, code that was compiled to look at it returns RT_INTERRUPTED. */
+  const volatile int *interrupt;
 };
 
 /* The workspace for one matrix of the batch, a multiple of RT_SCRATCH_ALIGNMENT. It depends on

@@ -9,6 +9,8 @@
 
 static bool bind_options(frit_executable *executable, const frit_options *options,
                          frit_error **error) {
+  static const int never;
+  executable->interrupt = options->interrupt ? options->interrupt : &never;
   rt_names targets = executable->signature.targets;
   executable->threading = options->threading;
   if (!executable->threading.threads) executable->threading.threads = rt_available_cpus();

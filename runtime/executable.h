@@ -17,10 +17,11 @@ struct frit_executable {
   rt_entry_fn *run;
   rt_scratch_fn *scratch;
   rt_signature signature;
-  rt_threading threading; /* with a thread count of at least 1 */
-  rt_handler *handlers;   /* one for each of the signature's targets */
-  rt_shelf *shelf;        /* the only part that a run changes */
-  rt_owner *owner;        /* NULL for ahead-of-time code */
+  rt_threading threading;        /* with a thread count of at least 1 */
+  rt_handler *handlers;          /* one for each of the signature's targets */
+  const volatile int *interrupt; /* never NULL */
+  rt_shelf *shelf;               /* the only part that a run changes */
+  rt_owner *owner;               /* NULL for ahead-of-time code */
   rt_arena arena;
 };
 

@@ -66,6 +66,10 @@ void frit_options_set_parallel_for(frit_options *options, frit_parallel_for_fn *
   options->threading.context = context;
 }
 
+void frit_options_set_interrupt_flag(frit_options *options, const volatile int *flag) {
+  if (rt_options_writable(options)) options->interrupt = flag;
+}
+
 void frit_options_set_custom_call(frit_options *options, const char *target,
                                   frit_custom_call_fn *handler, void *context) {
   if (!rt_options_writable(options)) return;

@@ -34,6 +34,7 @@ struct frit_options {
   frit_error *error;
   rt_threading threading;
   RT_VECTOR(rt_handler) handlers; /* the last one for a target counts */
+  const volatile int *interrupt;
   rt_code_options code;
   const char *cache_directory;
 };

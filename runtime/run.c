@@ -159,16 +159,21 @@ static bool separate(call *c, span *spans, rt_arena *arena) {
 
 static bool execute(call *c, void *scratch) {
   const frit_executable *executable = c->executable;
-  rt_run run = {.services = {executable->threading.threads, rt_parallel, rt_library, rt_custom},
+  rt_run run = {.services = {executable->threading.threads, rt_parallel, rt_library, rt_custom,
+                             executable->interrupt},
                 .threading = &executable->threading,
                 .handlers = executable->handlers,
                 .handler_count = executable->signature.targets.count,
                 .error = c->error};
   rt_arena copies = {0};
-  bool done = separate(c, scratch, &copies) &&
-              executable->run(c->args, c->results, c->sizes.items, scratch, &run.services) == 0;
+  int32_t status =
+      separate(c, scratch, &copies)
+          ? executable->run(c->args, c->results, c->sizes.items, scratch, &run.services)
+          : RT_FAILED;
   if (copies.chunks) rt_arena_release(&copies);
-  return done;
+  if (status == RT_INTERRUPTED)
+    rt_fail(c->error, FRIT_ERROR_INTERRUPTED, "%s: interrupted", executable->signature.name);
+  return status == 0;
 }
 
 static size_t aligned_scratch_size(const call *c) {

@@ -1,4 +1,4 @@
-/* Ops that run other code once: calls, map, branches and custom calls. */
+/* Ops that run other code once: calls, map, branches, custom calls and effects. */
 #include "builder/composites.h"
 
 #include <frit/control.h>
@@ -89,9 +89,8 @@ void frit_if(frit_op predicate, const frit_computation *on_true, const frit_comp
                 result_count);
 }
 
-void frit_custom_call(frit_builder *builder, const char *target, const char *config,
-                      const frit_computation *derivative, frit_ops operands,
-                      const frit_shape *shapes, frit_op *results, size_t result_count) {
+static void record_host_call(frit_builder *builder, ir_attrs attrs, frit_ops operands,
+                             const frit_shape *shapes, frit_op *results, size_t result_count) {
   const ir_op *op = &ir_ops[OP_CUSTOM_CALL];
   if (builder && result_count && !shapes)
     ir_fail(builder->function, FRIT_ERROR_ARGUMENT, op->name, "the shapes are NULL");
@@ -101,8 +100,26 @@ void frit_custom_call(frit_builder *builder, const char *target, const char *con
     if (shapes[i].layout != FRIT_LAYOUT_NONE)
       models[i] = frit_with_layout(models[i], shapes[i].layout);
   }
-  ir_attrs attrs = {
-      .target = target, .config = config, .count = (int64_t)result_count, .derivative = derivative};
+  attrs.count = (int64_t)result_count;
   builder_record_n(builder, op, COMPOSE_JOIN(builder, operands, {models, result_count}), &attrs,
                    results, result_count);
+}
+
+void frit_custom_call(frit_builder *builder, const char *target, const char *config,
+                      const frit_computation *derivative, frit_ops operands,
+                      const frit_shape *shapes, frit_op *results, size_t result_count) {
+  record_host_call(builder,
+                   (ir_attrs){.target = target, .config = config, .derivative = derivative},
+                   operands, shapes, results, result_count);
+}
+
+void frit_effect(frit_builder *builder, const char *target, const char *config, frit_ops operands,
+                 const frit_shape *shapes, frit_op *results, size_t result_count) {
+  record_host_call(builder, (ir_attrs){.target = target, .config = config, .effect = true},
+                   operands, shapes, results, result_count);
+}
+
+void frit_assert(frit_op holds, const char *message) {
+  builder_apply(&ir_ops[OP_ASSERT], FRIT_OPS(holds),
+                &(ir_attrs){.message = message ? message : "an assertion failed"});
 }

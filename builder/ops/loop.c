@@ -8,7 +8,7 @@
 /* Records the op on the lists in turn, and stores one result for each carried value. */
 static void record_loop(const ir_op *op, frit_ops leading, frit_ops carried, frit_ops fixed,
                         const ir_attrs *attrs, frit_op *results) {
-  frit_builder *builder = builder_of(leading.count ? leading : carried);
+  frit_builder *builder = builder_of(leading.count ? leading : carried.count ? carried : fixed);
   if (attrs->body && attrs->body->results.count != carried.count)
     builder_reject(builder, op->name, "carries %zu values, but the body \"%s\" returns %zu",
                    carried.count, attrs->body->name, attrs->body->results.count);

@@ -148,7 +148,10 @@ static hlo_attr parse_any(hlo_parser *p) {
 
 hlo_attr hlo_parse_attr(hlo_parser *p) {
   hlo_enter(p);
+  hlo_peek(p);
+  const char *start = p->at;
   hlo_attr attr = parse_any(p);
+  if (!attr.source.start) attr.source = (hlo_span){start, (size_t)(p->at - start)};
   hlo_leave(p);
   return attr;
 }

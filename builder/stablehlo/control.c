@@ -227,8 +227,7 @@ static void call_function(hlo_frame *f, hlo_span name) {
 
 static void call(hlo_frame *f) { call_function(f, hlo_text(f, "callee|first")); }
 
-/* The rule for `prefix` and `name` joined, or NULL. */
-static const hlo_rule *rule_for(const hlo_frame *f, const char *prefix, hlo_span name) {
+const hlo_rule *hlo_rule_for(const hlo_frame *f, const char *prefix, hlo_span name) {
   size_t length = strlen(prefix);
   char *joined = RT_NEW(f->arena, char, length + name.length + 1);
   memcpy(stpcpy(joined, prefix), name.start, name.length);
@@ -238,30 +237,12 @@ static const hlo_rule *rule_for(const hlo_frame *f, const char *prefix, hlo_span
 /* An export wraps each CHLO op in a composite, whose decomposition is less exact than frit's op. */
 static void composite_call(hlo_frame *f) {
   hlo_span name = hlo_text(f, "name|first");
-  const hlo_rule *rule = hlo_take_prefix(&name, "chlo.") ? rule_for(f, "chlo.", name) : NULL;
+  const hlo_rule *rule = hlo_take_prefix(&name, "chlo.") ? hlo_rule_for(f, "chlo.", name) : NULL;
   if (rule) {
     hlo_apply(f, rule);
     return;
   }
   call_function(f, hlo_text(f, "decomposition"));
-}
-
-static void custom_call(hlo_frame *f) {
-  hlo_span target = hlo_text(f, "call_target_name|first"), name = target;
-  const hlo_rule *rule = rule_for(f, "@", target);
-  if (!rule && hlo_take_prefix(&name, "mhlo.")) rule = rule_for(f, "chlo.", name);
-  if (!rule && hlo_take_prefix(&name, "lapack_") &&
-      (hlo_take_prefix(&name, "s") || hlo_take_prefix(&name, "d") || hlo_take_prefix(&name, "c") ||
-       hlo_take_prefix(&name, "z")))
-    rule = rule_for(f, "@lapack_", name);
-  if (!rule)
-    hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "the custom call @%.*s is not supported",
-               HLO_SPAN(target));
-  /* Operands that only give the results' shapes come last. */
-  size_t shape_count = hlo_ints(f, "indices_of_shape_operands").count;
-  hlo_need_operands(f, shape_count);
-  f->operands.count -= shape_count;
-  hlo_apply(f, rule);
 }
 
 /* The specification lets an asynchronous op run at once, so a future is just its value. */
@@ -286,7 +267,6 @@ const hlo_rule hlo_control_rules[] = {
     HLO_RULE("call", call, HLO_ANY_COUNT),
     HLO_RULE("func.call", call, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.composite", composite_call, HLO_ANY_COUNT),
-    HLO_RULE("stablehlo.custom_call", custom_call, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.while", loop, HLO_ANY_COUNT, 2, HLO_FORM_WHILE),
     HLO_RULE("stablehlo.if", branch, 1, 2),
     HLO_RULE("stablehlo.case", branch, 1, HLO_ANY_COUNT),

@@ -4,6 +4,7 @@ sources += files(
   'attribute.c',
   'collectives.c',
   'control.c',
+  'custom.c',
   'dense.c',
   'dimensions.c',
   'elementwise.c',

@@ -39,7 +39,7 @@ typedef struct hlo_rule {
 /* Each file of rules lists its own, ending with a rule that has no name. */
 extern const hlo_rule hlo_elementwise_rules[], hlo_array_rules[], hlo_fold_rules[],
     hlo_control_rules[], hlo_product_rules[], hlo_matrix_rules[], hlo_dimension_rules[],
-    hlo_collective_rules[], hlo_check_rules[];
+    hlo_collective_rules[], hlo_check_rules[], hlo_custom_rules[];
 
 /* NULL if there is none. */
 const hlo_rule *hlo_find_rule(hlo_module *module, hlo_span name);

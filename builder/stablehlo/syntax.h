@@ -60,7 +60,8 @@ typedef enum hlo_attr_kind {
 
 typedef struct hlo_attr {
   hlo_attr_kind kind;
-  hlo_span name; /* within a dictionary */
+  hlo_span name;   /* within a dictionary */
+  hlo_span source; /* as it is written */
   struct hlo_attr *next;
   union {
     int64_t integer;

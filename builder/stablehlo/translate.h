@@ -146,6 +146,8 @@ const ir_function *hlo_called_body(hlo_frame *f);
 /* Checks the values that the current op passes to a region, and sets its arguments to them. */
 void hlo_set_arguments(hlo_frame *inner, const hlo_region *region, const hlo_value *arguments,
                        size_t count);
+/* The rule for `prefix` and `name` joined, or NULL. */
+const hlo_rule *hlo_rule_for(const hlo_frame *f, const char *prefix, hlo_span name);
 /* hlo_run for the body of a function, during which it may not be called. */
 frit_ops hlo_run_function(hlo_frame *f, hlo_function *function);
 

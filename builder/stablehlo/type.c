@@ -30,9 +30,9 @@ static _Noreturn void refuse_type(hlo_parser *p) {
   static const struct {
     const char *prefix, *family;
   } families[] = {
-      {"!quant", "quantised types"}, {"!stablehlo.token", "tokens"}, {"f8", "8-bit floats"},
-      {"f6E", "6-bit floats"},       {"f4E", "4-bit floats"},        {"i4", "4-bit integers"},
-      {"ui4", "4-bit integers"},     {"i2", "2-bit integers"},       {"ui2", "2-bit integers"},
+      {"!quant", "quantised types"}, {"f8", "8-bit floats"},    {"f6E", "6-bit floats"},
+      {"f4E", "4-bit floats"},       {"i4", "4-bit integers"},  {"ui4", "4-bit integers"},
+      {"i2", "2-bit integers"},      {"ui2", "2-bit integers"},
   };
   ir_location location = hlo_here(p);
   hlo_span name = {p->at, 0};
@@ -155,6 +155,8 @@ const hlo_type *hlo_parse_type(hlo_parser *p) {
   if (hlo_accept(p, "tensor")) return parse_tensor(p);
   if (hlo_accept(p, "tuple")) return parse_tuple(p);
   if (hlo_accept(p, "!stablehlo.future")) return parse_future(p);
+  if (hlo_accept(p, "!stablehlo.token"))
+    return hlo_array_type(p, (ir_shape){.type = FRIT_BOOL, .dims = IR_EXTENTS(ir_fixed(0))});
   if (*p->at == '!') return parse_aliased(p);
   refuse_type(p);
 }

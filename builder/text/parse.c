@@ -144,7 +144,8 @@ static void read_statement(text_parser *parser) {
   ir_blob_release(parser->blob);
   parser->blob = NULL;
 
-  check_result_count(parser, statement.name, node, names.count, "name");
+  if (names.count || !node->effects)
+    check_result_count(parser, statement.name, node, names.count, "name");
   if (types.count) check_result_types(parser, colon, node, types);
   for (size_t i = 0; i < names.count; i++) define_value(parser, names.items[i], &node->results[i]);
 }

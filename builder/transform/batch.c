@@ -1,4 +1,4 @@
-/* Batching a function, with its loops, branches and custom calls. */
+/* Batching a function, with its loops, branches, custom calls and effects. */
 #include "builder/transform/batch.h"
 
 #include "builder/transform/arrays.h"
@@ -138,58 +138,80 @@ static frit_ops batch_case(const batch_step *s) {
                    &(ir_attrs){.branches = {branches, old.count}});
 }
 
-static frit_ops with_leading(workspace *w, ir_extents leading, frit_ops values, frit_ops examples) {
-  frit_op *items = values_new(w, values.count);
-  for (size_t i = 0; i < values.count; i++) {
-    ir_extent_list dims = ir_extents_join(leading, examples.items[i]->shape.dims);
-    items[i] = array_reshape(values.items[i], ir_extents_view(&dims));
-  }
-  return (frit_ops){items, values.count};
-}
-
-/* The host's function knows only one example, so it is called for each. */
-static frit_ops batch_custom_call(const batch_step *s) {
+/* Runs the node on one example after another, with a loop for each axis of the batch. */
+static frit_ops one_by_one(const batch_step *s) {
   workspace *w = s->w;
-  if (!ir_extents_fixed(s->batch))
-    workspace_fail(w, FRIT_ERROR_UNSUPPORTED, s->node,
-                   "\"%s\" is called once for each example, so the batch %s must be static",
-                   s->node->attrs->target, ir_extents_text(s->batch).text);
-  int64_t count = ir_element_count(s->batch);
-  frit_ops examples = values_results(w, s->node);
-  frit_op *stacks = values_new(w, examples.count);
-  for (size_t i = 0; i < examples.count; i++)
-    stacks[i] = stack_new(s->builder, count, examples.items[i]->shape);
-  frit_ops results = {stacks, examples.count};
-  if (!count) return with_leading(w, s->batch, results, examples);
+  if (!s->batch.count) return record_op(w, s->builder, s->node->op, s->x, s->node->attrs);
+  ir_extent count = s->batch.items[0];
+  batch_step inner = *s;
+  inner.batch = ir_extents_part(s->batch, 1, s->batch.count);
+  frit_op *stacks = values_new(w, s->node->result_count);
+  frit_ops results = {stacks, s->node->result_count};
+  for (size_t i = 0; i < results.count; i++) {
+    ir_extent_list dims = ir_extents_join(inner.batch, s->node->results[i].shape.dims);
+    stacks[i] = stack_new(
+        s->builder, count,
+        (ir_shape){.type = s->node->results[i].shape.type, .dims = ir_extents_view(&dims)});
+  }
+  if (ir_extent_is(count, 0)) return results;
 
-  frit_ops flat = with_leading(w, IR_EXTENTS(ir_fixed(count)), values_pick(w, s->x, s->batched),
-                               values_pick(w, s->node->operands, s->batched));
-  repeat loop = repeat_open(w, index_constant(s->builder, 0), index_constant(s->builder, count),
-                            results, values_place(w, s->x, s->batched, flat));
+  frit_op end = ir_is_runtime(count) ? compose_size(s->builder, IR_EXTENTS(count))
+                                     : index_constant(s->builder, ir_fixed_size(count));
+  repeat loop = repeat_open(w, index_constant(s->builder, 0), end, results, s->x);
   frit_op *operands = values_new(w, s->x.count);
   for (size_t i = 0; i < s->x.count; i++)
     operands[i] =
         s->batched[i] ? stack_read(w, loop.fixed.items[i], loop.index) : loop.fixed.items[i];
-  frit_ops one = record_op(w, loop.body.builder, s->node->op, (frit_ops){operands, s->x.count},
-                           s->node->attrs);
+  inner.builder = loop.body.builder;
+  inner.x = (frit_ops){operands, s->x.count};
+  workspace_check(w, inner.builder);
+  frit_ops one = one_by_one(&inner);
   for (size_t i = 0; i < one.count; i++)
     stacks[i] = stack_write(w, loop.carried.items[i], loop.index, one.items[i]);
-  return with_leading(w, s->batch, repeat_close(w, &loop, results), examples);
+  return repeat_close(w, &loop, results);
+}
+
+/* The host's function knows only one example, and must not be called for one that does not reach
+ * it.
+ */
+static bool needs_each_example(const batch_step *s) {
+  if (s->node->op->code == OP_CUSTOM_CALL) return true;
+  if (!(s->node->effects & IR_CALLS_HOST)) return false;
+  if (s->node->op->code != OP_WHILE) return s->node->op->code == OP_CASE && s->batched[0];
+  const ir_function *condition = s->node->attrs->condition;
+  const bool *batched = flow_results(s->w, FLOW_VALUES, s->node, s->batched);
+  return flow_from(s->w, FLOW_VALUES, condition, batched)[condition->results.items[0]->id];
+}
+
+/* Results that the examples share are taken from the operands, as flow.c expects. */
+static frit_ops each_example(const batch_step *s) {
+  frit_ops results = one_by_one(s);
+  if (s->node->op->code != OP_WHILE) return results;
+  const bool *batched = flow_results(s->w, FLOW_VALUES, s->node, s->batched);
+  return values_place(s->w, values_before(s->x, results.count), batched,
+                      values_pick(s->w, results, batched));
+}
+
+/* In a batch of none, not even a shared value is looked at. */
+static frit_ops batch_assert(const batch_step *s) {
+  record_op(s->w, s->builder, s->node->op, batch_operands(s, 1), s->node->attrs);
+  return s->x;
 }
 
 static frit_ops batch_node(const batch_step *s) {
   const ir_node *node = s->node;
-  if (!marks_count(s->batched, s->x.count))
+  if (!marks_count(s->batched, s->x.count) && !flow_starts_at(s->w, node))
     return record_op(s->w, s->builder, node->op, s->x, node->attrs);
   frit_ops values = values_join(s->w, node->operands, values_results(s->w, node));
   for (size_t i = 0; i < values.count; i++)
     if (values.items[i]->shape.dims.count + s->batch.count > FRIT_MAX_RANK)
       workspace_fail(s->w, FRIT_ERROR_LIMIT, node, "a batch of %s is past the rank limit of %d",
                      ir_shape_text(values.items[i]->shape).text, FRIT_MAX_RANK);
+  if (needs_each_example(s)) return each_example(s);
   switch (node->op->code) {
   case OP_WHILE: return batch_while(s);
   case OP_CASE: return batch_case(s);
-  case OP_CUSTOM_CALL: return batch_custom_call(s);
+  case OP_ASSERT: return batch_assert(s);
   case OP_CALL: return batch_call(s);
   default: return batch_primitive(s);
   }

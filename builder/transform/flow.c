@@ -33,7 +33,7 @@ static void solve(workspace *w, const question *q) {
     frit_ops results = values_results(w, node);
     frit_ops from = q->backwards ? results : node->operands;
     const bool *marks = marks_read(w, q->answer, from);
-    if (!marks_count(marks, from.count)) continue;
+    if (!marks_count(marks, from.count) && !(flow_starts_at(w, node) && !q->backwards)) continue;
     if (q->backwards)
       mark(q->answer, node->operands, flow_operands(w, q->kind, node, marks));
     else
@@ -139,6 +139,8 @@ static const bool *all_or_none(workspace *w, flow_kind kind, const ir_node *node
 }
 
 const bool *flow_results(workspace *w, flow_kind kind, const ir_node *node, const bool *operands) {
+  if (node->op->code == OP_CUSTOM_CALL && flow_starts_at(w, node))
+    return marks_new(w, node->result_count, true);
   if (node->op->code == OP_WHILE) return loop_results(w, kind, node, operands);
   if (node->op->code == OP_CASE) return case_results(w, kind, node, operands);
   if (is_transparent(kind, node)) return reached(w, kind, node->attrs->expansion, operands);

@@ -9,6 +9,12 @@ typedef enum flow_kind {
   FLOW_DERIVATIVES /* only along paths whose derivative need not be zero */
 } flow_kind;
 
+/* Whether a node's results may differ between the examples of a batch, though its operands do not.
+ */
+static inline bool flow_starts_at(const workspace *w, const ir_node *node) {
+  return w->repeats_effects && node->effects;
+}
+
 /* The values of `function`, by id, that depend on the marked parameters. */
 const bool *flow_from(workspace *w, flow_kind kind, const ir_function *function,
                       const bool *parameters);

@@ -133,7 +133,7 @@ static const forward_rule primitive_rules[OP_COUNT] = {
   [OP_ROTATE_RIGHT] = BITS,
 
   [OP_EQUAL] = TEST, [OP_NOT_EQUAL] = TEST, [OP_LESS] = TEST, [OP_LESS_EQUAL] = TEST,
-  [OP_GREATER] = TEST, [OP_GREATER_EQUAL] = TEST,
+  [OP_GREATER] = TEST, [OP_GREATER_EQUAL] = TEST, [OP_ASSERT] = TEST,
 
   [OP_NEGATE] = RULE(linear), [OP_REAL] = RULE(linear), [OP_IMAG] = RULE(linear),
   [OP_CONVERT] = RULE(linear), [OP_COMPLEX] = RULE(linear), [OP_SELECT] = RULE(linear),
@@ -212,6 +212,10 @@ static void forward_node(const forward_step *s) {
   forward_rule rule = active ? forward_rule_of(node->op) : (forward_rule){0};
   if (node->op == &ir_ops[OP_CALL] || (active && !rule.apply && !rule.why_zero)) {
     forward_through(s, node->attrs->expansion);
+    return;
+  }
+  if (rule.apply && (node->op->code == OP_WHILE || node->op->code == OP_CASE)) {
+    rule.apply(s); /* which gives the values too, and so has the effects once */
     return;
   }
   frit_ops results =

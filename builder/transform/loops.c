@@ -34,10 +34,11 @@ static const ir_function *ignoring(workspace *w, const ir_function *body, frit_o
 static frit_ops guard_node(workspace *w, frit_builder *builder, const ir_node *node,
                            frit_ops operands, frit_op active) {
   ir_opcode code = node->op->code;
+  if (code == OP_ASSERT) operands = values_one(w, frit_or(operands.items[0], frit_not(active)));
   /* A composite without a body of the user's is left whole: its loops end on any input. */
   bool runs_code = node->op == &ir_ops[OP_CALL] || node->attrs->branches.count ||
                    (node->attrs->body && (code == OP_WHILE || code == OP_CALL));
-  if (!runs_code || !may_not_end(w, builder, node))
+  if (!runs_code || !(node->effects || may_not_end(w, builder, node)))
     return record_op(w, builder, node->op, operands, node->attrs);
   if (code == OP_CALL) return loop_guard(w, builder, node->attrs->expansion, operands, active);
   ir_attrs attrs = *node->attrs;
@@ -83,8 +84,8 @@ static ir_extent_list with_depth(int64_t depth, ir_extents item) {
   return ir_extents_join(IR_EXTENTS(ir_fixed(depth)), item);
 }
 
-frit_op stack_new(frit_builder *builder, int64_t depth, ir_shape item) {
-  ir_extent_list dims = with_depth(depth, item.dims);
+frit_op stack_new(frit_builder *builder, ir_extent depth, ir_shape item) {
+  ir_extent_list dims = ir_extents_join(IR_EXTENTS(depth), item.dims);
   return compose_full(builder, item.type, ir_extents_view(&dims), 0);
 }
 

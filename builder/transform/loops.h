@@ -5,8 +5,8 @@
 #include "builder/transform/workspace.h"
 
 /* Records the body of `function` so that, once it is batched, its loops end at once for the
- * examples whose bool scalar `active` is false. A batch runs code for examples that do not need it,
- * on which a loop might never end. */
+ * examples whose bool scalar `active` is false, and its assertions hold for them. A batch runs code
+ * for examples that do not need it, on which a loop might never end. */
 frit_ops loop_guard(workspace *w, frit_builder *builder, const ir_function *function,
                     frit_ops arguments, frit_op active);
 
@@ -24,7 +24,7 @@ repeat repeat_open(workspace *w, frit_op begin, frit_op end, frit_ops carried, f
 frit_ops repeat_close(workspace *w, const repeat *loop, frit_ops next);
 
 /* A stack holds arrays of one shape along its first axis. `at` is an i64 scalar. */
-frit_op stack_new(frit_builder *builder, int64_t depth, ir_shape item);
+frit_op stack_new(frit_builder *builder, ir_extent depth, ir_shape item);
 frit_op stack_read(workspace *w, frit_op stack, frit_op at);
 frit_op stack_write(workspace *w, frit_op stack, frit_op at, frit_op item);
 

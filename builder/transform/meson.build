@@ -4,6 +4,7 @@ sources += files(
   'batch_composites.c',
   'batch_primitives.c',
   'composites.c',
+  'effects.c',
   'flow.c',
   'forward.c',
   'forward_elementwise.c',

@@ -208,6 +208,7 @@ static const ir_function *jacobian(workspace *w, const ir_function *function, fr
 static const ir_function *run_vmap(workspace *w, const void *asked) {
   const request *r = asked;
   const bool *shared = listed_parameters(w, r->function, r->parameters);
+  w->repeats_effects = true;
   region out = region_open(w, r->function->name, (frit_ops){0}, (frit_ops){0});
   ir_function *function = out.builder->function;
   function->context = w->name;

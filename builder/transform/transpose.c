@@ -2,6 +2,7 @@
 #include "builder/transform/transpose.h"
 
 #include "builder/transform/arrays.h"
+#include "builder/transform/effects.h"
 #include "builder/transform/flow.h"
 
 void transpose_give(const transpose_step *s, size_t i, frit_op cotangent) {
@@ -67,8 +68,8 @@ static void return_case(const transpose_step *s) {
   const ir_function **branches = RT_NEW(&w->arena, const ir_function *, old.count);
   for (size_t k = 0; k < old.count; k++) {
     region r = region_open(w, old.items[k]->name, given, only_known(w, inputs));
-    const tape *t =
-        transpose_record(w, r.builder, old.items[k], replace_known(w, inputs, r.fixed), true);
+    const tape *t = transpose_record(w, r.builder, without_effects(w, old.items[k]),
+                                     replace_known(w, inputs, r.fixed), true);
     frit_ops sums =
         transpose_return(t, replace_known(w, s->ct, r.varying), values_none(w, inputs.count));
     branches[k] = region_close(

@@ -8,6 +8,7 @@
  * steps that are it with its lowest bits cleared. So the step before it can be had by running on
  * from the last of those, and going back over n steps takes n log2(n) / 2 more. */
 #include "builder/transform/arrays.h"
+#include "builder/transform/effects.h"
 #include "builder/transform/flow.h"
 #include "builder/transform/loops.h"
 #include "builder/transform/transpose.h"
@@ -74,7 +75,7 @@ static frit_ops saved_among(workspace *w, const loop_plan *plan, frit_ops changi
 }
 
 static const ir_function *record_step_back(workspace *w, const loop_plan *plan) {
-  const ir_function *body = plan->loop->attrs->body;
+  const ir_function *body = without_effects(w, plan->loop->attrs->body);
   frit_ops like = ir_parameters(body), changing = values_pick(w, like, plan->changing);
   region r =
       region_open(w, body->name, values_join(w, changing, values_pick(w, like, plan->linear)),
@@ -156,7 +157,7 @@ static frit_ops new_stacks(workspace *w, frit_builder *builder, const loop_plan 
   items[0] = index_constant(builder, 0);
   for (size_t i = 0; i < saved.count; i++)
     items[1 + i] =
-        stack_new(builder, plan->checkpoints ? CHECKPOINTS : most, saved.items[i]->shape);
+        stack_new(builder, ir_fixed(plan->checkpoints ? CHECKPOINTS : most), saved.items[i]->shape);
   workspace_check(w, builder);
   return (frit_ops){items, 1 + saved.count};
 }
@@ -237,7 +238,7 @@ static frit_ops replay(workspace *w, const loop_plan *plan, frit_op step, frit_o
   frit_ops state = state_at(w, plan, loop.index, read_stacks(w, plan, loop.carried, loop.index),
                             values_before(loop.fixed, changing_count(plan)));
   frit_ops next =
-      known_results(w, loop.body.builder, plan->loop->attrs->body,
+      known_results(w, loop.body.builder, without_effects(w, plan->loop->attrs->body),
                     arguments_of(w, plan, state, values_from(loop.fixed, changing_count(plan))));
   frit_op after = frit_add(loop.index, frit_scalar_like(loop.index, 1));
   return repeat_close(

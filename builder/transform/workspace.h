@@ -11,8 +11,9 @@
 typedef struct workspace {
   rt_arena arena;
   jmp_buf escape;
-  frit_error *error; /* NULL after a jump means that memory ran out */
-  const char *name;  /* of the transform, for messages */
+  frit_error *error;    /* NULL after a jump means that memory ran out */
+  const char *name;     /* of the transform, for messages */
+  bool repeats_effects; /* for each example of a batch, even if all give them the same values */
   size_t visits;
   rt_table flows;
   RT_VECTOR(frit_builder *) open;

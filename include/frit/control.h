@@ -1,4 +1,4 @@
-/* Calls, branches and loops.
+/* Calls, branches, loops and effects.
  *
  * A body is a computation built with a builder of its own, and may be freed once it is recorded.
  * It sees only its parameters, so values from outside are passed as operands. Where a function
@@ -52,6 +52,21 @@ FRIT_API void frit_scan(const frit_computation *body, frit_ops carried, frit_ops
 FRIT_API void frit_custom_call(frit_builder *builder, const char *target, const char *config,
                                const frit_computation *derivative, frit_ops operands,
                                const frit_shape *shapes, frit_op *results, size_t result_count);
+
+/* Effects. These are kept though nothing uses them, and run each time that the program reaches
+ * them: once for each example under frit_vmap, and no more often under a derivative. */
+
+/* frit_custom_call for a function that need not be pure, such as one that prints or reads a sensor.
+ * Such calls run in the order in which they are recorded. */
+FRIT_API void frit_effect(frit_builder *builder, const char *target, const char *config,
+                          frit_ops operands, const frit_shape *shapes, frit_op *results,
+                          size_t result_count);
+
+/* Ends the run with FRIT_ERROR_CUSTOM_CALL and `message` unless every element of the bool array
+ * `holds` is true. It runs inside kernels, and costs about one comparison. A failure comes after
+ * the frit_effect calls recorded before it, and before those after it. If several assertions
+ * between two such calls would fail, any one of them is reported. */
+FRIT_API void frit_assert(frit_op holds, const char *message);
 
 FRIT_END_DECLS
 

@@ -21,8 +21,9 @@ typedef enum frit_code {
   FRIT_ERROR_LIMIT,       /* past a documented limit of size or nesting */
   FRIT_ERROR_MEMORY,      /* an allocation failed */
   FRIT_ERROR_SYSTEM,      /* the operating system refused: a file, a thread */
-  FRIT_ERROR_CUSTOM_CALL, /* a custom call reported a failure */
-  FRIT_ERROR_INTERNAL     /* a fault in frit */
+  FRIT_ERROR_CUSTOM_CALL, /* a custom call reported a failure, or an assertion failed */
+  FRIT_ERROR_INTERNAL,    /* a fault in frit */
+  FRIT_ERROR_INTERRUPTED  /* the flag of frit_options_set_interrupt_flag ended a run */
 } frit_code;
 
 /* FRIT_OK for NULL. */

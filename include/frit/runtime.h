@@ -47,6 +47,12 @@ typedef void frit_parallel_for_fn(void *context, size_t count, frit_task_fn *run
 FRIT_API void frit_options_set_parallel_for(frit_options *options,
                                             frit_parallel_for_fn *parallel_for, void *context);
 
+/* Lets a signal handler or another thread end a long run. While `*flag` is not 0, a run that is in
+ * a loop soon fails with FRIT_ERROR_INTERRUPTED, and leaves its results unfinished. Only code that
+ * was compiled with a flag looks at one. `flag` must outlive the executable; NULL is the default.
+ */
+FRIT_API void frit_options_set_interrupt_flag(frit_options *options, const volatile int *flag);
+
 /* Custom calls */
 
 /* A dense, row-major array. Every extent is a number, never a run-time dimension. */

@@ -9,6 +9,10 @@
 
 FRIT_BEGIN_DECLS
 
+/* The target of JAX's Python callbacks, whose config is such as "{index = 0 : ui64}". Unlike other
+ * custom calls it needs no handler. Compiled without one, it fails a run that reaches it. */
+#define FRIT_JAX_CALLBACK "xla_ffi_python_cpu_callback"
+
 /* The module's function `main`, or else its only public function. A tuple among its arguments or
  * results counts as its arrays, in order.
  *

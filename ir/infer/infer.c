@@ -67,6 +67,7 @@ static bool apply_rule(inference *in) {
   case OP_WHILE: return infer_while(in);
   case OP_CASE: return infer_case(in);
   case OP_CUSTOM_CALL: return infer_custom_call(in);
+  case OP_ASSERT: return infer_give(in, in->operands[0]->shape);
   case OP_CALL: return infer_call(in);
   default: return ir_fail(in->function, FRIT_ERROR_INTERNAL, in->op->name, "has no shape rule");
   }

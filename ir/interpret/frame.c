@@ -123,6 +123,14 @@ static void refuse_custom_call(const step *s) {
   machine_abandon(s->machine);
 }
 
+static void interpret_assert(const step *s) {
+  if (s->operands->count && memchr(s->operands->data, false, (size_t)s->operands->count)) {
+    rt_fail(s->machine->error, FRIT_ERROR_CUSTOM_CALL, "%s", s->attrs->message);
+    machine_abandon(s->machine);
+  }
+  array_move(s->results, s->operands);
+}
+
 static void dispatch(const step *s) {
   switch (s->node->op->code) {
   case OP_PAD: interpret_pad(s); return;
@@ -138,6 +146,7 @@ static void dispatch(const step *s) {
   case OP_WHILE: interpret_while(s); return;
   case OP_CASE: interpret_case(s); return;
   case OP_CUSTOM_CALL: refuse_custom_call(s); return;
+  case OP_ASSERT: interpret_assert(s); return;
   case OP_CALL: machine_call(s->machine, s->attrs->expansion, s->operands, s->results); return;
   default: break;
   }
@@ -166,7 +175,8 @@ static void run_node(machine *m, frame *f, const ir_node *node) {
     f->operands[i] = array_retain(f->values[ir_operand(node, i)->id]);
   for (size_t i = 0; i < count; i++) release_if_last(f, node, ir_operand(node, i));
   array *results = node->result_count ? &f->values[node->results->id] : NULL;
-  if (node->op->code != OP_PARAMETER && has_elements(results, node->result_count))
+  if (node->op->code != OP_PARAMETER &&
+      (node->effects || has_elements(results, node->result_count)))
     dispatch(&(step){m, node, node->attrs, f->operands, results});
   for (size_t i = 0; i < count; i++) array_release(&f->operands[i]);
   for (size_t i = 0; i < node->result_count; i++) release_if_last(f, node, &node->results[i]);

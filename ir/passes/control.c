@@ -2,7 +2,7 @@
  * never changes stops being carried, and constants move into the bodies. */
 #include "ir/passes/walk.h"
 
-#include "ir/facts.h"
+#include "ir/passes/simplify.h"
 
 /* A search from some results back to the parameters that they need. */
 typedef struct search {
@@ -16,18 +16,14 @@ typedef struct searched {
   bool *seen;
 } searched;
 
-static searched start(search *s, const ir_function *function) {
-  return (searched){function, RT_NEW(s->arena, bool, function->nodes.count)};
-}
-
 static void need_parameter(search *s, size_t position) {
   if (!s->needed[position]) (void)RT_PUSH(s->arena, &s->found, position);
   s->needed[position] = true;
 }
 
-static void need_result(search *s, searched in, size_t result) {
+static void need_node(search *s, searched in, const ir_node *first) {
   RT_VECTOR(const ir_node *) stack = {0};
-  (void)RT_PUSH(s->arena, &stack, in.function->results.items[result]->node);
+  (void)RT_PUSH(s->arena, &stack, first);
   while (stack.count) {
     const ir_node *node = stack.items[--stack.count];
     if (in.seen[node->id]) continue;
@@ -36,6 +32,18 @@ static void need_result(search *s, searched in, size_t result) {
     for (size_t i = 0; i < node->operands.count; i++)
       (void)RT_PUSH(s->arena, &stack, ir_operand(node, i)->node);
   }
+}
+
+static void need_result(search *s, searched in, size_t result) {
+  need_node(s, in, in.function->results.items[result]->node);
+}
+
+/* Every run of a function needs what its effects need. */
+static searched start(search *s, const ir_function *function) {
+  searched in = {function, RT_NEW(s->arena, bool, function->nodes.count)};
+  for (size_t n = 0; function->effects && n < function->nodes.count; n++)
+    if (function->nodes.items[n]->effects) need_node(s, in, function->nodes.items[n]);
+  return in;
 }
 
 typedef struct new_form {
@@ -90,7 +98,7 @@ void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const 
     results[i] = operands[i];
     if (wanted[i] && changes(body, i)) need_parameter(&s, i);
   }
-  if (!s.found.count) return;
+  if (!s.found.count && !node->effects) return;
   need_result(&s, start(&s, node->attrs->condition), 0);
   searched in_body = start(&s, body);
   for (size_t i = 0; i < s.found.count; i++)
@@ -113,6 +121,24 @@ void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const 
            results);
 }
 
+/* If one of two branches is sure to fail, asserts that it is not taken and inlines the other. */
+static bool replace_by_assertion(rewriter *r, const ir_node *node, ir_value **operands,
+                                 const bool *wanted, ir_value **results) {
+  frit_computations branches = node->attrs->branches;
+  for (size_t b = 0; branches.count == 2 && b < 2; b++) {
+    const ir_node *failure = certain_failure(branches.items[b]);
+    if (!failure) continue;
+    ir_value *zero = rewrite_number(r, operands[0]->shape, 0);
+    ir_value *holds = rewrite_op(r, b ? OP_EQUAL : OP_NOT_EQUAL, FRIT_OPS(operands[0], zero), NULL);
+    ir_locate(r->out, failure->location);
+    rewrite_op(r, OP_ASSERT, FRIT_OPS(holds), failure->attrs);
+    rewrite_inline(r, branches.items[!b], operands + 1, wanted, results);
+    r->run->again = true;
+    return true;
+  }
+  return false;
+}
+
 void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const bool *wanted,
                   ir_value **results) {
   frit_computations branches = node->attrs->branches;
@@ -123,6 +149,7 @@ void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const b
     rewrite_inline(r, branches.items[taken], operands + 1, wanted, results);
     return;
   }
+  if (replace_by_assertion(r, node, operands, wanted, results)) return;
   size_t count = node->operands.count - 1;
   new_form form = empty_form(r->arena, count);
   for (size_t i = 0; i < node->result_count; i++)

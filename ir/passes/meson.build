@@ -1,1 +1,10 @@
-sources += files('algebra.c', 'constants.c', 'control.c', 'hoist.c', 'indexing.c', 'optimize.c', 'rewrite.c')
+sources += files(
+  'algebra.c',
+  'constants.c',
+  'control.c',
+  'effects.c',
+  'hoist.c',
+  'indexing.c',
+  'optimize.c',
+  'rewrite.c',
+)

@@ -45,6 +45,10 @@ static ir_value *simplify_result(rewriter *r, const ir_node *node, size_t i) {
 }
 
 static void simplify(rewriter *r, const ir_node *node, ir_value **results) {
+  if (node->op->code == OP_ASSERT) {
+    simplify_assert(r, node, results);
+    return;
+  }
   for (uint32_t i = 0; i < node->result_count; i++) {
     ir_value *simpler = simplify_result(r, node, i);
     if (simpler) results[i] = simpler;

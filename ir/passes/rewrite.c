@@ -65,13 +65,18 @@ ir_value **rewrite_node(rewriter *r, const ir_op *op, frit_ops operands, const i
   const ir_node *node = ir_append(r->out, op, operands, attrs);
   rewrite_check(r, r->out);
   uint64_t hash = hash_node(node, (uintptr_t)node->attrs);
-  shared_node *shared = rt_table_find(&r->shared, hash, is_same_node, node);
-  if (shared) return shared->results;
+  /* An assertion that has been made already is needless. The host is called each time. */
+  bool is_shared = !(node->effects & IR_CALLS_HOST);
+  shared_node *shared = is_shared ? rt_table_find(&r->shared, hash, is_same_node, node) : NULL;
+  if (shared) {
+    rewrite_cancel(node);
+    return shared->results;
+  }
   shared = RT_NEW(r->arena, shared_node, 1);
   *shared = (shared_node){node, RT_NEW(r->arena, ir_value *, node->result_count)};
   for (uint32_t i = 0; i < node->result_count; i++) shared->results[i] = &node->results[i];
   r->run->pass->rule(r, node, shared->results);
-  (void)rt_table_add(&r->shared, r->arena, hash, shared);
+  if (is_shared) (void)rt_table_add(&r->shared, r->arena, hash, shared);
   return shared->results;
 }
 
@@ -96,15 +101,18 @@ ir_value *rewrite_number(rewriter *r, ir_shape shape, double number) {
                           frit_type_size(shape.type));
 }
 
-/* For each value of `function`, whether the `wanted` results need it. */
+static bool is_needed(const ir_node *node, const bool *needed) {
+  return node->effects || memchr(&needed[node->results->id], true, node->result_count);
+}
+
+/* For each value of `function`, whether its effects or the `wanted` results need it. */
 static bool *needed_values(rt_arena *arena, const ir_function *function, const bool *wanted) {
   bool *needed = RT_NEW(arena, bool, function->value_count);
   for (size_t i = 0; i < function->results.count; i++)
     needed[function->results.items[i]->id] |= wanted[i];
   for (size_t n = function->nodes.count; n-- > 0;) {
     const ir_node *node = function->nodes.items[n];
-    if (!node->result_count || !memchr(&needed[node->results->id], true, node->result_count))
-      continue;
+    if (!is_needed(node, needed)) continue;
     for (size_t i = 0; i < node->operands.count; i++) needed[ir_operand(node, i)->id] = true;
   }
   return needed;
@@ -152,9 +160,8 @@ void rewrite_inline(rewriter *r, const ir_function *body, ir_value *const *argum
     map[body->parameters.items[i]->id] = arguments[i];
   for (size_t n = 0; n < body->nodes.count; n++) {
     const ir_node *node = body->nodes.items[n];
-    if (node->op->code == OP_PARAMETER || !node->result_count) continue;
-    const bool *own = &needed[node->results->id];
-    if (memchr(own, true, node->result_count)) rewrite_one(r, node, own, map);
+    if (node->op->code != OP_PARAMETER && is_needed(node, needed))
+      rewrite_one(r, node, &needed[node->results->id], map);
   }
   for (size_t i = 0; i < body->results.count; i++) results[i] = map[body->results.items[i]->id];
 }

@@ -1,5 +1,5 @@
 /* The frame of a pass: copies a function node by node, and lets a rule replace each new node.
- * On the way it inlines calls, shares equal nodes, and drops whatever no result needs. */
+ * On the way it inlines calls, shares equal nodes, and drops whatever no result or effect needs. */
 #ifndef FRIT_IR_PASSES_REWRITE_H
 #define FRIT_IR_PASSES_REWRITE_H
 
@@ -34,6 +34,9 @@ struct rewriter {
 /* Adds a node, applies the rule to it, and gives its results. */
 ir_value **rewrite_node(rewriter *r, const ir_op *op, frit_ops operands, const ir_attrs *attrs);
 ir_value *rewrite_op(rewriter *r, ir_opcode code, frit_ops operands, const ir_attrs *attrs);
+
+/* For a rule that replaces a node with an effect, which would otherwise be kept. */
+static inline void rewrite_cancel(const ir_node *node) { ((ir_node *)node)->effects = 0; }
 
 /* A constant from `size` bytes: one element for all positions, or one for each. */
 ir_value *rewrite_constant(rewriter *r, ir_shape shape, const void *bytes, size_t size);

@@ -13,6 +13,11 @@ ir_value *simplify_constant(rewriter *r, const ir_node *node);
 ir_value *simplify_elementwise(rewriter *r, const ir_node *node);
 ir_value *simplify_indexing(rewriter *r, const ir_node *node);
 
+/* Sets the result of an assertion, and may replace the assertion itself. */
+void simplify_assert(rewriter *r, const ir_node *node, ir_value **results);
+/* An assertion by which `function` is sure to fail before it calls the host, or NULL. */
+const ir_node *certain_failure(const ir_function *function);
+
 /* `scalar` at every position of `dims`. */
 static inline ir_value *spread_scalar(rewriter *r, ir_value *scalar, ir_extents dims) {
   return rewrite_op(r, OP_BROADCAST_IN_DIM, FRIT_OPS(scalar), &(ir_attrs){.dims = dims});

@@ -40,6 +40,7 @@ static void emit_while(kernel_emitter *k, const plan_stage *stage) {
   REPEAT (k->e, pass) {
     emit_region(k, stage, regions[0]);
     keep_going_if(&pass, any_predicate(k, schedule_of(stage)));
+    if (schedule_of(stage)->polls) emit_poll(k);
     emit_region(k, stage, regions[1]);
     take_results(k, stage, regions[1]);
   }

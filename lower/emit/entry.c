@@ -4,6 +4,7 @@
 #include "lower/fuse/library.h"
 
 enum { ARGS, RESULTS, DIMS, SCRATCH, SERVICES, PARAMETER_COUNT };
+enum { WORDS_PER_ARRAY = sizeof(rt_array) / sizeof(int64_t) };
 
 typedef struct entry {
   emitter *e;
@@ -66,6 +67,49 @@ static void call_or_return(const entry *n, size_t offset, LLVMValueRef *args, un
   return_if(e, v_ne(e, status, v_int(e, FRIT_I32, 0)), status);
 }
 
+static LLVMValueRef interrupt_flag(const entry *n) {
+  return load_word(n->e, parameter(n, SERVICES), offsetof(rt_services, interrupt) / sizeof(int64_t),
+                   pointer_type(n->e));
+}
+
+/* Sets the words of array `i` of a custom call. */
+static void set_array(entry *n, size_t i, LLVMValueRef data, ir_shape shape, size_t extents_at) {
+  LLVMValueRef fields[WORDS_PER_ARRAY] = {data, number(n, shape.type),
+                                          number(n, (int64_t)shape.dims.count),
+                                          word_address(n, extents_at)};
+  for (size_t field = 0; field < WORDS_PER_ARRAY; field++)
+    set_word(n, i * WORDS_PER_ARRAY + field, fields[field]);
+  for (size_t d = 0; d < shape.dims.count; d++)
+    set_word(n, extents_at + d, size_of(n, IR_EXTENTS(shape.dims.items[d])));
+}
+
+static void call_host(entry *n, const char *target, LLVMValueRef config, size_t operands,
+                      size_t results) {
+  LLVMValueRef args[] = {NULL,
+                         LLVMBuildGlobalString(n->e->builder, target, "target"),
+                         config,
+                         n->words,
+                         number(n, (int64_t)operands),
+                         number(n, (int64_t)results)};
+  call_or_return(n, offsetof(rt_services, custom), args, COUNT_OF(args));
+}
+
+/* The runtime's own handler, given a false, turns a kernel's message into the run's error. */
+static void return_if_stopped(entry *n) {
+  emitter *e = n->e;
+  val reason = {load_word(e, n->words, CONTEXT_STOP, v_llvm_type(e, FRIT_I64, 1)), NULL, FRIT_I64};
+  RARELY(e, v_ne(e, reason, v_int(e, FRIT_I64, STOP_NONE))) {
+    return_if(e, v_eq(e, reason, v_int(e, FRIT_I64, STOP_INTERRUPTED)),
+              v_int(e, FRIT_I32, RT_INTERRUPTED));
+    size_t false_at = (size_t)2 * WORDS_PER_ARRAY;
+    set_word(n, false_at, number(n, false));
+    for (size_t i = 0; i < 2; i++)
+      set_array(n, i, word_address(n, false_at), (ir_shape){.type = FRIT_BOOL}, false_at);
+    call_host(n, "frit_assert", LLVMBuildIntToPtr(e->builder, reason.ref, pointer_type(e), ""), 1,
+              1);
+  }
+}
+
 static void launch(entry *n, const plan_kernel *plan) {
   emitter *e = n->e;
   const kernel_emitter *k = n->kernels[plan->number];
@@ -99,7 +143,11 @@ static void run_kernel(entry *n, const plan_kernel *plan) {
     needed.ref = LLVMBuildICmp(n->e->builder, LLVMIntNE, source,
                                address(n, stage_result(stage, 0)->buffer), "");
   }
+  bool may_stop = n->kernels[plan->number]->may_stop;
+  if (may_stop) set_word(n, CONTEXT_STOP, number(n, STOP_NONE));
+  if (may_stop && n->plan->options.polls) set_word(n, CONTEXT_INTERRUPT, interrupt_flag(n));
   WHEN (n->e, needed) launch(n, plan);
+  if (may_stop) return_if_stopped(n);
 }
 
 static void call_library(entry *n, const plan_stage *stage) {
@@ -124,30 +172,18 @@ static void call_library(entry *n, const plan_stage *stage) {
 }
 
 static void call_custom(entry *n, const plan_stage *stage) {
-  enum { WORDS_PER_ARRAY = sizeof(rt_array) / sizeof(int64_t) };
   const ir_node *node = stage_node(stage);
   size_t count = node->operands.count, operands = count - node->result_count,
-         extent_word = count * WORDS_PER_ARRAY;
+         extents_at = count * WORDS_PER_ARRAY;
   for (size_t i = 0; i < count; i++) {
     const plan_value *array =
         i < operands ? stage_operand(stage, i) : stage_result(stage, i - operands);
-    ir_shape shape = array->value->shape;
-    LLVMValueRef fields[WORDS_PER_ARRAY] = {address(n, array->buffer), number(n, shape.type),
-                                            number(n, (int64_t)shape.dims.count),
-                                            word_address(n, extent_word)};
-    for (size_t field = 0; field < WORDS_PER_ARRAY; field++)
-      set_word(n, i * WORDS_PER_ARRAY + field, fields[field]);
-    for (size_t d = 0; d < shape.dims.count; d++)
-      set_word(n, extent_word++, size_of(n, IR_EXTENTS(shape.dims.items[d])));
+    set_array(n, i, address(n, array->buffer), array->value->shape, extents_at);
+    extents_at += array->value->shape.dims.count;
   }
-  LLVMValueRef target = LLVMBuildGlobalString(n->e->builder, node->attrs->target, "target");
-  LLVMValueRef args[] = {NULL,
-                         target,
-                         LLVMBuildGlobalString(n->e->builder, node->attrs->config, "config"),
-                         n->words,
-                         number(n, (int64_t)operands),
-                         number(n, node->result_count)};
-  call_or_return(n, offsetof(rt_services, custom), args, COUNT_OF(args));
+  call_host(n, node->attrs->target,
+            LLVMBuildGlobalString(n->e->builder, node->attrs->config, "config"), operands,
+            node->result_count);
 }
 
 static void copy_array(const entry *n, const plan_value *to, const plan_value *from) {
@@ -180,6 +216,9 @@ static void run_while(entry *n, const plan_stage *stage) {
   REPEAT (n->e, pass) {
     run_region(n, condition);
     keep_going_if(&pass, read_scalar(n, plan_value_of(condition, condition->roots.items[0])));
+    if (n->plan->options.polls)
+      return_if(n->e, is_interrupted(n->e, interrupt_flag(n)),
+                v_int(n->e, FRIT_I32, RT_INTERRUPTED));
     run_body(n, stage, stage->node->regions[1]);
   }
 }

@@ -264,3 +264,8 @@ void return_if(emitter *e, val condition, val result) {
   LLVMBuildRet(e->builder, result.ref);
   LLVMPositionBuilderAtEnd(e->builder, otherwise);
 }
+
+void return_nothing(emitter *e) {
+  LLVMBuildRetVoid(e->builder);
+  LLVMPositionBuilderAtEnd(e->builder, new_block(e));
+}

@@ -61,6 +61,7 @@ LLVMBasicBlockRef skip_ahead(emitter *e);
 void land(emitter *e, LLVMBasicBlockRef target);
 
 void return_if(emitter *e, val condition, val result);
+void return_nothing(emitter *e);
 
 typedef struct loop {
   emitter *e;

@@ -147,6 +147,7 @@ kernel_emitter *emit_kernel(emitter *e, const kernel_schedule *schedule) {
                   (val){load_word(e, context, CONTEXT_WORKER_BYTES, i64), NULL, FRIT_I64});
   e->worker_scratch = pointer_at(e, load_word(e, context, CONTEXT_WORKER_SCRATCH, pointer_type(e)),
                                  v_llvm_type(e, FRIT_U8, 1), own);
+  k->interrupt = load_word(e, context, CONTEXT_INTERRUPT, pointer_type(e));
 
   end_prologue(e);
   note_inputs(k);

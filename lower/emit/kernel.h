@@ -6,7 +6,17 @@
 #include "lower/schedule/schedule.h"
 
 /* The words of the context that the entry point passes to a kernel. */
-enum { CONTEXT_DIMS, CONTEXT_WORKER_SCRATCH, CONTEXT_WORKER_BYTES, CONTEXT_BUFFERS };
+enum {
+  CONTEXT_DIMS,
+  CONTEXT_WORKER_SCRATCH,
+  CONTEXT_WORKER_BYTES,
+  CONTEXT_INTERRUPT,
+  CONTEXT_STOP,
+  CONTEXT_BUFFERS
+};
+
+/* What a kernel leaves in CONTEXT_STOP, if not the address of a failed assertion's message. */
+enum { STOP_NONE, STOP_INTERRUPTED };
 
 /* The examples that this point loaded from a large array. Those of later points follow them. */
 typedef struct upcoming_run {
@@ -22,7 +32,8 @@ typedef struct kernel_emitter {
   LLVMValueRef function;
   RT_VECTOR(const plan_buffer *) buffers; /* that the context must hold, in order */
   int64_t worker_bytes;
-  bool streams;
+  bool streams, may_stop;
+  LLVMValueRef interrupt; /* the address of the flag */
 
   const idx *at[FRIT_MAX_RANK]; /* the point, by axis; of a blocked axis, the block's start */
   const idx *first_lane;        /* its place along the lanes' axes, taken as one */
@@ -95,6 +106,12 @@ val ends_block(emitter *e, var count, int64_t block);
 
 /* control.c: whether a case of `count` branches takes this one. */
 val is_branch_taken(emitter *e, val chosen, size_t branch_index, size_t count);
+
+/* stop.c */
+void emit_assert(kernel_emitter *k, const stage_schedule *scheduled);
+/* Leaves the kernel if the interrupt flag is set. */
+void emit_poll(kernel_emitter *k);
+val is_interrupted(emitter *e, LLVMValueRef flag);
 
 /* constant.c: the address of a constant's elements. */
 LLVMValueRef constant_address(emitter *e, const ir_blob *blob);

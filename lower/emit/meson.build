@@ -19,6 +19,7 @@ sources += files(
   'sequence.c',
   'short_fold.c',
   'stage.c',
+  'stop.c',
   'transfer.c',
   'update.c',
   'value.c',

@@ -39,6 +39,7 @@ static void compute_results(kernel_emitter *k, const stage_schedule *scheduled) 
   case IR_CLASS_SEQUENCE: emit_sequence(k, scheduled); break;
   case IR_CLASS_MATRIX: emit_matrix(k, scheduled); break;
   case IR_CLASS_CONTROL: emit_control(k, scheduled); break;
+  case IR_CLASS_ASSERT: emit_assert(k, scheduled); break;
   default: emit_elements(k, scheduled);
   }
 }

@@ -13,7 +13,7 @@ typedef struct axis_class {
   struct axis_class *parent;
   bool broken;
   double work;      /* of the stages that have it */
-  size_t results;   /* how many of the used results have it */
+  size_t results;   /* how many of the used results and of the assertions have it */
   int dim_plus_one; /* in the space, once chosen */
 } axis_class;
 
@@ -110,6 +110,7 @@ static void weigh_classes(const classes *c, size_t b) {
     for (int d = 0; d < ir_rank(value->value); d++) {
       axis_class *class = root_of(&c->of[b][v][d]);
       if (value->stage) class->work += value->stage->work;
+      class->results += ir_code(value->value) == OP_ASSERT;
       for (int other = 0; other < d; other++)
         class->broken |= root_of(&c->of[b][v][other]) == class;
     }
@@ -139,11 +140,15 @@ static void add_candidate(candidates *list, candidate added) {
 }
 
 /* A kernel does not run at all if an axis is empty, so a run-time dimension can be parallel only if
- * every result that is used has it. */
+ * every result that is used has it, and every assertion. */
 static candidates find_candidates(const lower_machine *machine, const classes *c) {
   const ir_node *node = c->control->node;
   size_t last = c->control->region_count - 1, used = 0;
-  for (size_t b = 0; b <= last; b++) weigh_classes(c, b);
+  for (size_t b = 0; b <= last; b++) {
+    weigh_classes(c, b);
+    for (size_t n = 0; n < function_of(c, b)->nodes.count; n++)
+      used += function_of(c, b)->nodes.items[n]->effects != 0;
+  }
   for (size_t i = 0; i < node->result_count; i++) {
     used += c->control->is_used[i];
     for (int d = 0; d < ir_rank(&node->results[i]); d++)
@@ -278,13 +283,16 @@ void plan_control(lower_plan *plan, plan_node *control) {
   bool loops = node->op->code == OP_WHILE;
   frit_computations bodies =
       loops ? FRIT_COMPUTATIONS(node->attrs->condition, node->attrs->body) : node->attrs->branches;
-  control->trips = trip_count(node, &plan->arena);
+  count_trips(control, &plan->arena);
   control->region_count = bodies.count;
   control->regions = RT_NEW(&plan->arena, plan_region *, bodies.count);
   for (size_t b = 0; b < bodies.count; b++)
     control->regions[b] =
         create_region(plan, bodies.items[b], loops && b == 1 ? node->result_count : 0);
   find_all_stages(plan, control);
+  for (size_t b = 0; b < bodies.count; b++)
+    for (size_t s = 0; s < control->regions[b]->stages.count; s++)
+      control->may_not_end |= control->regions[b]->stages.items[s]->node->may_not_end;
   if (!plan->options.fuse) return;
   ir_value **predicate = RT_NEW(&plan->arena, ir_value *, 1);
   *predicate = loops ? own_predicate(plan, node) : NULL;

@@ -70,7 +70,8 @@ typedef struct plan_node {
   /* Loops and branches: the condition then the body, or the branches. */
   plan_region **regions;
   size_t region_count;
-  double trips; /* how often they are thought to run */
+  bool may_not_end; /* it is, or holds, a loop whose passes cannot be counted */
+  double trips;     /* how often they are thought to run */
 } plan_node;
 
 /* One way in which a stage reaches a stored value through the nodes that it inlines. */
@@ -120,6 +121,7 @@ struct plan_kernel {
   const ir_extent *extents; /* by axis */
   axis_set axes;            /* that may be parallel; its schedule can give some up */
   bool has_panels;          /* it holds a METHOD_PANELS, and so takes only elementwise code */
+  bool asserts, may_not_end, calls_host; /* as some stage does */
   double work;
   int code;
   outline cost;

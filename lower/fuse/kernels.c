@@ -8,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ATTEMPTS = 32 }; /* keeps a stage that reads thousands of others from quadratic time */
+/* These keep a region of thousands of stages from quadratic time. */
+enum { MOST_ATTEMPTS = 32, FARTHEST_PASS = 4096 };
 
 static plan_kind kind_for(plan_method method) {
   if (method == METHOD_LIBRARY) return KERNEL_LIBRARY;
@@ -31,6 +32,9 @@ static void start_kernel(lower_plan *plan, plan_stage *stage) {
                           .position = stage->order,
                           .extents = node->space.items,
                           .has_panels = node->method == METHOD_PANELS,
+                          .asserts = node->node->effects & IR_ASSERTS,
+                          .may_not_end = node->may_not_end,
+                          .calls_host = node->method == METHOD_ENTRY_POINT,
                           .work = stage->work};
   for (int d = 0; d < (int)node->space.count; d++) {
     if (!(node->parallel & axis_bit(d)) || ir_extent_is(node->space.items[d], 1)) continue;
@@ -48,6 +52,27 @@ static plan_kernel *writer_of(const plan_read *read) {
   return read->source->stage ? read->source->stage->kernel : NULL;
 }
 
+/* Whether `later` may not run before `earlier`, though it reads nothing from it. An assertion must
+ * come before the loops and calls that it guards, and after the calls before it. */
+static bool must_follow(const plan_kernel *later, const plan_kernel *earlier) {
+  return (earlier->asserts && (later->may_not_end || later->calls_host)) ||
+         (earlier->calls_host && later->asserts);
+}
+
+/* Whether `moved`, which is one of the two, can pass the kernels between them. */
+static bool can_pass(const plan_kernel *writer, const plan_kernel *reader,
+                     const plan_kernel *moved) {
+  const plan_region *region = moved->stages.items[0]->region;
+  if (!region->function->effects || !(moved->asserts || moved->may_not_end)) return true;
+  if (reader->position - writer->position > FARTHEST_PASS) return false;
+  for (size_t position = writer->position + 1; position < reader->position; position++) {
+    const plan_kernel *other = region->stages.items[position]->kernel;
+    if (other->position != position) continue;
+    if (moved == writer ? must_follow(other, moved) : must_follow(moved, other)) return false;
+  }
+  return true;
+}
+
 static bool can_move_down(const plan_kernel *writer, const plan_kernel *reader) {
   for (size_t s = 0; s < writer->stages.count; s++)
     for (size_t i = 0; i < stage_node(writer->stages.items[s])->result_count; i++) {
@@ -57,7 +82,7 @@ static bool can_move_down(const plan_kernel *writer, const plan_kernel *reader) 
         if (other != writer && other->position < reader->position) return false;
       }
     }
-  return true;
+  return can_pass(writer, reader, writer);
 }
 
 static bool can_move_up(const plan_kernel *reader, const plan_kernel *writer) {
@@ -66,7 +91,7 @@ static bool can_move_up(const plan_kernel *reader, const plan_kernel *writer) {
       const plan_kernel *other = writer_of(&reader->stages.items[s]->reads.items[i]);
       if (other && other != reader && other->position > writer->position) return false;
     }
-  return true;
+  return can_pass(writer, reader, reader);
 }
 
 /* The axes that two kernels have in common. */
@@ -206,6 +231,8 @@ static void merge(lower_plan *plan, plan_kernel *writer, plan_kernel *reader, co
   reader->code += writer->code;
   reader->cost = common->cost;
   reader->has_panels |= writer->has_panels;
+  reader->asserts |= writer->asserts;
+  reader->may_not_end |= writer->may_not_end;
   writer->stages.count = 0;
 }
 

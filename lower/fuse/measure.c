@@ -28,11 +28,14 @@ double points_on(const ir_extent *extents, axis_set axes) {
   return points;
 }
 
-double trip_count(const ir_node *control, rt_arena *arena) {
-  if (control->op->code != OP_WHILE) return 1;
-  ir_trips trips = ir_trip_count(control, control->operands, arena);
-  if (!trips.counted || trips.most < 0) return NOMINAL_TRIPS;
-  return fmax(trips.exact ? (double)trips.most : fmin((double)trips.most, NOMINAL_TRIPS), 1);
+void count_trips(plan_node *control, rt_arena *arena) {
+  control->trips = 1;
+  if (control->node->op->code != OP_WHILE) return;
+  ir_trips trips = ir_trip_count(control->node, control->node->operands, arena);
+  control->may_not_end = !trips.counted || trips.most < 0;
+  double most = control->may_not_end ? NOMINAL_TRIPS : (double)trips.most;
+  control->trips = fmax(trips.exact ? most : fmin(most, NOMINAL_TRIPS), 1);
+  control->may_not_end |= most > control->trips;
 }
 
 int minor_axis(const ir_value *value, int end) {

@@ -14,7 +14,7 @@ double nominal_size(ir_extents dims);
 double nominal_bytes(const ir_value *value);
 double folded_size(const ir_node *reduce);
 double points_on(const ir_extent *extents, axis_set axes);
-double trip_count(const ir_node *control, rt_arena *arena);
+void count_trips(plan_node *control, rt_arena *arena);
 
 /* The last axis before `end` whose extent is not 1, or NO_AXIS. */
 int minor_axis(const ir_value *value, int end);

@@ -265,6 +265,7 @@ void find_stages(lower_plan *plan, plan_region *region, frit_ops roots) {
   }
   for (size_t n = count; n-- > 0;) {
     plan_node *node = &region->nodes[n];
+    node->live |= node->node->effects != 0;
     if (!node->live) continue;
     if (needs_stage(plan, node->node, uses)) {
       node->stage = new_stage(plan, region, node);

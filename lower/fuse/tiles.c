@@ -21,6 +21,7 @@ axis_set inner_parallel(const plan_stage *stage, axis_set outer_parallel) {
 double point_bytes(const plan_stage *stage, size_t i, axis_set parallel) {
   const ir_value *result = &stage_node(stage)->results[i];
   const plan_link *links = stage->node->result_links[i];
+  if (stage_class(stage) == IR_CLASS_ASSERT) return 0; /* nothing reads its result */
   double bytes = (double)frit_type_size(result->shape.type);
   for (int d = 0; d < ir_rank(result); d++) {
     if (links[d].exact && parallel & axis_bit(links[d].dim)) continue;

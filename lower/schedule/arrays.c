@@ -80,7 +80,7 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
 static array_place place_for(const draft *d, const plan_stage *stage, size_t i) {
   const plan_value *result = stage_result(stage, i);
   if (stage->in_place[i]) return array_read(d, stage, stage_operand(stage, i))->place;
-  if (stays_in_loop(d, result)) return IN_REGISTER;
+  if (stage_class(stage) == IR_CLASS_ASSERT || stays_in_loop(d, result)) return IN_REGISTER;
   if (stage->outer || stage_class(stage) == IR_CLASS_MATRIX) return IN_TILE;
   if (point_bytes(stage, i, stage_parallel(stage, d->layout->axes)) > (double)d->machine->tiles.one)
     return IN_MEMORY;

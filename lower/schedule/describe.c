@@ -98,6 +98,7 @@ void describe_stage(rt_text *text, const kernel_schedule *schedule, const stage_
   rt_print(text, "%s", strategy_name(stage->how));
   describe_nest(text, layout, " over", &stage->nest);
   describe_nest(text, layout, ", terms", &stage->terms);
+  if (stage->polls) rt_print(text, ", interruptible");
   if (stage->sum_block) rt_print(text, ", blocks of %" PRId64 " terms", stage->sum_block);
   if (stage_class(stage->stage) == IR_CLASS_MATRIX)
     describe_matrix(text, stage);

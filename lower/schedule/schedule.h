@@ -92,6 +92,7 @@ typedef struct stage_schedule {
   int64_t sum_block;   /* terms that sums add before they set them aside; 0 if they never do */
 
   bool unrolled;         /* the steps along a line, or those of a factorisation */
+  bool polls;            /* each pass of a loop looks at the interrupt flag */
   bool unrolled_sweeps;  /* the rotations of eigh and svd */
   int bundle;            /* rows or columns of a matrix that are worked on side by side */
   int panel, panel_rows; /* columns that LU factors together, and rows that it then updates */

@@ -117,6 +117,8 @@ static void schedule_matrix(const draft *d, stage_schedule *matrix) {
 static void schedule_control(const draft *d, stage_schedule *control) {
   control->how = stage_node(control->stage)->op->code == OP_WHILE ? BY_LOOP : BY_BRANCH;
   if (control->how == BY_BRANCH) return;
+  control->polls = d->options->polls && (control->stage->node->may_not_end ||
+                                         control->stage->work >= d->machine->threads.polled_work);
   const plan_region *condition = control->stage->node->regions[0];
   const schedule_array *predicate =
       result_in(d->made, plan_value_of(condition, condition->roots.items[0]));

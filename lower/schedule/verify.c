@@ -308,7 +308,7 @@ bool schedule_verify(const lower_machine *machine, const kernel_schedule *schedu
   }
   for (size_t s = 0; s < v.kernel->all_stages.count && !v.failed; s++) {
     const stage_schedule *stage = &schedule->stages[s];
-    v.subject = stage_result(stage->stage, 0);
+    v.subject = stage_node(stage->stage)->result_count ? stage_result(stage->stage, 0) : NULL;
     check_axes(&v, stage);
     check_reads(&v, stage);
     check_loops(&v, stage);

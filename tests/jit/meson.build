@@ -1,4 +1,4 @@
-suites += ['jit/compile', 'jit/files', 'jit/link', 'jit/memory', 'jit/threads']
+suites += ['jit/compile', 'jit/effects', 'jit/files', 'jit/link', 'jit/memory', 'jit/threads']
 
 if mpi.found()
   test(

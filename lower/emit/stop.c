@@ -1,0 +1,52 @@
+/* Ending a run early, for a failed assertion or an interrupt. A kernel cannot return a status, so
+ * it leaves its reason in the context and returns, and the entry point looks there afterwards. */
+#include "lower/emit/nest.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void stop_kernel(kernel_emitter *k, LLVMValueRef reason) {
+  emitter *e = k->e;
+  LLVMValueRef word = pointer_at(e, LLVMGetParam(k->function, 0), v_llvm_type(e, FRIT_I64, 1),
+                                 v_int(e, FRIT_I64, CONTEXT_STOP));
+  LLVMSetOrdering(LLVMBuildStore(e->builder, reason, word), LLVMAtomicOrderingMonotonic);
+  return_nothing(e);
+  k->may_stop = true;
+}
+
+val is_interrupted(emitter *e, LLVMValueRef flag) {
+  LLVMValueRef value = LLVMBuildLoad2(e->builder, v_llvm_type(e, FRIT_I32, 1), flag, "");
+  LLVMSetVolatile(value, true);
+  return v_ne(e, (val){value, NULL, FRIT_I32}, v_int(e, FRIT_I32, 0));
+}
+
+void emit_poll(kernel_emitter *k) {
+  RARELY(k->e, is_interrupted(k->e, k->interrupt)) {
+    stop_kernel(k, v_int(k->e, FRIT_I64, STOP_INTERRUPTED).ref);
+  }
+}
+
+static LLVMValueRef message_address(emitter *e, const ir_node *assertion) {
+  enum { LONGEST_NUMBERS = 32 };
+  ir_location at = assertion->location;
+  size_t size =
+      (at.file ? strlen(at.file) : 0) + LONGEST_NUMBERS + strlen(assertion->attrs->message);
+  char *text = RT_NEW(e->arena, char, size);
+  int length = at.file ? snprintf(text, size, "%s:%u:%u: ", at.file, at.line, at.column) : 0;
+  stpcpy(text + length, assertion->attrs->message);
+  return LLVMBuildPtrToInt(e->builder, LLVMBuildGlobalString(e->builder, text, "message"),
+                           v_llvm_type(e, FRIT_I64, 1), "");
+}
+
+/* The branch comes after the loops, so that they stay free of it. */
+void emit_assert(kernel_emitter *k, const stage_schedule *scheduled) {
+  emitter *e = k->e;
+  const idx **at = new_point(e, scheduled->stage->node->space.count);
+  nest n = nest_of(k, &scheduled->nest, at);
+  var failed = var_new(e, v_int(e, FRIT_BOOL, false), 1);
+  while (nest_next(&n)) {
+    val fails = v_not(e, evaluate(k, stage_operand(scheduled->stage, 0), at));
+    var_set(e, failed, v_or(e, var_get(e, failed), any_active(e, fails)));
+  }
+  RARELY(e, var_get(e, failed)) stop_kernel(k, message_address(e, stage_node(scheduled->stage)));
+}
