@@ -1,4 +1,4 @@
-/* Custom calls: handing arrays to a handler, and the one handler that is built in. */
+/* Custom calls: handing arrays to a handler, and the handlers that are built in. */
 #include "runtime/error.h"
 #include "runtime/services.h"
 
@@ -11,7 +11,12 @@ enum { BUFFERS_ON_STACK = 16 };
 typedef struct pending_call {
   frit_invocation invocation;
   frit_error **reason;
+  const rt_run *run;
 } pending_call;
+
+const rt_run *rt_run_of_invocation(const frit_invocation *invocation) {
+  return ((const pending_call *)invocation)->run;
+}
 
 bool frit_invocation_fail(const frit_invocation *invocation, const char *message) {
   return invocation && rt_fail(((const pending_call *)invocation)->reason, FRIT_ERROR_CUSTOM_CALL,
@@ -53,11 +58,21 @@ static bool check_assertion(void *context, const frit_invocation *call) {
   return rt_fail_with(((const pending_call *)call)->reason, FRIT_ERROR_CUSTOM_CALL, &message);
 }
 
-static const rt_handler *find(const rt_handler *handlers, size_t count, const char *target) {
-  static const rt_handler assertion = {"frit_assert", check_assertion, NULL};
+static const rt_handler *last_for(const rt_handler *handlers, size_t count, const char *target) {
   while (count-- > 0)
     if (strcmp(handlers[count].target, target) == 0) return &handlers[count];
-  return strcmp(assertion.target, target) == 0 ? &assertion : NULL;
+  return NULL;
+}
+
+static const rt_handler *find(const rt_handler *handlers, size_t count, const char *target) {
+  static const rt_handler built_in[] = {{"frit_assert", check_assertion, NULL},
+                                        {"frit_eig", rt_handle_eig, NULL},
+                                        {"frit_schur", rt_handle_schur, NULL},
+                                        {"frit_hessenberg", rt_handle_hessenberg, NULL},
+                                        {"frit_tridiagonal", rt_handle_tridiagonal, NULL},
+                                        {"frit_pivoted_qr", rt_handle_pivoted_qr, NULL}};
+  const rt_handler *own = last_for(handlers, count, target);
+  return own ? own : last_for(built_in, COUNT_OF(built_in), target);
 }
 
 const rt_handler *rt_find_handler(const frit_options *options, const char *target) {
@@ -67,7 +82,7 @@ const rt_handler *rt_find_handler(const frit_options *options, const char *targe
 static bool invoke(const rt_run *run, frit_invocation invocation) {
   const rt_handler *handler = find(run->handlers, run->handler_count, invocation.target);
   frit_error *reason = NULL;
-  pending_call call = {invocation, &reason};
+  pending_call call = {invocation, &reason, run};
   bool done = handler && handler->function(handler->context, &call.invocation);
   if (!done) {
     frit_invocation_fail(&call.invocation, NULL); /* unless the handler gave a reason */

@@ -14,6 +14,7 @@ runtime_sources += files(
   'executable.c',
   'library/blas_threads.c',
   'library/factor.c',
+  'library/handlers.c',
   'library/library.c',
   'library/lu.c',
   'library/matmul.c',

@@ -31,6 +31,13 @@ int32_t rt_library(const rt_services *services, const rt_library_call *call, voi
 int32_t rt_custom(const rt_services *services, const char *target, const char *config,
                   const rt_array *arrays, int64_t operand_count, int64_t result_count);
 
+/* The run that a custom call in progress belongs to. */
+const rt_run *rt_run_of_invocation(const frit_invocation *invocation);
+
+/* library/handlers.c */
+frit_custom_call_fn rt_handle_eig, rt_handle_schur, rt_handle_hessenberg, rt_handle_tridiagonal,
+    rt_handle_pivoted_qr;
+
 /* The options' handler for `target`, or else the built-in one, or NULL. */
 const rt_handler *rt_find_handler(const frit_options *options, const char *target);
 

@@ -129,6 +129,14 @@ static frit_op log_modulus(parts z) {
 
 static parts complex_log(parts z) { return (parts){log_modulus(z), frit_atan2(z.im, z.re)}; }
 
+static parts complex_exp2(parts z) {
+  return complex_exp(formula_scaled(z, frit_scalar_like(z.re, M_LN2)));
+}
+
+static parts complex_log2(parts z) {
+  return formula_scaled(complex_log(z), frit_scalar_like(z.re, M_LOG2E));
+}
+
 static parts complex_log1p(parts z) {
   parts far = complex_log((parts){ADD(z.re, 1), z.im});
   frit_op excess = ADD(MUL(2, z.re), ADD(MUL(z.re, z.re), MUL(z.im, z.im)));
@@ -251,8 +259,10 @@ UNARY(complex_sqrt)
 UNARY(complex_rsqrt)
 UNARY(complex_cbrt)
 UNARY(complex_exp)
+UNARY(complex_exp2)
 UNARY(complex_expm1)
 UNARY(complex_log)
+UNARY(complex_log2)
 UNARY(complex_log1p)
 UNARY(complex_logistic)
 UNARY(complex_sin)

@@ -3,6 +3,7 @@
 #include "builder/ops/collective.h"
 
 #include "builder/ops/compose.h"
+#include "ir/facts.h"
 
 #include <frit/control.h>
 #include <inttypes.h>
@@ -57,6 +58,24 @@ frit_op ops_all_reduce(frit_op x, frit_reduction reduction, int64_t replicas) {
 
 frit_op frit_all_reduce(frit_op x, frit_reduction reduction) {
   return ops_all_reduce(x, reduction, 0);
+}
+
+/* A sum to which only the root adds anything. The others give -0, which changes no number. */
+frit_op ops_broadcast_from(frit_op is_root, frit_op x, int64_t replicas) {
+  frit_type type = builder_shape(x).type;
+  frit_op nothing =
+      frit_constant(frit_op_builder(x), type, FRIT_SCALAR, ir_identity(OP_ADD, type).bytes);
+  return ops_all_reduce(frit_select(is_root, x, nothing), FRIT_REDUCTION_SUM, replicas);
+}
+
+frit_op frit_collective_broadcast(frit_op x, int64_t root) {
+  frit_builder *builder = frit_op_builder(x);
+  if (root < 0 || root > INT32_MAX)
+    return builder_reject(builder, "collective_broadcast", "%" PRId64 " is not a rank", root);
+  frit_op is_root = frit_equal(frit_replica_id(builder), frit_scalar_int(builder, FRIT_U32, root));
+  frit_assert(frit_all_reduce(is_root, FRIT_REDUCTION_MAX),
+              "collective_broadcast: no replica has the rank of the root");
+  return ops_broadcast_from(is_root, x, 0);
 }
 
 /* Also makes `axis` count from the front. */
@@ -136,7 +155,7 @@ frit_op frit_reduce_scatter(frit_op x, frit_reduction reduction, int64_t axis, i
                           ir_extents_part(dims, 1, dims.count));
 }
 
-frit_op ops_all_to_all(frit_op x, int64_t split_axis, int64_t join_axis, int64_t replicas) {
+frit_op frit_all_to_all(frit_op x, int64_t split_axis, int64_t join_axis, int64_t replicas) {
   frit_builder *builder = frit_op_builder(x);
   frit_op sent = stack_parts("all_to_all", x, split_axis, replicas);
   if (!check_split("all_to_all", x, &join_axis, replicas)) return builder_poison(builder);

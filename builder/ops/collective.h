@@ -9,8 +9,7 @@ frit_op ops_replica_id(frit_builder *builder, int64_t replicas);
 frit_op ops_all_reduce(frit_op x, frit_reduction reduction, int64_t replicas);
 frit_op ops_collective_permute(frit_op x, frit_dims sources, frit_dims targets, int64_t replicas);
 
-/* Cuts `x` into one part for each replica along `split_axis`, and sends each its part. The parts
- * that arrive are joined along `join_axis`, in order of rank. `replicas` may not be 0. */
-frit_op ops_all_to_all(frit_op x, int64_t split_axis, int64_t join_axis, int64_t replicas);
+/* The `x` of the one replica whose bool scalar `is_root` is true. */
+frit_op ops_broadcast_from(frit_op is_root, frit_op x, int64_t replicas);
 
 #endif

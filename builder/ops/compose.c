@@ -144,6 +144,14 @@ frit_op compose_identity(frit_builder *builder, ir_opcode code, frit_type type) 
   }
 }
 
+frit_op compose_move_axis(frit_op x, int64_t from, int64_t to) {
+  if (!compose_ok(x) || from == to) return x;
+  ir_list others = compose_other_axes(ir_rank(x), FRIT_DIMS(from)), order = {0};
+  for (int64_t at = 0; at <= (int64_t)others.count; at++)
+    ir_list_add(&order, at == to ? from : others.items[at - (at > to)]);
+  return frit_transpose(x, ir_view(&order));
+}
+
 frit_op compose_fold(ir_opcode code, frit_op x, frit_dims axes) {
   if (!compose_ok(x)) return x;
   frit_builder *builder = frit_op_builder(x);

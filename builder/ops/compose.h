@@ -91,6 +91,9 @@ frit_op compose_fold(ir_opcode code, frit_op x, frit_dims axes);
 /* compose_fold, with f16 and bf16 folded in f32 and rounded once. */
 frit_op compose_accumulate(ir_opcode code, frit_op x, frit_dims axes);
 
+/* Moves axis `from` of `x` to position `to`. Both count from the front. */
+frit_op compose_move_axis(frit_op x, int64_t from, int64_t to);
+
 /* Stretches a reduction of `x` over the ascending `axes` back to the dims of `x`. */
 frit_op compose_unfold(frit_op folded, frit_op x, frit_dims axes);
 

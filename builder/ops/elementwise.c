@@ -23,6 +23,8 @@ UNARY(imag, OP_IMAG)
 UNARY(sqrt, OP_SQRT)
 UNARY(rsqrt, OP_RSQRT)
 UNARY(cbrt, OP_CBRT)
+UNARY(exp2, OP_EXP2)
+UNARY(log2, OP_LOG2)
 UNARY(exp, OP_EXP)
 UNARY(expm1, OP_EXPM1)
 UNARY(log, OP_LOG)
@@ -68,6 +70,10 @@ BINARY(greater_equal, OP_GREATER_EQUAL, x, y)
 BINARY(remainder, OP_REMAINDER, x, y)
 BINARY(power, OP_POWER, x, y)
 BINARY(atan2, OP_ATAN2, y, x)
+
+frit_op frit_fma(frit_op a, frit_op b, frit_op c) {
+  return compose_primitive(OP_FMA, FRIT_OPS(a, b, c), NULL);
+}
 
 frit_op frit_select(frit_op predicate, frit_op on_true, frit_op on_false) {
   return compose_primitive(OP_SELECT, FRIT_OPS(predicate, on_true, on_false), NULL);

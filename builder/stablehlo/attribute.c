@@ -74,7 +74,8 @@ static hlo_attr text_attr(hlo_span text) { return (hlo_attr){.kind = HLO_TEXT, .
 
 /* What stands in the angle brackets after #name. */
 static hlo_attr parse_dialect_attr(hlo_parser *p, hlo_span name) {
-  if (is_among(name, "stablehlo.gather|stablehlo.scatter|stablehlo.dot|stablehlo.channel_handle")) {
+  if (is_among(name, "stablehlo.gather|stablehlo.scatter|stablehlo.dot|stablehlo.channel_handle|"
+                     "chlo.ragged_dot")) {
     hlo_expect(p, "<");
     return parse_entries(p, (hlo_attr){.kind = HLO_DICT}, ">");
   }

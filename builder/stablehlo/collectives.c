@@ -133,7 +133,7 @@ static void reduce_scatter(hlo_frame *f) {
   } else if (find_reduction(body, &reduction)) {
     hlo_give(f, frit_reduce_scatter(x, reduction, axis, count));
   } else {
-    frit_op parts = ops_all_to_all(frit_expand_dims(x, 0), axis + 1, 0, count);
+    frit_op parts = frit_all_to_all(frit_expand_dims(x, 0), axis + 1, 0, count);
     hlo_give(f, folded(parts, count, body));
   }
 }
@@ -147,35 +147,31 @@ static size_t rooted_count(const hlo_frame *f) {
   return f->operands.count - roots;
 }
 
-/* Operand `i`, as `x`, on the replica that is its root, and `otherwise` on the others. */
-static frit_op at_root(const hlo_frame *f, size_t i, frit_op x, frit_op otherwise) {
-  if (group_size(f) == 1) return x;
+/* Whether this replica is the root of operand `i`. */
+static frit_op is_root(const hlo_frame *f, size_t i) {
+  if (group_size(f) == 1) return frit_scalar(f->builder, FRIT_BOOL, 1);
   frit_op id = frit_convert(ops_replica_id(f->builder, group_size(f)), FRIT_I32);
   frit_op root = frit_scalar_like(id, 0);
   if (rooted_count(f) < f->operands.count) {
     frit_op roots = hlo_operand(f, f->operands.count - 1);
     root = frit_reshape(frit_slice_axis(roots, 0, (int64_t)i, (int64_t)i + 1), FRIT_SCALAR);
   }
-  return frit_select(frit_equal(id, root), x, otherwise);
+  return frit_equal(id, root);
 }
 
 static void collective_reduce(hlo_frame *f) {
   const ir_function *body = hlo_scalar_body(f, 0);
   for (size_t i = 0; i < rooted_count(f); i++) {
     frit_op total = reduced(f, promoted_operand(f, i), body);
-    hlo_give(f, at_root(f, i, total, frit_scalar_like(total, 0)));
+    hlo_give(f, frit_select(is_root(f, i), total, frit_scalar_like(total, 0)));
   }
 }
 
-/* A sum to which only the root adds anything. The others give -0, which changes no number. */
 static void collective_broadcast(hlo_frame *f) {
   int64_t count = group_size(f);
   for (size_t i = 0; i < rooted_count(f); i++) {
     frit_op x = hlo_operand(f, i);
-    frit_op nothing = frit_constant(f->builder, x->shape.type, FRIT_SCALAR,
-                                    ir_identity(OP_ADD, x->shape.type).bytes);
-    hlo_give(f,
-             count == 1 ? x : ops_all_reduce(at_root(f, i, x, nothing), FRIT_REDUCTION_SUM, count));
+    hlo_give(f, count == 1 ? x : ops_broadcast_from(is_root(f, i), x, count));
   }
 }
 
@@ -195,7 +191,7 @@ static void all_to_all(hlo_frame *f) {
                count, group_size(f));
   for (size_t i = 0; i < f->operands.count; i++)
     hlo_give(f, count == 1 ? hlo_operand(f, i)
-                           : ops_all_to_all(hlo_operand(f, i), split, join, count));
+                           : frit_all_to_all(hlo_operand(f, i), split, join, count));
 }
 
 static void collective_permute(hlo_frame *f) {

@@ -119,6 +119,58 @@ static void branch(hlo_frame *f) {
   hlo_give_all(f, results, result_count);
 }
 
+/* CHLO's scan lists the inputs and outputs before the carried values, and frit's after them. */
+static const ir_function *carried_first(const hlo_frame *f, const ir_function *body, size_t inputs,
+                                        size_t carried) {
+  frit_ops old = ir_parameters(body);
+  if (body->results.count < carried)
+    hlo_reject(f, FRIT_ERROR_SHAPE, "its body must return the %zu carried values", carried);
+  size_t outputs = body->results.count - carried;
+  frit_builder *b = builder_child(f->builder, "scan");
+  frit_ops state = compose_parameters(b, compose_part(old, inputs, inputs + carried));
+  frit_ops slices = compose_parameters(b, compose_part(old, 0, inputs));
+  frit_ops captured = compose_parameters(b, compose_part(old, inputs + carried, old.count));
+  frit_ops next = compose_results(b, builder_record(b, &ir_ops[OP_CALL],
+                                                    COMPOSE_JOIN(b, slices, state, captured),
+                                                    &(ir_attrs){.expansion = body}));
+  if (builder_ok(b))
+    builder_return(b, COMPOSE_JOIN(b, compose_part(next, outputs, next.count),
+                                   compose_part(next, 0, outputs)));
+  return builder_close(f->builder, b);
+}
+
+static void scan(hlo_frame *f) {
+  frit_dims counts = hlo_ints(f, "operandSegmentSizes");
+  if (counts.count != 2 || counts.items[0] < 1 || (uint64_t)counts.items[0] > f->operands.count)
+    hlo_reject(f, FRIT_ERROR_SHAPE, "needs at least one input, and then its inits");
+  size_t count = (size_t)counts.items[0], carried = f->operands.count - count;
+  int64_t axis = hlo_axis(f, "dimension");
+  hlo_value *arguments = inputs(f);
+  frit_op *sequences = RT_NEW(f->arena, frit_op, count);
+  for (size_t i = 0; i < count; i++) {
+    frit_op x = hlo_operand(f, i);
+    if (axis >= ir_rank(x))
+      hlo_reject(f, FRIT_ERROR_SHAPE, "%s has no axis %" PRId64, ir_shape_text(x->shape).text,
+                 axis);
+    sequences[i] = compose_move_axis(x, axis, 0);
+    hlo_check_builder(f);
+    ir_shape slice = {.type = x->shape.type,
+                      .dims = ir_extents_part(sequences[i]->shape.dims, 1, x->shape.dims.count)};
+    arguments[i].op = rt_arena_copy(f->arena, &(ir_value){.shape = slice}, 1, sizeof(ir_value));
+  }
+  for (size_t i = 0; i < f->operands.count; i++) arguments[i].terms = NULL;
+  const ir_function *body = close_region(f, 0, arguments, f->operands.count);
+  size_t total = body->results.count;
+  frit_op *results = RT_NEW(f->arena, frit_op, total);
+  frit_scan(carried_first(f, body, count, carried),
+            compose_part(f->operands, count, f->operands.count),
+            COMPOSE_JOIN(f->builder, {sequences, count}, hlo_captured(f)),
+            hlo_flag(f, "is_reverse"), results, total);
+  hlo_check_builder(f);
+  for (size_t i = carried; i < total; i++) hlo_give(f, compose_move_axis(results[i], 0, axis));
+  hlo_give_all(f, results, carried);
+}
+
 /* Functions */
 
 typedef struct instance {
@@ -268,6 +320,7 @@ const hlo_rule hlo_control_rules[] = {
     HLO_RULE("func.call", call, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.composite", composite_call, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.while", loop, HLO_ANY_COUNT, 2, HLO_FORM_WHILE),
+    HLO_RULE("chlo.scan", scan, HLO_ANY_COUNT, 1, HLO_FORM_SCAN),
     HLO_RULE("stablehlo.if", branch, 1, 2),
     HLO_RULE("stablehlo.case", branch, 1, HLO_ANY_COUNT),
     HLO_RULE("stablehlo.async_start", async_start, HLO_ANY_COUNT, 1),

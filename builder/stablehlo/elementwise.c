@@ -47,6 +47,12 @@ static void select_between(hlo_frame *f) {
   hlo_give_evaluated(f, frit_select(hlo_operand(f, 0), hlo_operand(f, 1), hlo_operand(f, 2)));
 }
 
+static void multiply_add(hlo_frame *f) {
+  need_dims(f, 1, 0, false);
+  need_dims(f, 2, 0, false);
+  hlo_give(f, frit_fma(hlo_operand(f, 0), hlo_operand(f, 1), hlo_operand(f, 2)));
+}
+
 static void clamp(hlo_frame *f) {
   need_dims(f, 0, 1, true);
   need_dims(f, 2, 1, true);
@@ -129,12 +135,14 @@ const hlo_rule hlo_elementwise_rules[] = {
     UNARY("stablehlo.ceil", frit_ceil),
     UNARY("stablehlo.cosine", frit_cos),
     UNARY("stablehlo.count_leading_zeros", frit_leading_zeros),
+    UNARY("stablehlo.exp2", frit_exp2),
     UNARY("stablehlo.exponential", frit_exp),
     UNARY("stablehlo.exponential_minus_one", frit_expm1),
     UNARY("stablehlo.floor", frit_floor),
     UNARY("stablehlo.imag", frit_imag),
     UNARY("stablehlo.is_finite", frit_is_finite),
     UNARY("stablehlo.log", frit_log),
+    UNARY("stablehlo.log2", frit_log2),
     UNARY("stablehlo.log_plus_one", frit_log1p),
     UNARY("stablehlo.logistic", frit_logistic),
     UNARY("stablehlo.negate", frit_negate),
@@ -169,6 +177,7 @@ const hlo_rule hlo_elementwise_rules[] = {
     HLO_RULE("stablehlo.clamp", clamp, 3),
     HLO_RULE("stablehlo.compare", compare, 2),
     HLO_RULE("stablehlo.convert", convert, 1),
+    HLO_RULE("stablehlo.fma", multiply_add, 3),
     HLO_RULE("stablehlo.reduce_precision", reduce_precision, 1),
     HLO_RULE("stablehlo.select", select_between, 3),
 
@@ -196,5 +205,8 @@ const hlo_rule hlo_elementwise_rules[] = {
     BINARY("chlo.next_after", frit_next_after),
     BINARY("chlo.polygamma", frit_polygamma),
     BINARY("chlo.zeta", frit_zeta),
+
+    UNARY("@cpu_digamma_ffi", frit_digamma),
+    UNARY("@cpu_lgamma_ffi", frit_lgamma),
     {0},
 };

@@ -1,6 +1,9 @@
 /* Rules for factorisations and solves: StableHLO's own, and the LAPACK calls that JAX makes. */
+#include "builder/composites.h"
+#include "builder/ops/lapack.h"
 #include "builder/stablehlo/translate.h"
 
+#include <frit/math.h>
 #include <inttypes.h>
 
 static frit_op cholesky_of(frit_op a, bool lower) {
@@ -117,6 +120,88 @@ static void gesdd(hlo_frame *f) {
   give_info(f);
 }
 
+static void geqp3(hlo_frame *f) {
+  frit_pivoted_qr_result qr = ops_geqp3(hlo_operand(f, 0), hlo_operand(f, 1));
+  hlo_give_all(f, (frit_op[]){qr.q_and_r, qr.permutation, qr.taus}, 3);
+}
+
+/* The values of a real matrix come as two arrays of parts. */
+static void give_eigenvalues(hlo_frame *f, frit_op values) {
+  if (ir_type_in(hlo_operand(f, 0)->shape.type, IR_COMPLEX))
+    hlo_give(f, values);
+  else
+    hlo_give_all(f, (frit_op[]){frit_real(values), frit_imag(values)}, 2);
+}
+
+static void geev(hlo_frame *f) {
+  frit_op a = hlo_operand(f, 0);
+  frit_eig_result sides[2] = {0};
+  if (letter(f, "compute_left", "NV")) sides[0] = frit_eig_left(a);
+  if (letter(f, "compute_right", "NV")) sides[1] = frit_eig(a);
+  frit_op values = sides[1].values ? sides[1].values : sides[0].values;
+  give_eigenvalues(f, values ? values : frit_eig_values(a));
+  for (size_t i = 0; i < COUNT_OF(sides); i++) {
+    if (sides[i].vectors)
+      hlo_give(f, sides[i].vectors);
+    else
+      give_unused(f);
+  }
+  give_info(f);
+}
+
+static void gees(hlo_frame *f) {
+  letter(f, "sort", "N");
+  frit_schur_result schur = frit_schur(hlo_operand(f, 0));
+  hlo_give_all(f, (frit_op[]){schur.t, schur.z}, 2);
+  give_eigenvalues(f, frit_eig_values(schur.t));
+  give_info(f); /* how many values were sorted to the front */
+  give_info(f);
+}
+
+static void gehrd(hlo_frame *f) {
+  frit_op a = hlo_operand(f, 0);
+  frit_hessenberg_result reduced = frit_hessenberg(a);
+  hlo_give_all(f, (frit_op[]){reduced.q_and_h, reduced.taus}, 2);
+  if (hlo_int(f, "low") != 1 || hlo_int(f, "high") != ir_fixed_size_of(a, -1))
+    hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "its low and high must span the whole matrix");
+  give_info(f);
+}
+
+static void sytrd(hlo_frame *f) {
+  frit_tridiagonal_result t = frit_tridiagonal(hlo_operand(f, 0), is_lower(f));
+  hlo_give_all(f, (frit_op[]){t.reflectors, t.diagonal, t.off_diagonal, t.taus}, 4);
+  give_info(f);
+}
+
+/* A singular system gives some infinities here, and JAX makes it all NaN if `info` says so. */
+static void gtsv(hlo_frame *f) {
+  hlo_give_all(f, f->operands.items, 3); /* the workspace */
+  frit_op x = builder_apply(&ops_tridiagonal_solve.op, f->operands, NULL);
+  hlo_give(f, x);
+  hlo_give(f, frit_convert(frit_any(frit_not(frit_is_finite(x)), FRIT_DIMS(-2, -1)), FRIT_I32));
+}
+
+static void perturbed_solve(hlo_frame *f) {
+  hlo_give(
+      f, builder_apply(&ops_tridiagonal_solve.op, f->operands, &(ir_attrs){.method = "perturbed"}));
+}
+
+/* Up to JAX 0.4.35: four options, three sizes, a factor, and then the matrices. */
+static void blas_trsm(hlo_frame *f) {
+  enum { LEFT, LOWER, TRANSPOSITION, UNIT_DIAGONAL, OPTIONS, FACTOR = 7 };
+  int64_t options[OPTIONS];
+  for (size_t i = 0; i < OPTIONS; i++) {
+    frit_dims numbers = hlo_numbers(f, hlo_input(f, f->op, i));
+    if (numbers.count != 1) hlo_reject(f, FRIT_ERROR_SHAPE, "operand %zu must be a scalar", i);
+    options[i] = numbers.items[0];
+  }
+  f->operands = COMPOSE_JOIN(
+      f->builder, FRIT_OPS(hlo_operand(f, FACTOR + 1),
+                           frit_multiply(hlo_operand(f, FACTOR), hlo_operand(f, FACTOR + 2))));
+  hlo_check_builder(f);
+  solve(f, options[LEFT], options[LOWER], options[UNIT_DIAGONAL], (int)options[TRANSPOSITION]);
+}
+
 /* The letter for the type is left out of LAPACK's names. */
 const hlo_rule hlo_matrix_rules[] = {
     HLO_RULE("stablehlo.cholesky", cholesky, 1),
@@ -133,5 +218,14 @@ const hlo_rule hlo_matrix_rules[] = {
     HLO_RULE("@lapack_heevd_ffi", syevd, 1),
     HLO_RULE("@lapack_gesdd_ffi", gesdd, 1),
     HLO_RULE("@lapack_gesvd_ffi", gesdd, 1),
+    HLO_RULE("@lapack_geqp3_ffi", geqp3, 2),
+    HLO_RULE("@lapack_geev_ffi", geev, 1),
+    HLO_RULE("@lapack_gees_ffi", gees, 1),
+    HLO_RULE("@lapack_gehrd_ffi", gehrd, 1),
+    HLO_RULE("@lapack_sytrd_ffi", sytrd, 1),
+    HLO_RULE("@lapack_hetrd_ffi", sytrd, 1),
+    HLO_RULE("@lapack_gtsv_ffi", gtsv, 4),
+    HLO_RULE("@tridiagonal_solve_perturbed_ffi", perturbed_solve, 4),
+    HLO_RULE("@blas_trsm", blas_trsm, 10),
     {0},
 };

@@ -206,6 +206,22 @@ static void parse_while(hlo_parser *p, hlo_draft *draft) {
   add_region(p, draft, hlo_parse_region(p, arguments));
 }
 
+/* (%input, ...) inits(%init, ...) dimension=0 [attributes {...}] { ... } : types */
+static void parse_scan(hlo_parser *p, hlo_draft *draft) {
+  hlo_attr *counts = add(p, draft, "operandSegmentSizes", (hlo_attr){.kind = HLO_LIST});
+  for (int list = 0; list < 2; list++) {
+    if (list) hlo_expect(p, "inits");
+    hlo_expect(p, "(");
+    size_t count = 0;
+    for (; hlo_more(p, count, ")"); count++) hlo_parse_operand(p, draft);
+    hlo_add_attr(p, counts, (hlo_span){0}, (hlo_attr){.kind = HLO_INT, .integer = (int64_t)count});
+  }
+  parse_item(p, draft);
+  if (hlo_accept(p, "attributes")) hlo_accept_attrs(p, &draft->op->attrs);
+  add_region(p, draft, hlo_parse_region(p, (hlo_arguments){0}));
+  parse_end(p, draft);
+}
+
 /* (%operand, ...) name=value ... (%argument: type, ...) { ... } : types */
 static void parse_sharded(hlo_parser *p, hlo_draft *draft) {
   hlo_expect(p, "(");
@@ -222,6 +238,7 @@ void hlo_parse_pretty(hlo_parser *p, hlo_draft *draft) {
   case HLO_FORM_MEMBER: parse_member(p, draft); break;
   case HLO_FORM_REDUCE: parse_reduce(p, draft); break;
   case HLO_FORM_WHILE: parse_while(p, draft); break;
+  case HLO_FORM_SCAN: parse_scan(p, draft); break;
   case HLO_FORM_SHARDED: parse_sharded(p, draft); break;
   default: parse_plain(p, draft); break;
   }

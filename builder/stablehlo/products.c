@@ -1,4 +1,5 @@
 /* Rules for dots, convolutions, Fourier transforms and batch normalisation. */
+#include "builder/composites.h"
 #include "builder/stablehlo/translate.h"
 
 /* The narrowest float type that holds the numbers of `type`; f64 stands in for 64-bit integers. */
@@ -52,6 +53,24 @@ static void dot_general(hlo_frame *f) {
                           dot_axes(f, "batching_dims", true, "rhs_batching_dimensions"),
                           dot_axes(f, "contracting_dims", false, "lhs_contracting_dimensions"),
                           dot_axes(f, "contracting_dims", true, "rhs_contracting_dimensions")));
+}
+
+static void ragged_dot(hlo_frame *f) {
+  frit_dims ragged = hlo_axes(f, "lhs_ragged_dimensions");
+  if (ragged.count != 1) hlo_reject(f, FRIT_ERROR_SHAPE, "needs one ragged dimension");
+  ir_attrs attrs = {.axis = ragged.items[0],
+                    .axes = hlo_axes(f, "rhs_group_dimensions"),
+                    .lhs_batch = hlo_axes(f, "lhs_batching_dimensions"),
+                    .rhs_batch = hlo_axes(f, "rhs_batching_dimensions"),
+                    .lhs_contract = hlo_axes(f, "lhs_contracting_dimensions"),
+                    .rhs_contract = hlo_axes(f, "rhs_contracting_dimensions")};
+  frit_op lhs = factor(f, 0), rhs = factor(f, 1);
+  give_product(f, builder_apply(&ops_ragged_dot.op, FRIT_OPS(lhs, rhs, hlo_operand(f, 2)), &attrs));
+}
+
+static void csr_product(hlo_frame *f) {
+  hlo_give(f, frit_csr_matmul(hlo_operand(f, 0), hlo_operand(f, 2), hlo_operand(f, 1),
+                              hlo_operand(f, 3)));
 }
 
 static void dot(hlo_frame *f) {
@@ -205,6 +224,8 @@ static void batch_norm_grad(hlo_frame *f) {
 const hlo_rule hlo_product_rules[] = {
     HLO_RULE("stablehlo.dot", dot, 2),
     HLO_RULE("stablehlo.dot_general", dot_general, 2),
+    HLO_RULE("chlo.ragged_dot", ragged_dot, 3),
+    HLO_RULE("@cpu_csr_sparse_dense_ffi", csr_product, 4),
     HLO_RULE("stablehlo.einsum", einsum, 2),
     HLO_RULE("stablehlo.convolution", convolution, 2),
     HLO_RULE("stablehlo.dynamic_conv", convolution, 3, .reads_sizes = true),

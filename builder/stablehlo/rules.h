@@ -12,6 +12,7 @@ typedef enum hlo_form {
   HLO_FORM_MEMBER,
   HLO_FORM_REDUCE,
   HLO_FORM_WHILE,
+  HLO_FORM_SCAN,
   HLO_FORM_SHARDED,
   HLO_FORM_REFUSED
 } hlo_form;

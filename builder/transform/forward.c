@@ -146,7 +146,7 @@ static const forward_rule primitive_rules[OP_COUNT] = {
   [OP_ADD] = RULE(add), [OP_SUBTRACT] = RULE(subtract), [OP_MULTIPLY] = RULE(bilinear),
   [OP_DIVIDE] = WIDE(divide), [OP_MINIMUM] = RULE(extremum), [OP_MAXIMUM] = RULE(extremum),
   [OP_ABS] = RULE(abs), [OP_REMAINDER] = WIDE(remainder), [OP_POWER] = WIDE(power),
-  [OP_ATAN2] = WIDE(atan2),
+  [OP_ATAN2] = WIDE(atan2), [OP_FMA] = WIDE(fma),
 
   [OP_SQRT] = WIDE(function), [OP_RSQRT] = WIDE(function), [OP_CBRT] = WIDE(function),
   [OP_EXP] = WIDE(function), [OP_EXPM1] = WIDE(function), [OP_LOG] = RULE(log),
@@ -155,7 +155,8 @@ static const forward_rule primitive_rules[OP_COUNT] = {
   [OP_ACOS] = WIDE(function), [OP_ATAN] = WIDE(function), [OP_SINH] = WIDE(function),
   [OP_COSH] = WIDE(function), [OP_TANH] = WIDE(function), [OP_ASINH] = WIDE(function),
   [OP_ACOSH] = WIDE(function), [OP_ATANH] = WIDE(function), [OP_ERF] = WIDE(function),
-  [OP_ERFC] = WIDE(function), [OP_LGAMMA] = WIDE(function),
+  [OP_ERFC] = WIDE(function), [OP_LGAMMA] = WIDE(function), [OP_EXP2] = WIDE(function),
+  [OP_LOG2] = WIDE(function),
 
   [OP_SCATTER] = RULE(scatter), [OP_REDUCE] = RULE(reduce), [OP_DOT_GENERAL] = RULE(bilinear),
   [OP_CUMULATIVE] = RULE(cumulative), [OP_SORT] = RULE(sort),

@@ -47,8 +47,8 @@ frit_op forward_tangent(const forward_step *s, size_t i);
 forward_fn forward_linear;
 
 /* forward_elementwise.c */
-forward_fn forward_add, forward_subtract, forward_divide, forward_extremum, forward_abs,
-    forward_complex_sign, forward_square, forward_log, forward_log1p, forward_function,
+forward_fn forward_fma, forward_add, forward_subtract, forward_divide, forward_extremum,
+    forward_abs, forward_complex_sign, forward_square, forward_log, forward_log1p, forward_function,
     forward_derivative, forward_remainder, forward_power, forward_atan2, forward_complex_atan2,
     forward_first, forward_digamma, forward_polygamma, forward_zeta, forward_erf_inv;
 

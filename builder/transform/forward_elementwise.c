@@ -22,6 +22,11 @@ void forward_add(const forward_step *s) { s->dy[0] = sparse_add(s->dx[0], s->dx[
 
 void forward_subtract(const forward_step *s) { s->dy[0] = sparse_subtract(s->dx[0], s->dx[1]); }
 
+void forward_fma(const forward_step *s) {
+  chain_both(s, s->x[1], s->x[0]);
+  s->dy[0] = sparse_add(s->dy[0], s->dx[2]);
+}
+
 void forward_divide(const forward_step *s) {
   if (!s->dx[0]) { /* a batch of tangents can then share the division */
     s->dy[0] = frit_multiply(s->dx[1], frit_negate(frit_divide(s->y[0], s->x[1])));

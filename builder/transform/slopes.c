@@ -71,6 +71,8 @@ static frit_op first_derivative(ir_opcode code, frit_op x, frit_op y) {
   case OP_RSQRT: return DIV(MUL(-0.5, y), x);
   case OP_CBRT: return DIV(1.0 / 3, squared(y));
   case OP_EXP: return y;
+  case OP_EXP2: return MUL(y, M_LN2);
+  case OP_LOG2: return DIV(M_LOG2E, x);
   case OP_EXPM1: return frit_exp(x);
   case OP_LOG1P: return DIV(1, ADD(x, 1));
   case OP_LOGISTIC: return logistic_slope(x, y);

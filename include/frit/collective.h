@@ -30,6 +30,14 @@ FRIT_API frit_op frit_all_gather(frit_op x, int64_t axis, int64_t replicas);
 FRIT_API frit_op frit_reduce_scatter(frit_op x, frit_reduction reduction, int64_t axis,
                                      int64_t replicas);
 
+/* Cuts `x` into `replicas` equal parts along `split_axis`, and sends each replica its part. The
+ * parts that arrive are concatenated along `join_axis`, in order of rank. */
+FRIT_API frit_op frit_all_to_all(frit_op x, int64_t split_axis, int64_t join_axis,
+                                 int64_t replicas);
+
+/* The `x` of the replica whose rank is `root`. */
+FRIT_API frit_op frit_collective_broadcast(frit_op x, int64_t root);
+
 /* Sends the `x` of replica sources[i] to replica targets[i]. Neither list repeats a rank. A replica
  * that is no target gets zeros. */
 FRIT_API frit_op frit_collective_permute(frit_op x, frit_dims sources, frit_dims targets);

@@ -52,8 +52,10 @@ FRIT_API frit_op frit_sqrt(frit_op x);
 FRIT_API frit_op frit_rsqrt(frit_op x);
 FRIT_API frit_op frit_cbrt(frit_op x);
 FRIT_API frit_op frit_exp(frit_op x);
+FRIT_API frit_op frit_exp2(frit_op x);
 FRIT_API frit_op frit_expm1(frit_op x);
 FRIT_API frit_op frit_log(frit_op x);
+FRIT_API frit_op frit_log2(frit_op x);
 FRIT_API frit_op frit_log1p(frit_op x);
 FRIT_API frit_op frit_logistic(frit_op x);
 FRIT_API frit_op frit_sin(frit_op x);
@@ -125,6 +127,9 @@ FRIT_API frit_op frit_complex(frit_op real, frit_op imaginary);
 /* A float is its own real part, and its imaginary part is 0. */
 FRIT_API frit_op frit_real(frit_op x);
 FRIT_API frit_op frit_imag(frit_op x);
+
+/* a * b + c on real floats, rounded once. */
+FRIT_API frit_op frit_fma(frit_op a, frit_op b, frit_op c);
 
 FRIT_END_DECLS
 

@@ -26,6 +26,14 @@ FRIT_API frit_op frit_dot_general(frit_op lhs, frit_op rhs, frit_dims lhs_batch,
                                   frit_dims rhs_batch, frit_dims lhs_contract,
                                   frit_dims rhs_contract);
 
+/* A sparse matrix times the vector or matrix `x`. Row i has the entries from row_starts[i] to below
+ * row_starts[i + 1], and entry j is values[j] in column columns[j]. */
+FRIT_API frit_op frit_csr_matmul(frit_op values, frit_op columns, frit_op row_starts, frit_op x);
+
+/* lhs [m,k] and rhs [g,k,n] -> [m,n]. The first group_sizes[0] rows are multiplied by rhs[0], the
+ * next group_sizes[1] by rhs[1], and so on. Rows past the last group give zeros. */
+FRIT_API frit_op frit_ragged_dot(frit_op lhs, frit_op rhs, frit_op group_sizes);
+
 /* Parts of matrices, of any type */
 
 /* [m,n] -> [n,m]. The adjoint is also conjugated. */
@@ -116,6 +124,56 @@ typedef struct frit_svd_result {
 FRIT_API frit_svd_result frit_svd(frit_op a, bool full_matrices);
 FRIT_API frit_op frit_svd_values(frit_op a);
 
+/* The factorisations from here to frit_pivoted_qr are always calls of LAPACK. They do not fuse, and
+ * have no derivative. */
+
+typedef struct frit_eig_result {
+  frit_op values;  /* [n], complex, in no set order */
+  frit_op vectors; /* [n,n], complex, as columns of length 1 */
+} frit_eig_result;
+
+/* The eigenvalues of any square matrix, with vectors v for which a v = w v, or with frit_eig_left
+ * adjoint(v) a = w adjoint(v). Here and in frit_schur, a matrix that is not finite gives all NaN.
+ */
+FRIT_API frit_eig_result frit_eig(frit_op a);
+FRIT_API frit_eig_result frit_eig_left(frit_op a);
+FRIT_API frit_op frit_eig_values(frit_op a);
+
+typedef struct frit_schur_result {
+  frit_op t; /* upper triangular, but if real with a 2 by 2 block for each pair of complex values */
+  frit_op z; /* unitary */
+} frit_schur_result;
+
+/* a = z t adjoint(z). */
+FRIT_API frit_schur_result frit_schur(frit_op a);
+
+typedef struct frit_hessenberg_result {
+  frit_op q_and_h; /* h, with the reflectors of q below its first subdiagonal */
+  frit_op taus;    /* [n-1] */
+} frit_hessenberg_result;
+
+/* a = q h adjoint(q): LAPACK's gehrd. */
+FRIT_API frit_hessenberg_result frit_hessenberg(frit_op a);
+
+typedef struct frit_tridiagonal_result {
+  frit_op reflectors;             /* [n,n], of q, in the triangle that was read */
+  frit_op diagonal, off_diagonal; /* [n] and [n-1], real */
+  frit_op taus;                   /* [n-1] */
+} frit_tridiagonal_result;
+
+/* a = q t adjoint(q) with t tridiagonal, from one triangle of a Hermitian matrix: LAPACK's sytrd.
+ */
+FRIT_API frit_tridiagonal_result frit_tridiagonal(frit_op a, bool lower);
+
+typedef struct frit_pivoted_qr_result {
+  frit_op q_and_r, taus; /* as from frit_qr */
+  frit_op permutation;   /* i32[n]: column j of q r is column permutation[j] of `a` */
+} frit_pivoted_qr_result;
+
+/* QR with the columns ordered so that the diagonal of r falls in magnitude, which shows the rank.
+ */
+FRIT_API frit_pivoted_qr_result frit_pivoted_qr(frit_op a);
+
 /* Determinants */
 
 /* det = sign * exp(logabsdet). A zero determinant is (0, -inf). */
@@ -168,6 +226,11 @@ FRIT_API frit_op frit_cholesky_solve(frit_op l, frit_op b);
 /* For a [m,n] of full rank, by QR: the x that minimises |a x - b| if m >= n, and otherwise the
  * solution of least norm. */
 FRIT_API frit_op frit_lstsq(frit_op a, frit_op b);
+
+/* For the matrix whose row i has lower[i], diagonal[i] and upper[i] around its diagonal, with
+ * partial pivoting. Those three are [m], and lower[0] and upper[m-1] are not read. `b` is [m] or
+ * [m,n], with the same batch. */
+FRIT_API frit_op frit_tridiagonal_solve(frit_op lower, frit_op diagonal, frit_op upper, frit_op b);
 
 FRIT_END_DECLS
 

@@ -106,8 +106,10 @@ static double math_op(ir_opcode code, double a, double b) {
   case OP_RSQRT: return 1 / sqrt(a);
   case OP_CBRT: return (double)cbrtl(a); /* the C library's cbrt can be several ULP off */
   case OP_EXP: return exp(a);
+  case OP_EXP2: return exp2(a);
   case OP_EXPM1: return expm1(a);
   case OP_LOG: return log(a);
+  case OP_LOG2: return log2(a);
   case OP_LOG1P: return log1p(a);
   case OP_LOGISTIC: return (double)(1 / (1 + expl(-a)));
   case OP_SIN: return sin(a);
@@ -154,6 +156,19 @@ static double float_op(ir_opcode code, double a, double b) {
   case OP_GREATER_EQUAL: return a >= b;
   default: return math_op(code, a, b);
   }
+}
+
+/* The product of half floats is exact in a double. If the sum is not, an odd neighbour of it rounds
+ * to a half float as the exact sum would. */
+static double fused(frit_type type, const void *const *operands) {
+  double a = ir_element_to_double(type, operands[0]), b = ir_element_to_double(type, operands[1]);
+  double c = ir_element_to_double(type, operands[2]), sum = fma(a, b, c);
+  if (type == FRIT_F32) return fmaf((float)a, (float)b, (float)c);
+  if (type == FRIT_F64 || !isfinite(sum)) return sum;
+  double lost = fabs(a * b) > fabs(c) ? c - (sum - a * b) : a * b - (sum - c);
+  uint64_t bits = 0;
+  memcpy(&bits, &sum, sizeof bits);
+  return lost == 0 || bits % 2 ? sum : nextafter(sum, copysign(INFINITY, lost));
 }
 
 /* Complex numbers. Each real operation rounds to the type of the parts. */
@@ -253,6 +268,8 @@ void scalar_apply(const ir_node *node, const void *const *operands, void *result
   const void *a = operands[0], *b = operands[node->operands.count - 1];
   if (code == OP_CONVERT) {
     convert(from, to, a, result);
+  } else if (code == OP_FMA) {
+    store_float(to, fused(from, operands), 0, result);
   } else if (ir_type_in(from, IR_FLOAT)) {
     store_float(to, float_op(code, ir_element_to_double(from, a), ir_element_to_double(from, b)), 0,
                 result);

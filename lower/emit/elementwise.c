@@ -122,11 +122,26 @@ static val compute(emitter *e, ir_opcode code, val a, val b) {
   }
 }
 
+/* The product of half floats is exact in f64. A sum that is not is moved to its odd neighbour,
+ * which keeps the rounding that follows from seeing a false tie. */
+static val half_fma(emitter *e, const val *operands) {
+  val product = v_mul(e, v_convert(e, operands[0], FRIT_F64), v_convert(e, operands[1], FRIT_F64));
+  val c = v_convert(e, operands[2], FRIT_F64), sum = v_add(e, product, c), part = v_sub(e, sum, c);
+  val lost = v_add(e, v_sub(e, product, part), v_sub(e, c, v_sub(e, sum, part)));
+  val zero = v_int(e, FRIT_F64, 0), one = v_int(e, FRIT_I64, 1), bits = v_bitcast(e, sum, FRIT_I64);
+  val is_too_large = v_xor(e, v_lt(e, lost, zero), v_lt(e, sum, zero));
+  val odd = v_or(e, v_select(e, is_too_large, v_sub(e, bits, one), bits), one);
+  val is_inexact = v_gt(e, v_abs(e, lost), zero);
+  return v_convert(e, v_select(e, is_inexact, v_bitcast(e, odd, FRIT_F64), sum), operands[0].type);
+}
+
 val emit_elementwise(emitter *e, const ir_node *node, const val *operands) {
   ir_opcode code = node->op->code;
   frit_type type = node->results->shape.type;
   val a = operands[0], b = operands[node->operands.count > 1];
   if (code == OP_SELECT) return v_select(e, a, b, operands[2]);
+  if (code == OP_FMA)
+    return v_is(a, IR_HALF_FLOAT) ? half_fma(e, operands) : v_intrinsic(e, "llvm.fma", operands, 3);
   if (code == OP_CONVERT) return v_convert(e, a, type);
   if (code == OP_BITCAST) return v_bitcast(e, a, type);
   if (v_is(a, IR_HALF_FLOAT)) {

@@ -30,6 +30,32 @@ typedef void rt_complex_gesdd_fn(const char *job, const int *m, const int *n, vo
                                  const int *stride, void *values, void *u, const int *u_stride,
                                  void *vt, const int *vt_stride, void *work, const int *work_count,
                                  void *real_work, int *integer_work, int *info, size_t);
+typedef void rt_real_geev_fn(const char *left, const char *right, const int *n, void *a,
+                             const int *stride, void *real, void *imaginary, void *vl,
+                             const int *vl_stride, void *vr, const int *vr_stride, void *work,
+                             const int *work_count, int *info, size_t, size_t);
+typedef void rt_complex_geev_fn(const char *left, const char *right, const int *n, void *a,
+                                const int *stride, void *values, void *vl, const int *vl_stride,
+                                void *vr, const int *vr_stride, void *work, const int *work_count,
+                                void *real_work, int *info, size_t, size_t);
+typedef void rt_real_gees_fn(const char *job, const char *sort, void *select, const int *n, void *a,
+                             const int *stride, int *sorted, void *real, void *imaginary, void *z,
+                             const int *z_stride, void *work, const int *work_count, int *flags,
+                             int *info, size_t, size_t);
+typedef void rt_complex_gees_fn(const char *job, const char *sort, void *select, const int *n,
+                                void *a, const int *stride, int *sorted, void *values, void *z,
+                                const int *z_stride, void *work, const int *work_count,
+                                void *real_work, int *flags, int *info, size_t, size_t);
+typedef void rt_gehrd_fn(const int *n, const int *low, const int *high, void *a, const int *stride,
+                         void *taus, void *work, const int *work_count, int *info);
+typedef void rt_sytrd_fn(const char *half, const int *n, void *a, const int *stride, void *diagonal,
+                         void *off_diagonal, void *taus, void *work, const int *work_count,
+                         int *info, size_t);
+typedef void rt_real_geqp3_fn(const int *m, const int *n, void *a, const int *stride, int *pivots,
+                              void *taus, void *work, const int *work_count, int *info);
+typedef void rt_complex_geqp3_fn(const int *m, const int *n, void *a, const int *stride,
+                                 int *pivots, void *taus, void *work, const int *work_count,
+                                 void *real_work, int *info);
 
 #define RT_CBLAS_ROUTINES(X) X(gemm) X(gemv) X(trsm) X(trsv)
 
@@ -43,7 +69,15 @@ typedef void rt_complex_gesdd_fn(const char *job, const int *m, const int *n, vo
   X(syevd, rt_syevd_fn, "ssyevd_", "dsyevd_", NULL, NULL)                                          \
   X(heevd, rt_heevd_fn, NULL, NULL, "cheevd_", "zheevd_")                                          \
   X(real_gesdd, rt_real_gesdd_fn, "sgesdd_", "dgesdd_", NULL, NULL)                                \
-  X(complex_gesdd, rt_complex_gesdd_fn, NULL, NULL, "cgesdd_", "zgesdd_")
+  X(complex_gesdd, rt_complex_gesdd_fn, NULL, NULL, "cgesdd_", "zgesdd_")                          \
+  X(real_geev, rt_real_geev_fn, "sgeev_", "dgeev_", NULL, NULL)                                    \
+  X(complex_geev, rt_complex_geev_fn, NULL, NULL, "cgeev_", "zgeev_")                              \
+  X(real_gees, rt_real_gees_fn, "sgees_", "dgees_", NULL, NULL)                                    \
+  X(complex_gees, rt_complex_gees_fn, NULL, NULL, "cgees_", "zgees_")                              \
+  X(gehrd, rt_gehrd_fn, "sgehrd_", "dgehrd_", "cgehrd_", "zgehrd_")                                \
+  X(sytrd, rt_sytrd_fn, "ssytrd_", "dsytrd_", "chetrd_", "zhetrd_")                                \
+  X(real_geqp3, rt_real_geqp3_fn, "sgeqp3_", "dgeqp3_", NULL, NULL)                                \
+  X(complex_geqp3, rt_complex_geqp3_fn, NULL, NULL, "cgeqp3_", "zgeqp3_")
 
 typedef struct rt_openblas_routines {
 #define X(name)                                                                                    \

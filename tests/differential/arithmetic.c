@@ -96,14 +96,20 @@ static frit_op exp_of_negative(frit_op x) { return frit_exp(frit_negate(frit_abs
 static frit_op above_one(frit_op x) { return frit_add(frit_abs(x), frit_scalar_like(x, 1)); }
 static frit_op log_of_abs(frit_op x) { return frit_log(frit_abs(frit_negate(above_one(x)))); }
 static frit_op log1p_of_abs(frit_op x) { return frit_log1p(frit_abs(x)); }
+static frit_op exp2_of_negative(frit_op x) { return frit_exp2(frit_negate(frit_abs(x))); }
+static frit_op log2_above_two(frit_op x) { return frit_log2(above_one(above_one(x))); }
+static frit_op halfway_to_one(frit_op x) {
+  return frit_fma(x, frit_scalar_like(x, 0.5), frit_scalar_like(x, 0.5));
+}
 static frit_op sqrt_above_one(frit_op x) { return frit_sqrt(above_one(x)); }
 static frit_op rsqrt_above_one(frit_op x) { return frit_rsqrt(above_one(x)); }
 
 /* Functions with a slope of at most 1.2, whose values stay within the larger of |x| + 1 and 2. */
 void step_smooth(scope *s) {
   static frit_op (*const functions[])(frit_op) = {
-      frit_sin,   frit_cos,        frit_tanh,  frit_atan,    frit_erf,       frit_logistic,
-      frit_asinh, exp_of_negative, log_of_abs, log1p_of_abs, sqrt_above_one, rsqrt_above_one};
+      frit_sin,       frit_cos,        frit_tanh,        frit_atan,      frit_erf,
+      frit_logistic,  frit_asinh,      exp_of_negative,  log_of_abs,     log1p_of_abs,
+      sqrt_above_one, rsqrt_above_one, exp2_of_negative, log2_above_two, halfway_to_one};
   value x = tame(pick(s, IR_FLOAT, 0, NEED_TAMABLE), false);
   frit_op op = functions[draw(s, 0, COUNT_OF(functions) - 1)](x.op);
   double magnitude = x.magnitude + 1;

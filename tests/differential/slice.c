@@ -56,7 +56,8 @@ START_TEST(programs_cover_the_ops) {
     test_release_all();
   }
   for (int code = 0; code < OP_COUNT; code++)
-    ck_assert_msg(types[code] || code == OP_CUSTOM_CALL, "no program has %s", ir_ops[code].name);
+    ck_assert_msg(types[code] || code == OP_CUSTOM_CALL || code == OP_ASSERT, "no program has %s",
+                  ir_ops[code].name);
   const ir_opcode factorisations[] = {OP_QR, OP_LU, OP_CHOLESKY, OP_SUBSTITUTE};
   for (size_t i = 0; i < COUNT_OF(factorisations); i++)
     ck_assert_uint_eq(types[factorisations[i]], IR_LAPACK);

@@ -13,6 +13,8 @@ static wide rsqrt(wide z) { return 1 / csqrtl(z); }
 static wide cube_root(wide z) { return cpowl(z, 1 / 3.0L); }
 static wide exp_minus_one(wide z) { return 2 * cexpl(z / 2) * csinhl(z / 2); }
 static wide log_one_plus(wide z) { return 2 * catanhl(z / (2 + z)); }
+static wide power_of_two(wide z) { return cexpl(z * M_LN2l); }
+static wide binary_log(wide z) { return clogl(z) * M_LOG2El; }
 static wide logistic(wide z) { return 1 / (1 + cexpl(-z)); }
 
 static const struct function {
@@ -38,6 +40,8 @@ static const struct function {
                  {"rsqrt", frit_rsqrt, rsqrt},
                  {"cbrt", frit_cbrt, cube_root},
                  {"expm1", frit_expm1, exp_minus_one},
+                 {"exp2", frit_exp2, power_of_two},
+                 {"log2", frit_log2, binary_log},
                  {"log1p", frit_log1p, log_one_plus},
                  {"logistic", frit_logistic, logistic}};
 

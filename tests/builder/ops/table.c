@@ -44,7 +44,7 @@ static void try_once(const ir_op *op, test_rng *rng, const frit_computation *con
   static const frit_type types[] = {FRIT_F32, FRIT_F32, FRIT_C64, FRIT_F16, FRIT_BOOL};
   frit_builder *b = frit_builder_new("use");
   frit_type type = types[test_next(rng) % COUNT_OF(types)];
-  frit_op operands[3];
+  frit_op operands[4];
   size_t count = op->arity == IR_VARIADIC ? test_between(rng, 0, 3) : op->arity;
   for (size_t i = 0; i < count; i++) operands[i] = random_operand(b, rng, type);
   ir_attrs attrs = random_attrs(rng, bodies);

@@ -7,9 +7,10 @@
 /* Their expected values carry errors of their own. The manual's page on JAX explains them. */
 static const char *const wrong_files[] = {
     "cosh_float32_20_20_chlo.mlir", "cumlogsumexp_float16_8_9.mlir",
-    "scatter_add_float16_3_5_4_float16_3_2_4.mlir", "pow_complex64_20_30_complex64_20_30.mlir"};
+    "scatter_add_float16_3_5_4_float16_3_2_4.mlir", "pow_complex64_20_30_complex64_20_30.mlir",
+    "reduce_precision.1.reduce_precision_op_test_f64_zero_mantissa_bits.mlir"};
 
-static glob_t tests_data, programs;
+static glob_t tests_data, interpreter_data, programs;
 
 static bool is_wrong_file(const char *path) {
   for (size_t i = 0; i < sizeof wrong_files / sizeof *wrong_files; i++)
@@ -19,11 +20,12 @@ static bool is_wrong_file(const char *path) {
 
 START_TEST(check_passes_the_test_data) {
   enum { FILES_PER_RUN = 50 };
-  for (size_t next = 0; next < tests_data.gl_pathc;) {
+  const glob_t *files = _i ? &interpreter_data : &tests_data;
+  for (size_t next = 0; next < files->gl_pathc;) {
     const char *words[FILES_PER_RUN + 2] = {"check"};
     size_t count = 0;
-    for (; count < FILES_PER_RUN && next < tests_data.gl_pathc; next++)
-      if (!is_wrong_file(tests_data.gl_pathv[next])) words[++count] = tests_data.gl_pathv[next];
+    for (; count < FILES_PER_RUN && next < files->gl_pathc; next++)
+      if (!is_wrong_file(files->gl_pathv[next])) words[++count] = files->gl_pathv[next];
     if (!count) break;
     ck_assert_msg(run_tool(words) == 0, "%.3000s", tool_stderr);
     ck_assert_uint_eq(strtoul(tool_stdout, NULL, 10), count);
@@ -92,10 +94,11 @@ END_TEST
 
 void add_tests(TCase *tests) {
   find_files("FRIT_SHARED_DIR", "stablehlo-testdata/*.mlir", &tests_data);
+  find_files("FRIT_SHARED_DIR", "stablehlo-interpret/*.mlir", &interpreter_data);
   find_files("FRIT_SHARED_DIR", "programs/*/", &programs);
   use_scratch_folder(tests);
   tcase_set_timeout(tests, 1500); /* over a thousand compiles, perhaps under a sanitizer */
-  tcase_add_test(tests, check_passes_the_test_data);
+  tcase_add_loop_test(tests, check_passes_the_test_data, 0, 2);
   tcase_add_test(tests, test_data_survives_frits_text);
   tcase_add_loop_test(tests, program_survives_frits_text, 0, (int)programs.gl_pathc);
 }

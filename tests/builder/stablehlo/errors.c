@@ -29,10 +29,8 @@ static const struct {
 
     {MAIN("%y = stablehlo.frob %x : tensor<2x3xf32>"), FRIT_ERROR_UNSUPPORTED,
      "f.mlir:2:6: the op stablehlo.frob is not supported"},
-    {MAIN("stablehlo.custom_call @lapack_sgeev_ffi(%x) : (tensor<2x3xf32>) -> ()"),
-     FRIT_ERROR_UNSUPPORTED, "2:1: stablehlo.custom_call: the custom call @lapack_sgeev_ffi is"},
-    {MAIN("%t = stablehlo.create_token : !stablehlo.token"), FRIT_ERROR_UNSUPPORTED, "no tokens"},
-    {"func.func @main(%t: !stablehlo.token)", FRIT_ERROR_UNSUPPORTED, "tokens are not supported"},
+    {MAIN("\"stablehlo.outfeed\"(%x) : (tensor<2x3xf32>) -> ()"), FRIT_ERROR_UNSUPPORTED,
+     "by custom calls alone"},
     {CONSTANT("dense<1.0> : tensor<f8E4M3FN>"), FRIT_ERROR_UNSUPPORTED, "f8E4M3FN: 8-bit floats"},
     {CONSTANT("dense<1> : tensor<2xui4>"), FRIT_ERROR_UNSUPPORTED, "4-bit integers"},
     {CONSTANT("dense<1> : tensor<!quant.uniform<i8:f32, 1.0>>"), FRIT_ERROR_UNSUPPORTED, "quantis"},

@@ -34,7 +34,7 @@ static const row rows[] = {
   {.name = "expm1", .domain = ALL, .unary = of_exp}, UNARY(log, ALL), UNARY(log1p, ALL),
   UNARY(logistic, ALL), UNARY(sin, ALL), UNARY(cos, ALL), UNARY(tan, ALL), UNARY(asin, ALL),
   UNARY(acos, ALL), UNARY(atan, ALL), UNARY(sinh, ALL), UNARY(cosh, ALL), UNARY(tanh, ALL),
-  UNARY(asinh, ALL), UNARY(acosh, ALL), UNARY(atanh, ALL),
+  UNARY(asinh, ALL), UNARY(acosh, ALL), UNARY(atanh, ALL), UNARY(exp2, ALL), UNARY(log2, ALL),
   UNARY(erf, REALS), UNARY(erfc, REALS), UNARY(erf_inv, REALS), UNARY(bessel_i0e, REALS),
   UNARY(bessel_i1e, REALS), UNARY(lgamma, POSITIVE), UNARY(digamma, POSITIVE),
   {.name = "polygamma", .domain = POSITIVE, .unary = of_polygamma_3, .order = 3},

@@ -40,6 +40,7 @@ static const function functions[] = {
     UNARY(OP_SINH, sinh, 2),       UNARY(OP_COSH, cosh, 2),
     UNARY(OP_TANH, tanh, 2),       UNARY(OP_ASINH, asinh, 2),
     UNARY(OP_ACOSH, acosh, 2),     UNARY(OP_ATANH, atanh, 1.01),
+    UNARY(OP_EXP2, exp2, 1),       UNARY(OP_LOG2, log2, 1),
     UNARY(OP_ERF, erf, 2),         UNARY(OP_ERFC, erfc, 2.5),
     UNARY(OP_LGAMMA, lgamma, 1),   {OP_REMAINDER, 0, .binary = fmodl},
     {OP_POWER, 1, .binary = powl}, {OP_ATAN2, 2, .binary = atan2l}};
