@@ -25,18 +25,37 @@ includes = [public_includes, include_directories('.')]
 llvm_config = find_program(
   get_option('llvm_config') != '' ? get_option('llvm_config') : ['llvm-config-19', 'llvm-config'],
   version: '>= 19',
+  required: false,
 )
-llvm_link_args = run_command(llvm_config, '--ldflags', '--libs', check: true).stdout().split()
+sleef = dependency('sleef', required: false)
+foreach package, found : {
+  'llvm-19-dev': llvm_config.found(),
+  'libsleef-dev': sleef.found(),
+  'libdlpack-dev': cc.has_header('dlpack/dlpack.h'),
+}
+  if not found
+    error(f'frit needs the Debian package @package@, or its equivalent: see docs/building.md')
+  endif
+endforeach
+
+if get_option('python_package')
+  subdir('python/bundle') # sets the same variables
+else
+  llvm_link_args = run_command(llvm_config, '--ldflags', '--libs', check: true).stdout().split()
+  openblas = dependency('openblas')
+  # The runtime loads OpenBLAS itself, and so takes only its header.
+  openblas_header = openblas.partial_dependency(compile_args: true, includes: true)
+  openblas_library = {
+    'folder': openblas.get_variable('libdir', default_value: ''),
+    'file': 'libopenblas.so.0',
+    'prefix': '',
+  }
+endif
 llvm = declare_dependency(
   compile_args: '-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip(),
   link_args: llvm_link_args,
 )
 libm = cc.find_library('m')
-sleef = dependency('sleef')
-cc.has_header('dlpack/dlpack.h', required: true)
-openblas = dependency('openblas')
-# The runtime loads OpenBLAS itself, and so takes only its header.
-openblas_header = openblas.partial_dependency(compile_args: true, includes: true)
 runtime_dependencies = [dependency('threads'), libm]
 dependencies = runtime_dependencies + [llvm, sleef]
 
@@ -68,15 +87,18 @@ compiler_objects = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 
+subdir(get_option('python_package') ? 'python' : 'tools/package')
+subdir('tools')
+if get_option('python_package')
+  subdir_done()
+endif
+
 # Tests link this to reach past the public API.
 internal_dependency = declare_dependency(
   link_with: [compiler_objects, runtime_objects],
   include_directories: includes,
   dependencies: dependencies + openblas,
 )
-
-subdir('tools/package')
-subdir('tools')
 
 check = dependency('check', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if check.found()

@@ -2,7 +2,10 @@ configure_file(
   output: 'config.h',
   configuration: {
     'RT_VERSION': '"@0@"'.format(meson.project_version()),
-    'RT_OPENBLAS_FOLDER': '"@0@"'.format(openblas.get_variable('libdir', default_value: '')),
+    'RT_OPENBLAS_FOLDER': '"@0@"'.format(openblas_library['folder']),
+    'RT_OPENBLAS_FILE': '"@0@"'.format(openblas_library['file']),
+    'RT_OPENBLAS_PREFIX': '"@0@"'.format(openblas_library['prefix']),
+    'RT_OPENBLAS_NAME(name)': openblas_library['prefix'] == '' ? 'name' : openblas_library['prefix'] + '##name',
   },
 )
 runtime_sources += files(

@@ -7,7 +7,6 @@ frit_tool = executable(
   files('bench.c', 'call.c', 'check.c', 'main.c', 'program.c', 'run.c', 'translate.c'),
   dependencies: [frit_dependency, libm],
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  kwargs: tool_installation,
 )
 meson.override_find_program('frit', frit_tool)
-install_man('frit.1')

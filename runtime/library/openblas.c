@@ -1,7 +1,6 @@
 /* Loading OpenBLAS, so that another BLAS in the process takes none of frit's calls. */
 #include "runtime/library/openblas.h"
 
-#include "runtime/config.h"
 #include "runtime/error.h"
 
 #include <dlfcn.h>
@@ -10,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-#define LIBRARY "libopenblas.so.0"
 
 rt_openblas_routines rt_openblas;
 
@@ -30,24 +27,30 @@ static bool malloc_is_replaced(void) {
 /* RTLD_DEEPBIND keeps the calls that OpenBLAS makes of itself from going to another BLAS or LAPACK.
  * It would also hide a replaced malloc, so that blocks were freed by the wrong allocator. */
 static bool should_bind_deeply(void) {
-  return (dlsym(RTLD_DEFAULT, "dgemm_") || dlsym(RTLD_DEFAULT, "dgeqrf_")) && !malloc_is_replaced();
+  return (dlsym(RTLD_DEFAULT, RT_OPENBLAS_PREFIX "dgemm_") || dlsym(RTLD_DEFAULT, RT_OPENBLAS_PREFIX "dgeqrf_")) && !malloc_is_replaced();
 }
 
 /* RTLD_NOW keeps those calls from a BLAS that is loaded later. */
 static void *open_library(bool *deep) {
-  void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD);
+  void *library = dlopen(RT_OPENBLAS_FILE, RTLD_NOW | RTLD_NOLOAD);
   *deep = !library && should_bind_deeply();
   int mode = RTLD_NOW | (*deep ? RTLD_DEEPBIND : 0);
-  if (!library) library = dlopen(LIBRARY, mode);
-  if (!library) library = dlopen(RT_OPENBLAS_FOLDER "/" LIBRARY, mode);
+  if (!library) library = dlopen(RT_OPENBLAS_FILE, mode);
+  if (!library) library = dlopen(RT_OPENBLAS_FOLDER "/" RT_OPENBLAS_FILE, mode);
   if (!library) note_failure();
   return library;
 }
 
-static void *find(void *library, const char *name) {
-  void *routine = dlsym(library, name);
+static void *require(void *library, const char *symbol) {
+  void *routine = dlsym(library, symbol);
   if (!routine) note_failure();
   return routine;
+}
+
+static void *find(void *library, const char *name) {
+  char symbol[64];
+  snprintf(symbol, sizeof symbol, RT_OPENBLAS_PREFIX "%s", name);
+  return require(library, symbol);
 }
 
 static void find_routines(void *library) {
@@ -70,7 +73,7 @@ static void find_routines(void *library) {
 /* Looks where OpenBLAS's own references to OpenMP were resolved. */
 static void *find_openmp(void *library, bool deep, const char *name) {
   void *routine = deep ? NULL : dlsym(RTLD_DEFAULT, name);
-  return routine ? routine : find(library, name);
+  return routine ? routine : require(library, name);
 }
 
 /* Each caller, and each of the library's own threads, takes a buffer from a table of twice
@@ -82,8 +85,8 @@ static int most_callers(const char *configuration) {
 }
 
 static void find_thread_controls(void *library, bool deep) {
-  __typeof__(openblas_get_config) *configuration = find(library, "openblas_get_config");
-  __typeof__(openblas_get_parallel) *threading = find(library, "openblas_get_parallel");
+  __typeof__(RT_OPENBLAS_NAME(openblas_get_config)) *configuration = find(library, "openblas_get_config");
+  __typeof__(RT_OPENBLAS_NAME(openblas_get_parallel)) *threading = find(library, "openblas_get_parallel");
   rt_openblas.get_threads = find(library, "openblas_get_num_threads");
   rt_openblas.set_threads = find(library, "openblas_set_num_threads");
   if (configuration) rt_openblas.most_callers = most_callers(configuration());
@@ -91,7 +94,7 @@ static void find_thread_controls(void *library, bool deep) {
     rt_openblas.get_openmp_threads = find_openmp(library, deep, "omp_get_max_threads");
     rt_openblas.set_openmp_threads = find_openmp(library, deep, "omp_set_num_threads");
   }
-  if (!deep) rt_openblas.swap_mkl_threads = dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local");
+  if (!deep && !*RT_OPENBLAS_PREFIX) rt_openblas.swap_mkl_threads = dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local");
 }
 
 /* Loading starts OpenBLAS's threads, so it cannot wait for a run, which may promise to start none.

@@ -3,6 +3,8 @@
 #ifndef FRIT_RUNTIME_LIBRARY_OPENBLAS_H
 #define FRIT_RUNTIME_LIBRARY_OPENBLAS_H
 
+#include "runtime/config.h"
+
 #include <cblas.h>
 #include <frit/error.h>
 
@@ -81,10 +83,10 @@ typedef void rt_complex_geqp3_fn(const int *m, const int *n, void *a, const int 
 
 typedef struct rt_openblas_routines {
 #define X(name)                                                                                    \
-  __typeof__(cblas_s##name) *s##name;                                                              \
-  __typeof__(cblas_d##name) *d##name;                                                              \
-  __typeof__(cblas_c##name) *c##name;                                                              \
-  __typeof__(cblas_z##name) *z##name;
+  __typeof__(RT_OPENBLAS_NAME(cblas_s##name)) *s##name;                                                              \
+  __typeof__(RT_OPENBLAS_NAME(cblas_d##name)) *d##name;                                                              \
+  __typeof__(RT_OPENBLAS_NAME(cblas_c##name)) *c##name;                                                              \
+  __typeof__(RT_OPENBLAS_NAME(cblas_z##name)) *z##name;
   RT_CBLAS_ROUTINES(X)
 #undef X
 #define X(field, type, ...) type *field[4];

@@ -85,6 +85,8 @@ foreach name, product : products
   library_files += [shared, static_library(name, sealed, install: true)]
 endforeach
 frit_dependency = libraries['frit']
+tool_installation = {'install_rpath': get_option('prefix') / get_option('libdir')}
+install_man('../frit.1')
 
 install_subdir(meson.project_source_root() / 'include/frit', install_dir: get_option('includedir'))
 

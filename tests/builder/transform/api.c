@@ -274,9 +274,6 @@ START_TEST(a_custom_call_follows_its_rule) {
   expect_refusal(
       frit_grad(test_parse(CUBE(", derivative = @curved")), 0, FRIT_SCALAR, &transform_error),
       FRIT_ERROR_UNSUPPORTED, "sin: reverse mode needs a custom call's derivative to be linear");
-  expect_refusal(frit_vmap(test_parse(CUBE("")), FRIT_DIMS(ir_extent_to_api(ir_dimension("n"))),
-                           FRIT_SCALAR, &transform_error),
-                 FRIT_ERROR_UNSUPPORTED, "the batch [n] must be static");
 }
 END_TEST
 

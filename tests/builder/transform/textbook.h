@@ -29,7 +29,6 @@ SLOPES(sqrt, 0.5L / csqrtl(x), -s / (2 * x))
 SLOPES(rsqrt, -0.5L / (x * csqrtl(x)), -1.5L * s / x)
 SLOPES(cbrt, cube_root(x) / (3 * x), -2 * s / (3 * x))
 SLOPES(exp, cexpl(x), s)
-SLOPES(exp2, M_LN2l *cexpl(M_LN2l *x), M_LN2l *s)
 SLOPES(log2, M_LOG2El / x, -s / x)
 SLOPES(log, 1 / x, -s / x)
 SLOPES(log1p, 1 / (1 + x), -s / (1 + x))
@@ -51,6 +50,12 @@ SLOPES(square, 2 * x, 2)
 /* exp(x^2) magnifies the rounding of x^2 by that much. */
 static slopes magnified(wide first, wide second, long double factor) {
   return (slopes){first, second, cabsl(first) * (1 + factor), cabsl(second) * (1 + factor)};
+}
+
+/* The angle of a complex power is a rounded product. */
+static slopes of_exp2(wide x) {
+  wide s = M_LN2l * cexpl(M_LN2l * x);
+  return magnified(s, M_LN2l * s, cimagl(x) == 0 ? 0 : cabsl(x) / 8);
 }
 
 static slopes of_erf(wide x) {

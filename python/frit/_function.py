@@ -1,0 +1,129 @@
+"""Compiling a program, and calling it on arrays."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from frit import _native
+from frit._error import Error
+
+Stage = Literal["built", "optimized", "fused", "llvm", "asm"]
+_Shapes = tuple[tuple[str, bytes], ...]
+
+_MOST_BYTES = 2**32 - 1  # of a program, as in the `frit` command
+# After any comments, frit's text starts with its version or with a function.
+_FRIT_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#[^\n]*\n)*+(?:frit|func)\s")
+
+
+class Function:
+    """A compiled program, from `frit.compile`. Threads may share it."""
+
+    __module__ = "frit"
+
+    def __init__(self, computation: "_native.Computation", options: "_native.Options") -> None:
+        self._computation = computation
+        self._options = options
+        self._executable = _native.compile(computation, options)
+
+    def __call__(self, *args: Any, out: Any = None) -> Any:
+        """Runs the program without the GIL. Gives its only result, or else a tuple of them.
+
+        An argument is a NumPy array, any array in the CPU's memory that has `__dlpack__`, or a
+        number. Arrays must have the parameter's very type, and give the run-time dimensions their
+        sizes. Those that are dense are not copied.
+
+        The results are new NumPy arrays, unless `out` gives an array for each of them.
+        """
+        return _native.run(self._executable, args, out)
+
+    def dump(self, stage: Stage = "fused") -> str:
+        """The program at a stage of compiling, as `frit dump --stage` prints it."""
+        return _native.dump(self._computation, self._options, stage)
+
+
+class _FunctionPerShape(Function):
+    """StableHLO that needs to know its symbolic sizes, and so is compiled for each that it gets."""
+
+    def __init__(self, text: bytes, file_name: bytes, options: "_native.Options") -> None:
+        self._text = text
+        self._file_name = file_name
+        self._options = options
+        self._functions: dict[_Shapes, Function] = {}
+
+    def __call__(self, *args: Any, out: Any = None) -> Any:
+        shapes = tuple(map(_shape_of, args))
+        if shapes not in self._functions:
+            computation = _native.read_specialized(self._text, self._file_name, shapes)
+            self._functions[shapes] = Function(computation, self._options)
+        return self._functions[shapes](*args, out=out)
+
+    def dump(self, stage: Stage = "fused") -> str:
+        if not self._functions:
+            raise Error("this program is compiled for the shapes of each call, so call it first")
+        return next(reversed(self._functions.values())).dump(stage)
+
+
+def _shape_of(argument: Any) -> tuple[str, bytes]:
+    array = np.asarray(argument) if hasattr(argument, "__array__") else np.from_dlpack(argument)
+    dtype = array.dtype
+    name = f"{dtype.kind}{8 * dtype.itemsize}" if dtype.kind in "iufc" else dtype.name
+    return name.replace("bfloat", "bf"), np.array(array.shape, np.int64).tobytes()
+
+
+def _read_file(path: Path) -> bytes:
+    if path.suffix.lower() not in (".frit", ".mlir", ".mlirbc"):
+        raise Error(f"{path}: a program's name must end in .frit or .mlir; for text, pass text=")
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise Error(f"{path} is longer than the limit of {_MOST_BYTES} bytes", "limit")
+        return path.read_bytes()
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror}", "system") from error
+
+
+def compile(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    text: str | bytes | None = None,
+    threads: int = 0,
+    fuse: bool = True,
+    fast_math: bool = False,
+    cache: str | os.PathLike[str] | None = None,
+    device: str = "cpu",
+) -> Function:
+    """Compiles a `.frit` or StableHLO program.
+
+    Args:
+        path: a file whose name ends in `.frit` or `.mlir`.
+        text: the program itself, in place of `path`.
+        threads: the most that one call uses. 0 is one for each CPU.
+        fuse: if false, each op is a kernel of its own.
+        fast_math: lets elementwise multiplies and adds be contracted, which changes rounding.
+        cache: a folder that keeps machine code between processes. Only trusted users may write it.
+        device: where the program runs.
+
+    Raises:
+        frit.Error: the program cannot be read or compiled.
+    """
+    if path is not None and text is None:
+        source, file_name = _read_file(Path(path)), os.fsencode(path)
+        is_stablehlo = Path(path).suffix.lower() != ".frit"
+    elif path is None and text is not None:
+        source, file_name = text.encode() if isinstance(text, str) else text, b"<text>"
+        is_stablehlo = not _FRIT_TEXT.match(source)
+    else:
+        raise Error("frit.compile takes either a path or text=")
+    if device != "cpu":
+        raise Error(f"the device must be cpu, got {device}", "unsupported")
+    folder = None if cache is None else os.fsencode(cache)
+    options = _native.options(threads=threads, fuse=fuse, fast_math=fast_math, cache=folder)
+    try:
+        computation = _native.read(source, file_name, is_stablehlo)
+    except Error as error:
+        if is_stablehlo and error.code == "unsupported" and b"?x" in source:
+            return _FunctionPerShape(source, file_name, options)
+        raise
+    return Function(computation, options)

@@ -1,0 +1,42 @@
+"""The C API, as far as the package needs it. Paths and program text are bytes."""
+
+from collections.abc import Callable
+from typing import Any, NewType
+
+Computation = NewType("Computation", object)
+Options = NewType("Options", object)
+Executable = NewType("Executable", object)
+Program = NewType("Program", object)
+
+version: str
+
+def read(text: bytes, file_name: bytes, is_stablehlo: bool, /) -> Computation: ...
+def read_specialized(
+    text: bytes, file_name: bytes, shapes: tuple[tuple[str, bytes], ...], /
+) -> Computation:
+    """A shape is the name of a type, and its extents as 64-bit integers."""
+
+def options(
+    *,
+    threads: int = 0,
+    fuse: bool = True,
+    fast_math: bool = False,
+    cpu: str | None = None,
+    cache: bytes | None = None,
+    interruptible: bool = True,
+) -> Options: ...
+def compile(computation: Computation, options: Options, /) -> Executable: ...
+def compile_ahead(computation: Computation, options: Options, path: bytes, /) -> None: ...
+def dump(computation: Computation, options: Options, stage: str, /) -> str: ...
+def run(executable: Executable, args: tuple[Any, ...], out: Any, /) -> Any: ...
+def program(
+    text: bytes,
+    cache: bytes | None,
+    callbacks: tuple[Callable[..., Any], ...],
+    defers_callbacks: bool,
+    /,
+) -> Program:
+    """Compiles StableHLO for XLA to run. The caller keeps `callbacks` alive."""
+
+def xla_handler(find_program: Callable[[str, bytes], Program], /) -> tuple[object, object, object]:
+    """Capsules of the handler, and of the id and the description of its state's type."""
