@@ -62,6 +62,7 @@ python.install_sources(
   'frit/_error.py',
   'frit/_files.py',
   'frit/_function.py',
+  'frit/_interrupt.py',
   'frit/_native.pyi',
   'frit/jax/__init__.py',
   'frit/jax/_backend.py',

@@ -11,4 +11,12 @@ def c_flags() -> list[str]:
 
     They go after the program's own files, and link it with the runtime inside this package.
     """
-    return [f"-I{INCLUDE}", f"-L{LIB}", "-Xlinker", f"-rpath={LIB}", "-lfrit-runtime", "-lfrit-sleef", "-lm"]
+    return [
+        f"-I{INCLUDE}",
+        f"-L{LIB}",
+        "-Xlinker",
+        f"-rpath={LIB}",
+        "-lfrit-runtime",
+        "-lfrit-sleef",
+        "-lm",
+    ]

@@ -22,10 +22,10 @@ static PyArray_Descr *bf16_dtype(void) {
 /* A new reference. */
 static PyArray_Descr *dtype_of(frit_type type) {
   static const int numbers[] = {
-      [FRIT_BOOL] = NPY_BOOL,   [FRIT_I8] = NPY_INT8,       [FRIT_I16] = NPY_INT16,
-      [FRIT_I32] = NPY_INT32,   [FRIT_I64] = NPY_INT64,     [FRIT_U8] = NPY_UINT8,
-      [FRIT_U16] = NPY_UINT16,  [FRIT_U32] = NPY_UINT32,    [FRIT_U64] = NPY_UINT64,
-      [FRIT_F16] = NPY_FLOAT16, [FRIT_F32] = NPY_FLOAT32,   [FRIT_F64] = NPY_FLOAT64,
+      [FRIT_BOOL] = NPY_BOOL,     [FRIT_I8] = NPY_INT8,        [FRIT_I16] = NPY_INT16,
+      [FRIT_I32] = NPY_INT32,     [FRIT_I64] = NPY_INT64,      [FRIT_U8] = NPY_UINT8,
+      [FRIT_U16] = NPY_UINT16,    [FRIT_U32] = NPY_UINT32,     [FRIT_U64] = NPY_UINT64,
+      [FRIT_F16] = NPY_FLOAT16,   [FRIT_F32] = NPY_FLOAT32,    [FRIT_F64] = NPY_FLOAT64,
       [FRIT_C64] = NPY_COMPLEX64, [FRIT_C128] = NPY_COMPLEX128};
   return type == FRIT_BF16 ? bf16_dtype() : PyArray_DescrFromType(numbers[type]);
 }

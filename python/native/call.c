@@ -101,8 +101,12 @@ static PyObject *run(PyObject *module, PyObject *const *given, Py_ssize_t given_
   if (!executable) return NULL;
   DLTensor tensors[ARRAYS_ON_STACK];
   held_array held[ARRAYS_ON_STACK];
-  call c = {executable, frit_executable_parameter_count(executable),
-            frit_executable_result_count(executable), tensors, held, 0};
+  call c = {executable,
+            frit_executable_parameter_count(executable),
+            frit_executable_result_count(executable),
+            tensors,
+            held,
+            0};
   size_t count = c.arg_count + c.result_count;
   if (count > ARRAYS_ON_STACK) {
     c.tensors = PyMem_Malloc(count * sizeof *tensors);

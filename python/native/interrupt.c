@@ -9,24 +9,24 @@
 volatile int native_interrupt_flag;
 
 static atomic_int runs_under_way;
+static _Atomic unsigned long main_thread;
 static void (*volatile python_handler)(int);
 
 static void on_interrupt(int number) {
-  if (atomic_load(&runs_under_way)) native_interrupt_flag = 1;
   python_handler(number);
+  if (atomic_load(&runs_under_way)) native_interrupt_flag = 1;
 }
 
-/* A script with a handler of its own may mean to go on, and then needs its results. */
-static bool interrupt_raises(void) {
-  PyObject *module = PyImport_ImportModule("signal");
-  PyObject *usual = module ? PyObject_GetAttrString(module, "default_int_handler") : NULL;
-  PyObject *current = usual ? PyObject_CallMethod(module, "getsignal", "i", SIGINT) : NULL;
-  bool raises = current && current == usual;
-  Py_XDECREF(current);
-  Py_XDECREF(usual);
-  Py_XDECREF(module);
+/* Python's main thread, or 0 if Ctrl-C raises no KeyboardInterrupt there. */
+static unsigned long thread_to_interrupt(void) {
+  PyObject *module = PyImport_ImportModule("frit._interrupt");
+  PyObject *answer = module ? PyObject_CallMethod(module, "thread_to_interrupt", NULL) : NULL;
+  unsigned long thread = answer ? PyLong_AsUnsignedLong(answer) : 0;
+  if (!answer && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
   PyErr_Clear();
-  return raises;
+  Py_XDECREF(answer);
+  Py_XDECREF(module);
+  return thread;
 }
 
 static bool can_go_before(struct sigaction *action) {
@@ -42,7 +42,8 @@ static void install_handler(void) {
   /* One of XLA's own threads must not wait for the GIL: Python may be shutting down. */
   if (!can_go_before(&action) || !PyGILState_GetThisThreadState()) return;
   PyGILState_STATE gil = PyGILState_Ensure();
-  if (interrupt_raises() && can_go_before(&action)) {
+  main_thread = thread_to_interrupt();
+  if (main_thread && can_go_before(&action)) {
     python_handler = action.sa_handler;
     action.sa_handler = on_interrupt;
     sigaction(SIGINT, &action, NULL);
@@ -66,3 +67,9 @@ void native_begin_run(void) {
 }
 
 void native_end_run(void) { atomic_fetch_sub(&runs_under_way, 1); }
+
+bool native_interrupt_on_return(void) {
+  if (PyThread_get_thread_ident() != main_thread) return false;
+  PyErr_SetInterrupt();
+  return true;
+}

@@ -69,6 +69,9 @@ extern volatile int native_interrupt_flag;
 void native_begin_run(void);
 void native_end_run(void);
 
+/* In Python's main thread, makes the call in progress raise KeyboardInterrupt as it returns. */
+bool native_interrupt_on_return(void);
+
 /* callback.c */
 
 /* The handler of JAX's callbacks. `context` is an array of callables that ends in NULL. */
@@ -82,7 +85,7 @@ typedef struct native_program native_program;
 
 native_program *native_program_retain(native_program *program);
 void native_program_release(void *program);
-bool native_program_takes(const native_program *program, size_t arg_count, size_t result_count);
+const frit_executable *native_program_interface(const native_program *program);
 bool native_program_run(native_program *program, const void *const *args, void *const *results,
                         frit_error **error);
 

@@ -19,7 +19,7 @@ struct native_program {
   frit_computation *computation;
   frit_options *options;
   frit_executable *second;
-  pthread_mutex_t lock;         /* of `second` */
+  pthread_mutex_t lock;        /* of `second` */
   atomic_bool needs_callbacks; /* a run reached one and still succeeded, so others will too */
 
   PyObject *callbacks[]; /* ends in NULL. They are borrowed from XLA's executable. */
@@ -41,15 +41,15 @@ void native_program_release(void *pointer) {
   free(program);
 }
 
-bool native_program_takes(const native_program *program, size_t arg_count, size_t result_count) {
-  return arg_count == frit_executable_parameter_count(program->first) &&
-         result_count == frit_executable_result_count(program->first);
+const frit_executable *native_program_interface(const native_program *program) {
+  return program->first;
 }
 
 static bool run_with_callbacks(native_program *program, const void *const *args,
                                void *const *results, frit_error **error) {
   pthread_mutex_lock(&program->lock);
-  if (!program->second) program->second = frit_compile(program->computation, program->options, error);
+  if (!program->second)
+    program->second = frit_compile(program->computation, program->options, error);
   const frit_executable *executable = program->second;
   pthread_mutex_unlock(&program->lock);
   if (!frit_run(executable, args, results, error)) return false;

@@ -62,6 +62,24 @@ static XLA_FFI_Error *instantiate(const XLA_FFI_CallFrame *frame) {
   return error;
 }
 
+/* So that nothing which an interrupted run left behind looks like an answer. */
+static void fill_with_nan(const frit_executable *executable, void *const *results) {
+  for (size_t i = 0; i < frit_executable_result_count(executable); i++) {
+    frit_shape shape = frit_executable_result_shape(executable, i);
+    size_t bytes = frit_type_size(shape.type);
+    for (size_t axis = 0; axis < shape.dims.count; axis++) bytes *= (size_t)shape.dims.items[axis];
+    if (bytes) memset(results[i], shape.type == FRIT_BOOL ? 0 : 0xFF, bytes);
+  }
+}
+
+static XLA_FFI_Error_Code code_of(const frit_error *error) {
+  switch (frit_error_code(error)) {
+  case FRIT_ERROR_INTERRUPTED: return XLA_FFI_Error_Code_CANCELLED;
+  case FRIT_ERROR_MEMORY: return XLA_FFI_Error_Code_RESOURCE_EXHAUSTED;
+  default: return XLA_FFI_Error_Code_INTERNAL;
+  }
+}
+
 /* XLA flushes subnormal numbers to zero around its calls, and frit follows its caller's mode. */
 static XLA_FFI_Error *run(const XLA_FFI_CallFrame *frame, native_program *program, void **arrays) {
   int64_t arg_count = frame->args.size;
@@ -78,13 +96,12 @@ static XLA_FFI_Error *run(const XLA_FFI_CallFrame *frame, native_program *progra
   bool done = native_program_run(program, (const void *const *)arrays, arrays + arg_count, &error);
   native_end_run();
   fesetmode(&mode);
-  if (done) return NULL;
-  frit_code code = frit_error_code(error);
-  XLA_FFI_Error *failure = fail(frame,
-                                code == FRIT_ERROR_INTERRUPTED ? XLA_FFI_Error_Code_CANCELLED
-                                : code == FRIT_ERROR_MEMORY ? XLA_FFI_Error_Code_RESOURCE_EXHAUSTED
-                                                            : XLA_FFI_Error_Code_INTERNAL,
-                                frit_error_message(error));
+  /* An error from XLA would be raised in place of the KeyboardInterrupt. */
+  if (frit_error_code(error) == FRIT_ERROR_INTERRUPTED && native_interrupt_on_return()) {
+    fill_with_nan(native_program_interface(program), arrays + arg_count);
+    done = true;
+  }
+  XLA_FFI_Error *failure = done ? NULL : fail(frame, code_of(error), frit_error_message(error));
   frit_error_free(error);
   return failure;
 }
@@ -96,7 +113,9 @@ static XLA_FFI_Error *execute(const XLA_FFI_CallFrame *frame) {
                                   .type_id = &program_type};
   XLA_FFI_Error *error = frame->api->XLA_FFI_State_Get(&state);
   if (error) return error;
-  if (!native_program_takes(state.state, (size_t)frame->args.size, (size_t)frame->rets.size))
+  const frit_executable *interface = native_program_interface(state.state);
+  if ((size_t)frame->args.size != frit_executable_parameter_count(interface) ||
+      (size_t)frame->rets.size != frit_executable_result_count(interface))
     return fail(frame, XLA_FFI_Error_Code_INVALID_ARGUMENT, "frit's program takes other arrays");
   size_t count = (size_t)(frame->args.size + frame->rets.size);
   void *few[ARRAYS_ON_STACK];

@@ -27,7 +27,9 @@ static bool malloc_is_replaced(void) {
 /* RTLD_DEEPBIND keeps the calls that OpenBLAS makes of itself from going to another BLAS or LAPACK.
  * It would also hide a replaced malloc, so that blocks were freed by the wrong allocator. */
 static bool should_bind_deeply(void) {
-  return (dlsym(RTLD_DEFAULT, RT_OPENBLAS_PREFIX "dgemm_") || dlsym(RTLD_DEFAULT, RT_OPENBLAS_PREFIX "dgeqrf_")) && !malloc_is_replaced();
+  return (dlsym(RTLD_DEFAULT, RT_OPENBLAS_PREFIX "dgemm_") ||
+          dlsym(RTLD_DEFAULT, RT_OPENBLAS_PREFIX "dgeqrf_")) &&
+         !malloc_is_replaced();
 }
 
 /* RTLD_NOW keeps those calls from a BLAS that is loaded later. */
@@ -85,8 +87,10 @@ static int most_callers(const char *configuration) {
 }
 
 static void find_thread_controls(void *library, bool deep) {
-  __typeof__(RT_OPENBLAS_NAME(openblas_get_config)) *configuration = find(library, "openblas_get_config");
-  __typeof__(RT_OPENBLAS_NAME(openblas_get_parallel)) *threading = find(library, "openblas_get_parallel");
+  __typeof__(RT_OPENBLAS_NAME(openblas_get_config)) *configuration =
+      find(library, "openblas_get_config");
+  __typeof__(RT_OPENBLAS_NAME(openblas_get_parallel)) *threading =
+      find(library, "openblas_get_parallel");
   rt_openblas.get_threads = find(library, "openblas_get_num_threads");
   rt_openblas.set_threads = find(library, "openblas_set_num_threads");
   if (configuration) rt_openblas.most_callers = most_callers(configuration());
@@ -94,7 +98,8 @@ static void find_thread_controls(void *library, bool deep) {
     rt_openblas.get_openmp_threads = find_openmp(library, deep, "omp_get_max_threads");
     rt_openblas.set_openmp_threads = find_openmp(library, deep, "omp_set_num_threads");
   }
-  if (!deep && !*RT_OPENBLAS_PREFIX) rt_openblas.swap_mkl_threads = dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local");
+  if (!deep && !*RT_OPENBLAS_PREFIX)
+    rt_openblas.swap_mkl_threads = dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local");
 }
 
 /* Loading starts OpenBLAS's threads, so it cannot wait for a run, which may promise to start none.

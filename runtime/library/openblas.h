@@ -83,9 +83,9 @@ typedef void rt_complex_geqp3_fn(const int *m, const int *n, void *a, const int 
 
 typedef struct rt_openblas_routines {
 #define X(name)                                                                                    \
-  __typeof__(RT_OPENBLAS_NAME(cblas_s##name)) *s##name;                                                              \
-  __typeof__(RT_OPENBLAS_NAME(cblas_d##name)) *d##name;                                                              \
-  __typeof__(RT_OPENBLAS_NAME(cblas_c##name)) *c##name;                                                              \
+  __typeof__(RT_OPENBLAS_NAME(cblas_s##name)) *s##name;                                            \
+  __typeof__(RT_OPENBLAS_NAME(cblas_d##name)) *d##name;                                            \
+  __typeof__(RT_OPENBLAS_NAME(cblas_c##name)) *c##name;                                            \
   __typeof__(RT_OPENBLAS_NAME(cblas_z##name)) *z##name;
   RT_CBLAS_ROUTINES(X)
 #undef X

@@ -22,7 +22,8 @@ static const frit_computation *every_op(frit_op x, frit_op y) {
   size_t count = 0;
   for (const ir_op *op = ir_ops; op < ir_ops + OP_COUNT; op++)
     if (ir_is_elementwise(op) && !op->attrs && ir_type_in(x->shape.type, op->types))
-      results[count++] = builder_apply(op, (frit_ops){(frit_op[]){x, y, x}, (size_t)op->arity}, NULL);
+      results[count++] =
+          builder_apply(op, (frit_ops){(frit_op[]){x, y, x}, (size_t)op->arity}, NULL);
   return test_build(b, (frit_ops){results, count});
 }
 

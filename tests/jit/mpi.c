@@ -117,6 +117,14 @@ START_TEST(reduce_scatter) {
 }
 END_TEST
 
+START_TEST(all_to_all_and_broadcast) {
+  test_array a = SQUARE(1, 2, 3, 4), b = SQUARE(5, 6, 7, 8);
+  expect(frit_all_to_all(own(a, b), 0, 0, 2), SQUARE(1, 2, 5, 6), SQUARE(3, 4, 7, 8));
+  expect(frit_all_to_all(own(a, b), 1, 1, 2), SQUARE(1, 5, 3, 7), SQUARE(2, 6, 4, 8));
+  expect(frit_collective_broadcast(own(a, b), 1), b, b);
+}
+END_TEST
+
 START_TEST(collective_permute) {
   test_array a = SQUARE(1, 2, 3, 4), b = SQUARE(5, 6, 7, 8);
   expect(frit_collective_permute(own(a, b), FRIT_DIMS(0, 1), FRIT_DIMS(1, 0)), b, a);
@@ -265,6 +273,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, all_gather);
   tcase_add_test(tests, the_limit_on_elements_is_for_one_part);
   tcase_add_test(tests, reduce_scatter);
+  tcase_add_test(tests, all_to_all_and_broadcast);
   tcase_add_test(tests, collective_permute);
   tcase_add_test(tests, a_shard_map_gives_every_rank_the_whole_results);
   tcase_add_loop_test(tests, stablehlo_op, 0, sizeof ops / sizeof *ops);

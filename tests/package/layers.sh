@@ -27,5 +27,6 @@ check "LLVM stays in the back end" only llvm 'lower|jit'
 check "BLAS and LAPACK stay in the runtime" only 'cblas|lapack' 'runtime|tools/bench'
 check "MPI is optional" only '(frit/)?mpi\.h' 'include/frit/mpi\.h|runtime/mpi/'
 check "DLPack is optional" only '(frit|dlpack)/dlpack\.h' 'include/frit/dlpack\.h|runtime/'
+check "the Python package uses the public API" forbid '(runtime|ir|builder|lower|jit|tests)/' python
 check "examples use the public API" forbid '(runtime|ir|builder|lower|jit|tests)/' examples
 finish

@@ -1,8 +1,8 @@
 """Reading the MLIR modules that JAX compiles, and writing the one that XLA gets in their place."""
 
+import math
 from typing import Any
 
-import numpy as np
 from jaxlib.mlir import ir
 
 TARGET = "frit_program"  # the name of frit's handler in XLA
@@ -22,7 +22,7 @@ def text_of(module: Any, *, locations: bool = False) -> bytes:
 def device_count(module: Any) -> int:
     attributes = module.operation.attributes
     names = [name for name in ("mhlo.num_partitions", "mhlo.num_replicas") if name in attributes]
-    return int(np.prod([ir.IntegerAttr(attributes[name]).value for name in names]))
+    return math.prod(ir.IntegerAttr(attributes[name]).value for name in names)
 
 
 def _main_of(module: Any) -> Any:
@@ -31,8 +31,9 @@ def _main_of(module: Any) -> Any:
 
 def _row_major(types: list[Any]) -> Any:
     ranks = (t.rank if isinstance(t, ir.RankedTensorType) else 0 for t in types)
-    orders = (np.arange(rank - 1, -1, -1, dtype=np.int64) for rank in ranks)
-    return ir.ArrayAttr.get([ir.DenseIntElementsAttr.get(o, type=ir.IndexType.get()) for o in orders])
+    orders = (list(reversed(range(rank))) for rank in ranks)
+    layouts = (f"dense<{order or ''}> : tensor<{len(order)}xindex>" for order in orders)
+    return ir.Attribute.parse(f"[{', '.join(layouts)}]")
 
 
 def _donations(main: Any, result_count: int) -> Any:
