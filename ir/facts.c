@@ -28,6 +28,27 @@ bool ir_splat_number(const ir_value *value, double *number) {
   return true;
 }
 
+bool ir_only_reshapes(const ir_value *x) {
+  if (ir_code(x) != OP_BROADCAST_IN_DIM) return ir_code(x) == OP_RESHAPE;
+  const ir_value *operand = ir_operand(x->node, 0);
+  frit_dims axes = x->node->attrs->axes;
+  int longer = 0; /* than 1, in the result and not in the operand */
+  for (int d = 0; d < ir_rank(x); d++) longer += !ir_extent_is(ir_extent_of(x, d), 1);
+  for (size_t i = 0; i < axes.count; i++) {
+    if (i && axes.items[i] < axes.items[i - 1]) return false;
+    longer -= !ir_extent_is(operand->shape.dims.items[i], 1);
+  }
+  return !longer;
+}
+
+bool ir_is_sparse_update(const ir_node *node) {
+  enum { ELEMENTS_FOR_EACH_WRITTEN = 8 };
+  return node->op->class == IR_CLASS_UPDATE &&
+         ir_nominal_size(node->results) >=
+             ELEMENTS_FOR_EACH_WRITTEN *
+                 ir_nominal_size(ir_operand(node, ir_updates_operand(node)));
+}
+
 ir_opcode ir_reducer_op(const ir_function *reducer, size_t i) {
   const ir_node *node = reducer->results.items[i]->node;
   size_t count = node->operands.count;

@@ -10,6 +10,12 @@ static inline bool ir_is_empty(const ir_value *value) {
   return ir_extents_empty(value->shape.dims);
 }
 
+/* Its elements, with a run-time dimension taken to be large. For choices that only affect speed. */
+enum { IR_NOMINAL_EXTENT = 4096 };
+static inline double ir_nominal_size(const ir_value *value) {
+  return ir_element_guess(value->shape.dims, IR_NOMINAL_EXTENT);
+}
+
 size_t ir_parameter_position(const ir_value *parameter);
 
 /* The one element of a constant that holds it everywhere, or NULL. */
@@ -17,6 +23,20 @@ const void *ir_splat_element(const ir_value *value);
 
 /* The same as a number, if it is real. Integers past 2^53 are rounded. */
 bool ir_splat_number(const ir_value *value, double *number);
+
+/* Whether a value holds its operand's elements in the same order. */
+bool ir_only_reshapes(const ir_value *x);
+
+/* The operand of a dynamic_update_slice or scatter that holds the new elements. */
+static inline size_t ir_updates_operand(const ir_node *node) {
+  return node->op->code == OP_SCATTER ? node->operands.count - 1 : 1;
+}
+
+/* Whether it is one of those two, and writes a small share of its array. */
+bool ir_is_sparse_update(const ir_node *node);
+
+/* Whether no element can be -0. `parameters` tells that of its function's, and may be NULL. */
+bool ir_lacks_negative_zero(const ir_value *value, const bool *parameters);
 
 /* What a reducer does to accumulator `i`, if that is one op on it and element `i`: that op's code.
  * OP_SELECT means that it picks one of the two, by any test. Otherwise OP_COUNT. */

@@ -10,6 +10,7 @@ sources += files(
   'op.c',
   'program.c',
   'shape.c',
+  'zeros.c',
 )
 subdir('infer')
 subdir('print')

@@ -19,7 +19,7 @@ static bool check_name(const char *name, frit_error **error) {
 }
 
 static LLVMValueRef add_constant(const jit_job *job, const char *name, LLVMValueRef value) {
-  LLVMValueRef global = LLVMAddGlobal(job->module, LLVMTypeOf(value), name);
+  LLVMValueRef global = LLVMAddGlobal(job->units->module, LLVMTypeOf(value), name);
   LLVMSetInitializer(global, value);
   LLVMSetGlobalConstant(global, true);
   return global;
@@ -32,16 +32,16 @@ static LLVMValueRef hidden(LLVMValueRef global) {
 
 static void define_object(const jit_job *job, const char *symbol) {
   rt_bytes signature = rt_bytes_of(&job->encoded_signature);
-  LLVMTypeRef word = LLVMInt64TypeInContext(job->context);
+  LLVMTypeRef word = LLVMInt64TypeInContext(job->units->context);
   LLVMValueRef bytes =
-      LLVMConstStringInContext2(job->context, signature.data, signature.size, true);
+      LLVMConstStringInContext2(job->units->context, signature.data, signature.size, true);
   LLVMValueRef fields[] = {LLVMConstInt(word, RT_ABI_VERSION, false),
-                           hidden(LLVMGetNamedFunction(job->module, JIT_SYMBOL "_run")),
-                           hidden(LLVMGetNamedFunction(job->module, JIT_SYMBOL "_scratch")),
+                           hidden(LLVMGetNamedFunction(job->units->module, JIT_SYMBOL "_run")),
+                           hidden(LLVMGetNamedFunction(job->units->module, JIT_SYMBOL "_scratch")),
                            hidden(add_constant(job, JIT_SYMBOL "_signature", bytes)),
                            LLVMConstInt(word, signature.size, false)};
   add_constant(job, symbol,
-               LLVMConstStructInContext(job->context, fields, COUNT_OF(fields), false));
+               LLVMConstStructInContext(job->units->context, fields, COUNT_OF(fields), false));
 }
 
 /* Debuggers and profilers need these to find a kernel's caller. The JIT goes without, as they do
@@ -49,8 +49,9 @@ static void define_object(const jit_job *job, const char *symbol) {
 static void add_unwind_tables(const jit_job *job) {
   enum { AT_EVERY_INSTRUCTION = 2 }; /* uwtable(async) */
   unsigned kind = LLVMGetEnumAttributeKindForName("uwtable", strlen("uwtable"));
-  LLVMAttributeRef tables = LLVMCreateEnumAttribute(job->context, kind, AT_EVERY_INSTRUCTION);
-  for (LLVMValueRef f = LLVMGetFirstFunction(job->module); f; f = LLVMGetNextFunction(f))
+  LLVMAttributeRef tables =
+      LLVMCreateEnumAttribute(job->units->context, kind, AT_EVERY_INSTRUCTION);
+  for (LLVMValueRef f = LLVMGetFirstFunction(job->units->module); f; f = LLVMGetNextFunction(f))
     if (!LLVMIsDeclaration(f)) LLVMAddAttributeAtIndex(f, LLVMAttributeFunctionIndex, tables);
 }
 
@@ -73,7 +74,7 @@ static bool write_output(jit_job *job, const char *path) {
   if (!jit_generate(job, LLVMObjectFile)) return false;
   rt_text header = {0};
   jit_print_header(&header, &job->signature, name);
-  files[0].contents = jit_output(job);
+  files[0].contents = jit_output(job, 0);
   files[1].contents = rt_bytes_of(&header);
   bool written = header.failed ? rt_fail_memory(job->error)
                                : jit_write_files(files, COUNT_OF(files), job->error);

@@ -84,6 +84,7 @@ void jit_encode_settings(rt_text *out, const rt_code_options *code) {
   rt_put_word(out, code->fast_math);
   put_indices(out, code->column_major_parameters);
   put_indices(out, code->column_major_results);
+  put_indices(out, code->in_place);
 }
 
 static bool take_indices(rt_reader *in, rt_arena *arena, rt_indices *list) {
@@ -99,7 +100,8 @@ bool jit_decode_settings(rt_bytes settings, rt_arena *arena, rt_code_options *co
   code->unfused = rt_take_at_most(&in, true);
   code->fast_math = rt_take_at_most(&in, true);
   if (!take_indices(&in, arena, &code->column_major_parameters) ||
-      !take_indices(&in, arena, &code->column_major_results))
+      !take_indices(&in, arena, &code->column_major_results) ||
+      (in.rest.size && !take_indices(&in, arena, &code->in_place))) /* not in the first release */
     return rt_fail_memory(error);
   return !in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the saved options are damaged");
 }

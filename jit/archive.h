@@ -10,7 +10,8 @@ typedef struct jit_archive {
   rt_bytes settings; /* an encoded rt_code_options */
   rt_bytes program;  /* frit's text */
   rt_bytes producer; /* only the same producer can use the rest */
-  rt_bytes signature, object;
+  rt_bytes signature;
+  rt_bytes object; /* a block for each object file */
 } jit_archive;
 
 /* This build of frit. Two builds of one version differ in it if their sources or LLVMs do, so that

@@ -2,12 +2,18 @@
 #include "jit/code.h"
 
 frit_executable *jit_compile(jit_job *job, rt_bytes settings) {
+  job->may_split = true;
   if (!jit_lower(job, FRIT_STAGE_LLVM) || !jit_describe(job) || !jit_generate(job, LLVMObjectFile))
     return NULL;
+  rt_text objects = {0};
+  for (size_t i = 0; i < job->unit_count; i++) rt_put_block(&objects, jit_output(job, i));
   jit_archive archive = {.settings = settings,
                          .signature = rt_bytes_of(&job->encoded_signature),
-                         .object = jit_output(job)};
-  frit_executable *executable = jit_open(&archive, job->source, job->options, job->error);
+                         .object = rt_bytes_of(&objects)};
+  frit_executable *executable =
+      objects.failed ? NULL : jit_open(&archive, job->source, job->options, job->error);
+  if (objects.failed) rt_fail_memory(job->error);
+  rt_release(objects.bytes);
   for (int phase = 0; executable && phase < FRIT_PHASE_LINK; phase++)
     jit_code_of(executable)->seconds[phase] = job->seconds[phase];
   return executable;

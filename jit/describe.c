@@ -49,12 +49,17 @@ bool jit_describe(jit_job *job) {
   for (size_t i = 0; i < names.count; i++) names.items[i] = ir_dimension_name(dimensions.items[i]);
   for (size_t i = 0; i < parameters.count; i++) {
     const ir_value *parameter = source->parameters.items[i];
-    parameters.items[i] = (rt_port){parameter->node->attrs->name, ir_shape_to_api(parameter->shape),
-                                    job->column_major_parameters[i], -1};
+    parameters.items[i] =
+        (rt_port){parameter->node->attrs->name, ir_shape_to_api(parameter->shape),
+                  job->column_major_parameters[i], -1, .step = plan_last_read(job->plan, i)};
   }
-  for (size_t i = 0; i < results.count; i++)
-    results.items[i] = (rt_port){"", ir_shape_to_api(source->results.items[i]->shape),
-                                 job->column_major_results[i], plan_result_source(job->plan, i)};
+  for (size_t i = 0; i < results.count; i++) {
+    rt_port *port = &results.items[i];
+    *port = (rt_port){"", ir_shape_to_api(source->results.items[i]->shape),
+                      job->column_major_results[i], plan_result_source(job->plan, i),
+                      .step = plan_first_write(job->plan, i)};
+    port->overwrite_count = plan_overwritable(job->plan, i, port->overwrites, RT_MOST_OVERWRITTEN);
+  }
   job->signature = (rt_signature){.name = source->name,
                                   .features = job->target.features,
                                   .kernel_count = plan_kernel_count(job->plan),

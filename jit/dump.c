@@ -27,12 +27,14 @@ static char *print_stage(const jit_job *job, frit_stage stage, bool dot) {
   case FRIT_STAGE_OPTIMIZED: (dot ? ir_print_dot : ir_print)(&text, job->optimized); break;
   case FRIT_STAGE_FUSED: (dot ? plan_print_dot : plan_print)(&text, job->plan); break;
   case FRIT_STAGE_LLVM: {
-    char *module = LLVMPrintModuleToString(job->module);
+    char *module = LLVMPrintModuleToString(job->units->module);
     rt_text_append(&text, module, strlen(module));
     LLVMDisposeMessage(module);
     break;
   }
-  case FRIT_STAGE_ASM: rt_text_append(&text, jit_output(job).data, jit_output(job).size); break;
+  case FRIT_STAGE_ASM:
+    rt_text_append(&text, jit_output(job, 0).data, jit_output(job, 0).size);
+    break;
   }
   return rt_text_finish(&text, job->error);
 }

@@ -72,9 +72,16 @@ static bool look_up(jit_image *image, const char *name, LLVMOrcExecutorAddress *
   return jit_check(LLVMOrcLLJITLookup(image->linker, address, name), "linking", &image->failure);
 }
 
-bool jit_link(jit_image *image, rt_bytes object, frit_error **error) {
+static bool add_objects(jit_image *image, rt_bytes objects) {
+  rt_reader in = {.rest = objects};
+  while (in.rest.size && !in.failed)
+    if (!add_object(image, rt_take_block(&in))) return false;
+  return true;
+}
+
+bool jit_link(jit_image *image, rt_bytes objects, frit_error **error) {
   LLVMOrcExecutorAddress run = 0, scratch = 0;
-  if (!open_linker(image) || !add_object(image, object) ||
+  if (!open_linker(image) || !add_objects(image, objects) ||
       !look_up(image, JIT_SYMBOL "_run", &run) || !look_up(image, JIT_SYMBOL "_scratch", &scratch))
     return rt_fail_like(error, image->failure);
   image->run = (rt_entry_fn *)run;           // NOLINT(performance-no-int-to-ptr)

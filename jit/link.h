@@ -15,8 +15,9 @@ typedef struct jit_image {
   rt_scratch_fn *scratch;
 } jit_image;
 
-/* jit_unlink must follow, whether or not it succeeds. */
-bool jit_link(jit_image *image, rt_bytes object, frit_error **error);
+/* `objects` has a block for each object file. jit_unlink must follow, whether or not it succeeds.
+ */
+bool jit_link(jit_image *image, rt_bytes objects, frit_error **error);
 void jit_unlink(jit_image *image);
 
 #endif

@@ -20,4 +20,5 @@ sources += files(
   'save.c',
   'storage.c',
   'target.c',
+  'unit.c',
 )

@@ -32,6 +32,11 @@ void frit_options_set_column_major_result(frit_options *options, size_t index) {
   if (rt_options_writable(options)) add_index(options, &options->code.column_major_results, index);
 }
 
+void frit_options_set_in_place(frit_options *options, size_t parameter, size_t result) {
+  if (rt_options_writable(options)) add_index(options, &options->code.in_place, parameter);
+  if (rt_options_writable(options)) add_index(options, &options->code.in_place, result);
+}
+
 void frit_options_set_cache_directory(frit_options *options, const char *directory) {
   if (!rt_options_writable(options)) return;
   options->cache_directory = rt_options_string(options, directory);

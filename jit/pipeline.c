@@ -3,10 +3,10 @@
 
 #include "ir/passes.h"
 #include "runtime/clock.h"
+#include "runtime/pool.h"
+#include <sys/param.h>
 
-#include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 
 static bool *flags_for(jit_job *job, rt_indices indices, size_t count, const char *kind) {
   bool *flags = RT_NEW(&job->arena, bool, count);
@@ -20,6 +20,38 @@ static bool *flags_for(jit_job *job, rt_indices indices, size_t count, const cha
     flags[indices.items[i]] = true;
   }
   return flags;
+}
+
+static bool check_in_place(jit_job *job, size_t parameter, size_t result, const bool *is_taken) {
+  const ir_function *source = job->source;
+  if (parameter >= source->parameters.count || result >= source->results.count)
+    return rt_fail(job->error, FRIT_ERROR_ARGUMENT,
+                   "parameter %zu and result %zu are declared in place, but %s has %zu and %zu",
+                   parameter, result, source->name, source->parameters.count,
+                   source->results.count);
+  ir_shape from = source->parameters.items[parameter]->shape,
+           to = source->results.items[result]->shape;
+  if (!ir_shape_equal(from, to))
+    return rt_fail(job->error, FRIT_ERROR_SHAPE,
+                   "parameter %zu and result %zu are declared in place, but are %s and %s",
+                   parameter, result, ir_shape_text(from).text, ir_shape_text(to).text);
+  return job->in_place[result] == (int64_t)parameter ||
+         (job->in_place[result] < 0 && !is_taken[parameter]) ||
+         rt_fail(job->error, FRIT_ERROR_ARGUMENT,
+                 "parameter %zu or result %zu is declared in place twice", parameter, result);
+}
+
+static bool find_in_place(jit_job *job, rt_indices pairs) {
+  bool *is_taken = RT_NEW(&job->arena, bool, job->source->parameters.count);
+  job->in_place = RT_NEW(&job->arena, int64_t, job->source->results.count);
+  if (!is_taken || !job->in_place) return rt_fail_memory(job->error);
+  for (size_t i = 0; i < job->source->results.count; i++) job->in_place[i] = -1;
+  for (size_t i = 0; i + 1 < pairs.count; i += 2) {
+    if (!check_in_place(job, pairs.items[i], pairs.items[i + 1], is_taken)) return false;
+    is_taken[pairs.items[i]] = true;
+    job->in_place[pairs.items[i + 1]] = (int64_t)pairs.items[i];
+  }
+  return true;
 }
 
 bool jit_begin(jit_job *job, const frit_computation *computation, const frit_options *options,
@@ -37,15 +69,12 @@ bool jit_begin(jit_job *job, const frit_computation *computation, const frit_opt
   job->column_major_results =
       flags_for(job, code->column_major_results, computation->results.count, "result");
   return job->column_major_parameters && job->column_major_results &&
-         jit_find_target(code->cpu, &job->target, error);
+         find_in_place(job, code->in_place) && jit_find_target(code->cpu, &job->target, error);
 }
 
 void jit_end(jit_job *job) {
-  if (job->output) LLVMDisposeMemoryBuffer(job->output);
-  if (job->context) LLVMContextDispose(job->context); /* and with it the module */
-  if (job->machine) jit_return_machine(&job->target, job->machine);
+  for (size_t i = 0; i < job->unit_count; i++) jit_close_unit(&job->units[i], &job->target);
   if (job->plan) plan_free(job->plan);
-  LLVMDisposeMessage(job->diagnosis);
   ir_release(job->optimized);
   rt_release(job->encoded_signature.bytes);
   rt_arena_release(&job->arena);
@@ -71,6 +100,7 @@ static bool make_plan(jit_job *job) {
                            .fuse = !job->options->code.unfused,
                            .fast_math = job->options->code.fast_math,
                            .polls = job->options->interrupt != NULL,
+                           .in_place = job->in_place,
                            .dimensions = ir_dimensions(job->source)};
   jit_trial *trial = job->trial;
   if (trial && trial->adjust) trial->adjust(trial->context, &options.machine);
@@ -80,47 +110,52 @@ static bool make_plan(jit_job *job) {
   return job->plan;
 }
 
-/* Without a handler, LLVM prints its diagnostics, and exits on an error. */
-static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
-  jit_job *job = context;
-  if (!job->diagnosis && LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError)
-    job->diagnosis = LLVMGetDiagInfoDescription(diagnostic);
-}
-
-static bool open_module(jit_job *job) {
-  job->machine = jit_borrow_machine(&job->target, job->error);
-  if (!job->machine) return false;
-  job->context = LLVMContextCreate();
-  LLVMContextSetDiagnosticHandler(job->context, note_diagnostic, job);
-  LLVMContextSetDiscardValueNames(job->context, !job->readable);
-  job->module = LLVMModuleCreateWithNameInContext("frit", job->context);
-  char *triple = LLVMGetTargetMachineTriple(job->machine);
-  LLVMSetTarget(job->module, triple);
-  LLVMDisposeMessage(triple);
-  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
-  LLVMSetModuleDataLayout(job->module, layout);
-  LLVMDisposeTargetData(layout);
-  return true;
+/* A host's own threads may have too little stack for LLVM. */
+static size_t count_units(const jit_job *job) {
+  const rt_threading *threading = &job->options->threading;
+  size_t count = plan_module_count(job->plan, JIT_MOST_UNITS);
+  if (!job->may_split || threading->parallel_for || count == 1) return 1;
+  return MIN(count, (size_t)(threading->threads ? threading->threads : rt_available_cpus()));
 }
 
 static bool emit(jit_job *job) {
-  if (!open_module(job) || !emit_module(job->plan, JIT_SYMBOL, job->module, job->error))
-    return false;
-  const char *tuning = jit_tuning(&job->target);
-  for (LLVMValueRef f = LLVMGetFirstFunction(job->module); f; f = LLVMGetNextFunction(f))
-    if (!LLVMIsDeclaration(f)) LLVMAddTargetDependentFunctionAttr(f, "tune-cpu", tuning);
-  return true;
+  LLVMModuleRef modules[JIT_MOST_UNITS];
+  job->unit_count = count_units(job);
+  for (size_t i = 0; i < job->unit_count; i++) {
+    if (!jit_open_unit(&job->units[i], &job->target, job->readable, job->error)) return false;
+    modules[i] = job->units[i].module;
+  }
+  return emit_modules(job->plan, JIT_SYMBOL, modules, job->unit_count, job->error);
 }
 
-static bool run_passes(jit_job *job) {
-  char *message = NULL;
-  if (LLVMVerifyModule(job->module, LLVMReturnStatusAction, &message))
-    return jit_fail(message, "verifying the module", job->error);
-  LLVMDisposeMessage(message);
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef failure = LLVMRunPasses(job->module, EMIT_PASSES, job->machine, options);
-  LLVMDisposePassBuilderOptions(options);
-  return jit_check(failure, "optimising", job->error);
+/* Optimising or generating, for every unit. */
+typedef struct unit_step {
+  jit_job *job;
+  bool generates;
+  LLVMCodeGenFileType type;
+  atomic_size_t next;
+} unit_step;
+
+static void take_units(void *task, size_t worker) {
+  unit_step *step = task;
+  (void)worker;
+  for (size_t i = step->next++; i < step->job->unit_count; i = step->next++) {
+    if (step->generates)
+      jit_generate_unit(&step->job->units[i], step->type);
+    else
+      jit_optimize_unit(&step->job->units[i], &step->job->target);
+  }
+}
+
+static bool for_all_units(unit_step *step) {
+  jit_job *job = step->job;
+  if (job->unit_count > 1)
+    rt_pool_run(job->unit_count, take_units, step);
+  else
+    take_units(step, 0);
+  for (size_t i = 0; i < job->unit_count; i++)
+    if (job->units[i].failure) return rt_fail_like(job->error, job->units[i].failure);
+  return true;
 }
 
 bool jit_lower(jit_job *job, frit_stage stage) {
@@ -130,18 +165,16 @@ bool jit_lower(jit_job *job, frit_stage stage) {
   if (stage == FRIT_STAGE_OPTIMIZED) return true;
   if (!timed(job, FRIT_PHASE_PLAN, make_plan(job))) return false;
   if (stage == FRIT_STAGE_FUSED) return true;
-  return timed(job, FRIT_PHASE_EMIT, emit(job)) && timed(job, FRIT_PHASE_PASSES, run_passes(job));
+  return timed(job, FRIT_PHASE_EMIT, emit(job)) &&
+         timed(job, FRIT_PHASE_PASSES, for_all_units(&(unit_step){.job = job}));
 }
 
 bool jit_generate(jit_job *job, LLVMCodeGenFileType type) {
-  char *message = NULL;
-  bool failed =
-      LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->module, type, &message, &job->output);
-  if (!failed && job->diagnosis) message = LLVMCreateMessage(job->diagnosis);
   return timed(job, FRIT_PHASE_CODEGEN,
-               !message || jit_fail(message, "generating code", job->error));
+               for_all_units(&(unit_step){.job = job, .generates = true, .type = type}));
 }
 
-rt_bytes jit_output(const jit_job *job) {
-  return (rt_bytes){LLVMGetBufferStart(job->output), LLVMGetBufferSize(job->output)};
+rt_bytes jit_output(const jit_job *job, size_t unit) {
+  LLVMMemoryBufferRef output = job->units[unit].output;
+  return (rt_bytes){LLVMGetBufferStart(output), LLVMGetBufferSize(output)};
 }

@@ -3,8 +3,8 @@
 #ifndef FRIT_JIT_PIPELINE_H
 #define FRIT_JIT_PIPELINE_H
 
-#include "jit/target.h"
 #include "jit/trial.h"
+#include "jit/unit.h"
 #include "runtime/options.h"
 #include "runtime/signature.h"
 
@@ -20,17 +20,16 @@ typedef struct jit_job {
   const frit_options *options;
   jit_target target;
   bool *column_major_parameters, *column_major_results; /* a flag for each */
-  bool readable;                                        /* LLVM's values keep their names */
-  jit_trial *trial;                                     /* NULL outside tests */
+  int64_t *in_place; /* for each result, the parameter that it is declared to replace, or -1 */
+  bool may_split;    /* into several units, for threads to compile */
+  bool readable;     /* LLVM's values keep their names */
+  jit_trial *trial;  /* NULL outside tests */
   frit_error **error;
 
   ir_function *optimized;
   lower_plan *plan;
-  LLVMTargetMachineRef machine;
-  LLVMContextRef context;
-  LLVMModuleRef module;
-  LLVMMemoryBufferRef output;
-  char *diagnosis; /* the first error that LLVM announced */
+  jit_unit units[JIT_MOST_UNITS]; /* the first has the entry point */
+  size_t unit_count;
 
   rt_signature signature;
   rt_text encoded_signature;
@@ -44,12 +43,12 @@ bool jit_begin(jit_job *job, const frit_computation *computation, const frit_opt
                frit_error **error);
 void jit_end(jit_job *job);
 
-/* Makes `optimized`, then `plan`, then `module`, as far as `stage` needs. */
+/* Makes `optimized`, then `plan`, then `units`, as far as `stage` needs. */
 bool jit_lower(jit_job *job, frit_stage stage);
 
-/* Turns the module into `output`. */
+/* Gives each unit its `output`. */
 bool jit_generate(jit_job *job, LLVMCodeGenFileType type);
-rt_bytes jit_output(const jit_job *job);
+rt_bytes jit_output(const jit_job *job, size_t unit);
 
 /* storage.c: the source, on arrays as they are stored. A column-major array is the row-major array
  * with its axes reversed, and the transposes that this adds fuse like any other. */

@@ -18,8 +18,8 @@ static const struct {
 };
 
 /* A target machine builds its lowering tables on first use, which costs as much as a small
- * compile, so one is kept for each CPU. */
-static _Atomic(LLVMTargetMachineRef) spare_machines[COUNT_OF(cpus)];
+ * compile, so those of one compile are kept for each CPU. */
+static _Atomic(LLVMTargetMachineRef) spare_machines[COUNT_OF(cpus)][JIT_MOST_UNITS];
 
 static const char *host_processor;
 
@@ -107,13 +107,17 @@ LLVMTargetMachineRef jit_new_machine(const jit_target *target, frit_error **erro
 }
 
 LLVMTargetMachineRef jit_borrow_machine(const jit_target *target, frit_error **error) {
-  LLVMTargetMachineRef spare = atomic_exchange(&spare_machines[target->index], NULL);
-  return spare ? spare : jit_new_machine(target, error);
+  for (size_t i = 0; i < JIT_MOST_UNITS; i++) {
+    LLVMTargetMachineRef spare = atomic_exchange(&spare_machines[target->index][i], NULL);
+    if (spare) return spare;
+  }
+  return jit_new_machine(target, error);
 }
 
 void jit_return_machine(const jit_target *target, LLVMTargetMachineRef machine) {
-  LLVMTargetMachineRef displaced = atomic_exchange(&spare_machines[target->index], machine);
-  if (displaced) LLVMDisposeTargetMachine(displaced);
+  for (size_t i = 0; machine && i < JIT_MOST_UNITS; i++)
+    machine = atomic_exchange(&spare_machines[target->index][i], machine);
+  if (machine) LLVMDisposeTargetMachine(machine);
 }
 
 bool jit_fail(char *message, const char *doing, frit_error **error) {

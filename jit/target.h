@@ -8,6 +8,8 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
+enum { JIT_MOST_UNITS = 16 }; /* modules of one compile, each of which has a target machine */
+
 typedef struct jit_target {
   size_t index; /* in the list of CPU names */
   const char *name;

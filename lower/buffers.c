@@ -15,46 +15,26 @@ static plan_buffer *new_buffer(planner *p, const ir_value *value, plan_memory me
   return buffer;
 }
 
-static plan_value *taken_operand(const plan_value *value) {
-  size_t i = ir_result_index(value->value);
-  if (!value->stage || !value->stage->in_place[i]) return NULL;
-  return plan_value_of(value->stage->region, ir_operand(value->value->node, i));
-}
-
-/* The first value in memory of the chain of updates that ends in `value`. */
-static plan_value *chain_start(plan_value *value) {
-  while (place_of(value) == IN_MEMORY && taken_operand(value)) value = taken_operand(value);
-  return value;
-}
-
 /* Has a region compute `root` straight into `buffer`, unless it updates a parameter. */
 static void aim(const plan_region *region, const ir_value *root, plan_buffer *buffer) {
-  plan_value *start = chain_start(plan_value_of(region, root));
-  if (start->stage) start->buffer = buffer;
-}
-
-/* Whether a loop's next state can be written over its last, which nothing reads by then. */
-static bool can_overwrite(const plan_region *body, size_t i) {
-  const plan_stage *writer = chain_start(plan_value_of(body, body->roots.items[i]))->stage;
-  const plan_value *old = plan_value_of(body, body->function->parameters.items[i]);
-  for (size_t r = 0; writer && r < old->readers.count; r++)
-    if (old->readers.items[r]->kernel->position >= writer->kernel->position) return false;
-  return writer;
+  const plan_value *start = chain_start(plan_value_of(region, root));
+  if (start->stage) plan_value_of(region, start->value)->buffer = buffer;
 }
 
 static void assign_region(planner *p, plan_region *region);
 
 static void assign_bodies(planner *p, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
-  bool loops = node->op->code == OP_WHILE;
   for (size_t b = 0; b < stage->node->region_count; b++) {
     plan_region *region = stage->node->regions[b];
     for (size_t i = 0; i < region->function->parameters.count; i++)
       plan_value_of(region, region->function->parameters.items[i])->buffer =
           passed_value(stage, i)->buffer;
-    for (size_t i = 0; i < node->result_count; i++)
-      if (!loops || (region->carried && can_overwrite(region, i)))
+    for (size_t i = 0; region->control && i < node->result_count; i++) {
+      const plan_value *old = replaced_parameter(region, i);
+      if (!old || can_write_over(plan_value_of(region, region->roots.items[i]), old))
         aim(region, region->roots.items[i], stage_result(stage, i)->buffer);
+    }
     assign_region(p, region);
   }
 }
@@ -63,7 +43,7 @@ static void assign_results(planner *p, const plan_stage *stage) {
   for (size_t i = 0; i < stage_node(stage)->result_count; i++) {
     plan_value *result = stage_result(stage, i);
     bool in_memory = place_of(result) == IN_MEMORY;
-    if (stage->in_place[i] && in_memory) result->buffer = taken_operand(result)->buffer;
+    if (stage->in_place[i] && in_memory) result->buffer = replaced_operand(stage, i)->buffer;
     if (!result->buffer && (in_memory || leaves_kernel(result)))
       result->buffer = new_buffer(p, result->value, IN_SCRATCH, 0);
   }
@@ -156,7 +136,8 @@ void plan_buffers(lower_plan *plan) {
     plan_value_of(main, parameter)->buffer = new_buffer(&p, parameter, IN_ARGUMENT, i);
   }
   for (size_t i = 0; i < main->roots.count; i++)
-    aim(main, main->roots.items[i], new_buffer(&p, main->roots.items[i], IN_RESULT, i));
+    if (!is_copied_last(plan, i))
+      aim(main, main->roots.items[i], new_buffer(&p, main->roots.items[i], IN_RESULT, i));
   assign_region(&p, main);
   pack(&p);
 }

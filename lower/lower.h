@@ -21,8 +21,10 @@ typedef struct lower_options {
   lower_machine machine;
   lower_picker picker;
   bool fuse;
-  bool fast_math;        /* elementwise code may be contracted to FMA */
-  bool polls;            /* long loops look at the interrupt flag */
+  bool fast_math; /* elementwise code may be contracted to FMA */
+  bool polls;     /* long loops look at the interrupt flag */
+  /* For each result, the parameter whose buffer it will share, or -1. May be NULL. */
+  const int64_t *in_place;
   ir_extents dimensions; /* the run-time dimensions, in the order of the entry point's `dims` */
 } lower_options;
 
@@ -40,6 +42,14 @@ size_t plan_kernel_count(const lower_plan *plan);
 /* The parameter that a result merely repeats, or -1. Those two may be the same buffer. */
 int64_t plan_result_source(const lower_plan *plan, size_t result);
 
+/* A result may overlap an argument in any way if its first write comes after that one's last read.
+ */
+int64_t plan_last_read(const lower_plan *plan, size_t parameter);
+int64_t plan_first_write(const lower_plan *plan, size_t result);
+
+/* Lists up to `most` parameters, at least 1, whose very buffer a result may have in any case. */
+size_t plan_overwritable(const lower_plan *plan, size_t result, int64_t *parameters, size_t most);
+
 typedef struct lower_report {
   strategy_set strategies;
   /* In rough instructions on single elements: what the plan runs, all that it repeats included, and
@@ -52,10 +62,13 @@ lower_report plan_report(const lower_plan *plan);
 void plan_print(rt_text *text, const lower_plan *plan);
 void plan_print_dot(rt_text *text, const lower_plan *plan);
 
-/* Defines NAME_run and NAME_scratch, as runtime/abi.h describes them, in an empty module whose
- * target is set. The module is written for EMIT_PASSES. */
-bool emit_module(const lower_plan *plan, const char *name, LLVMModuleRef module,
-                 frit_error **error);
+/* How many modules, up to `most`, the plan has enough code for. */
+size_t plan_module_count(const lower_plan *plan, size_t most);
+
+/* Fills `count` empty modules, whose targets are set and whose contexts differ. The first gets
+ * NAME_run and NAME_scratch, as runtime/abi.h describes them. All are written for EMIT_PASSES. */
+bool emit_modules(const lower_plan *plan, const char *name, const LLVMModuleRef *modules,
+                  size_t count, frit_error **error);
 
 #define EMIT_PASSES                                                                                \
   "function(sroa,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm<no-allowspeculation>)),"        \

@@ -33,6 +33,7 @@ typedef struct machine_units {
   double gather, scatter;  /* cycles for each lane */
   double masked;           /* what a mask adds to a pass of a loop, in passes */
   int transpose;           /* instructions for each vector that is transposed */
+  int update;              /* instructions to apply one update of a scatter whose place is known */
   int factorisation;       /* instructions in the code of one that is not unrolled */
   int divide, math, mixed; /* instructions: a division, exp or its like, a complex or half op */
 } machine_units;
@@ -43,12 +44,15 @@ typedef struct machine_memory {
   int64_t read_ahead_from;            /* arrays of this size and more are prefetched, */
   int64_t transpose_from;             /* transposed in long rectangles, */
   int64_t stream_from;                /* and written past the cache */
+  int64_t own_copy_from; /* bytes from which the copy that an update starts with is a kernel */
   int64_t read_ahead, row_read_ahead; /* bytes: in one long run, and in each of many rows */
   int64_t most_lines_ahead;           /* prefetches that may be issued together */
   int64_t long_read, long_write;      /* bytes in a run that memory serves at its full rate */
-  int64_t long_row;                   /* bytes from which rows count as separate streams */
-  int64_t streams;                    /* how many of those the hardware's prefetcher follows */
-  int64_t band_rows;                  /* long rows that a reduction reads side by side */
+  double expansion;  /* over its sources, from which a large array may be computed twice */
+  double scarcity;   /* what the traffic of such an array counts for, as it also takes memory */
+  int64_t long_row;  /* bytes from which rows count as separate streams */
+  int64_t streams;   /* how many of those the hardware's prefetcher follows */
+  int64_t band_rows; /* long rows that a reduction reads side by side */
   int64_t crowding, crowded_rows; /* tiles of this many rows, this many bytes apart, are padded */
 } machine_memory;
 
@@ -69,6 +73,7 @@ typedef struct machine_threads {
   int64_t part;           /* elements in one part of a reduction that is cut for threads */
   int64_t few_results;    /* a reduction with fewer results than this is cut */
   int64_t fewest_parts;   /* if it has this many */
+  double private_updates; /* that repay each element of a part's own copy of a scatter's array */
   double polled_work;     /* from which a counted loop looks at the interrupt flag */
   int64_t fewest_points;  /* of a loop's parallel axis */
   double most_repetition; /* of a loop's work, by points that lack one of its axes */
@@ -76,17 +81,22 @@ typedef struct machine_threads {
 
 /* Sizes of code are in instructions. */
 typedef struct machine_code {
-  double fixed, weight;        /* how the estimate weighs code against time: see estimate.h */
-  double call;                 /* cycles to enter a kernel */
-  int kernel, loop, stage;     /* the most in a kernel and in a loop's bodies; a stage's own */
-  int stage_nodes;             /* that one stage inlines */
-  int cheap;                   /* work that is better repeated than stored and loaded */
-  int inlined_terms;           /* of reductions that are computed where they are used */
-  int64_t stored_update;       /* elements from which a stencil's new values are stored once */
-  int shared_loop;             /* the most in stages that share a loop, */
-  int64_t shared_elements;     /* and the fewest elements for which they do */
-  int repeated_tail;           /* the most in a body that is emitted again for the last pass */
-  double hot;                  /* vector instructions that a kernel must run to repay unrolling */
+  double fixed, weight;    /* how the estimate weighs code against time: see estimate.h */
+  double call;             /* cycles to enter a kernel */
+  int kernel, loop, stage; /* the most in a kernel and in a loop's bodies; a stage's own */
+  int siblings;            /* the most in kernels that merge though neither reads the other */
+  int stage_nodes;         /* that one stage inlines */
+  int cheap;               /* work that is better repeated than stored and loaded */
+  int inlined_terms;       /* of reductions that are computed where they are used */
+  int64_t stored_update;   /* elements from which a stencil's new values are stored once */
+  int64_t copied_state;    /* elements up to which a branch copies an array that it passes on */
+  int shared_loop;         /* the most in stages that share a loop, */
+  int64_t shared_elements; /* and the fewest elements for which they do */
+  int interior;       /* the most in a body that is emitted again for the interior of its axis */
+  int hoisted_blocks; /* in the largest loop that LLVM moves invariant code out of */
+  int joined_pieces;  /* from which a join is a table */
+  int repeated_tail;  /* the most in a body that is emitted again for the last pass */
+  double hot;         /* vector instructions that a kernel must run to repay unrolling */
   int hot_unroll, cold_unroll; /* the most that one stage unrolls to, */
   int kernel_unroll;           /* and all stages together */
   int unrolled_passes;         /* of one loop, */
@@ -107,6 +117,7 @@ typedef struct machine_lanes {
   int choices;         /* elements among which selects beat a gather, */
   int scalar_choices;  /* and among which they keep a tile in registers */
   int shuffled_stride; /* up to which loads and a shuffle beat a gather; at most 4 */
+  int batch;           /* updates of a scatter that are found together */
   int single;          /* lanes up to which single loads do */
 } machine_lanes;
 
@@ -121,6 +132,7 @@ typedef struct machine_algorithms {
   int lu_panel, lu_rows;   /* columns factored together, and rows updated together; up to 4 */
   int64_t sort_network;    /* the longest line that is sorted by swapping neighbours */
   int64_t sort_prefix;     /* the longest start of a sorted line that is found by insertion */
+  int64_t radix_sort;      /* the shortest line that is sorted by the digits of its keys */
   double sparse_scatter;   /* an operand's elements for each update, from which it is sparse */
   double library_call;     /* cycles to enter BLAS or LAPACK */
   double direct, iterated; /* cycles that LAPACK spends on each element, beside arithmetic */

@@ -1,4 +1,14 @@
-sources += files('buffers.c', 'estimate.c', 'machine.c', 'plan.c', 'print.c', 'report.c')
+sources += files(
+  'buffers.c',
+  'estimate.c',
+  'machine.c',
+  'modules.c',
+  'overwrite.c',
+  'plan.c',
+  'print.c',
+  'report.c',
+)
+subdir('prepare')
 subdir('fuse')
 subdir('schedule')
 subdir('emit')

@@ -1,5 +1,6 @@
 /* Planning from start to end. */
 #include "lower/fuse/steps.h"
+#include "lower/prepare/prepare.h"
 #include "lower/schedule/schedule.h"
 
 /* Kernels compute a scalar body lane by lane, so it must be elementwise throughout. */
@@ -27,6 +28,9 @@ static bool make_plan(lower_plan *plan, frit_error **error) {
   ir_extents *dimensions = &plan->options.dimensions;
   dimensions->items =
       rt_arena_copy(&plan->arena, dimensions->items, dimensions->count, sizeof(int64_t));
+  if (plan->options.in_place)
+    plan->options.in_place = rt_arena_copy(&plan->arena, plan->options.in_place,
+                                           plan->function->results.count, sizeof(int64_t));
   plan->main = fuse_function(plan);
   for (size_t k = 0; k < plan->kernels.count; k++) {
     plan_kernel *kernel = plan->kernels.items[k];
@@ -70,17 +74,13 @@ strategy call_strategy(const plan_kernel *kernel) {
   return stage_class(kernel->stages.items[0]) == IR_CLASS_MATRIX ? BY_LAPACK : BY_BLAS;
 }
 
-static bool is_copied_parameter(const ir_value *value) {
-  return ir_code(value) == OP_WITH_LAYOUT && ir_code(ir_operand(value->node, 0)) == OP_PARAMETER;
-}
-
 int64_t plan_result_source(const lower_plan *plan, size_t result) {
   const ir_value *value = plan->function->results.items[result];
   return is_copied_parameter(value) ? (int64_t)ir_parameter_position(ir_operand(value->node, 0))
                                     : -1;
 }
 
-bool is_identity_kernel(const lower_plan *plan, const plan_kernel *kernel) {
+bool is_identity_kernel(const plan_kernel *kernel) {
   const plan_stage *stage = kernel->stages.items[0];
-  return stage->region == plan->main && is_copied_parameter(stage_node(stage)->results);
+  return stage->region->is_main && is_copied_parameter(stage_node(stage)->results);
 }

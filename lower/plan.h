@@ -38,10 +38,26 @@ static inline const lower_machine *plan_machine(const lower_plan *plan) {
 /* buffers.c: gives a buffer to each array that outlives its kernel. */
 void plan_buffers(lower_plan *plan);
 
+/* overwrite.c: the first value in memory of the chain of updates that ends in `value`. */
+const plan_value *chain_start(const plan_value *value);
+
+/* Whether the two, of one region whose kernels are scheduled, may be the same buffer. */
+bool can_write_over(const plan_value *result, const plan_value *old);
+
+/* Whether a result that is declared in place has to be made in scratch, and copied at the end. */
+bool is_copied_last(const lower_plan *plan, size_t result);
+
+static inline int64_t declared_parameter(const lower_options *options, size_t result) {
+  return options->in_place ? options->in_place[result] : -1;
+}
+
+/* modules.c: for each kernel, which of `count` modules has its code. */
+size_t *plan_modules(const lower_plan *plan, size_t count, rt_arena *arena);
+
 /* What runs a kernel that is not generated loops. */
 strategy call_strategy(const plan_kernel *kernel);
 
 /* Whether a kernel only copies an argument to a result, so that it may have nothing to do. */
-bool is_identity_kernel(const lower_plan *plan, const plan_kernel *kernel);
+bool is_identity_kernel(const plan_kernel *kernel);
 
 #endif

@@ -13,8 +13,7 @@ enum { RT_ABI_VERSION = 1, RT_SCRATCH_ALIGNMENT = 64, RT_INTERRUPTED = 2 };
 typedef struct rt_services rt_services;
 
 /* Returns 0, RT_INTERRUPTED, or what a failed service returned. `dims` holds the run-time
- * dimensions. No result overlaps anything else, except that a result that is just an argument may
- * be that argument. */
+ * dimensions. No result overlaps another, nor an argument unless the signature allows it. */
 typedef int32_t rt_entry_fn(const void *const *args, void *const *results, const int64_t *dims,
                             void *scratch, const rt_services *services);
 

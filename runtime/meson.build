@@ -25,6 +25,7 @@ runtime_sources += files(
   'library/transpose.c',
   'memory.c',
   'options.c',
+  'order.c',
   'parallel.c',
   'pool.c',
   'quota.c',

@@ -26,6 +26,7 @@ typedef struct rt_code_options {
   const char *cpu; /* NULL for native */
   bool unfused, fast_math;
   rt_indices column_major_parameters, column_major_results;
+  rt_indices in_place; /* a parameter, then its result, for each pair */
 } rt_code_options;
 
 /* A zeroed struct is the defaults. */

@@ -126,7 +126,19 @@ static bool list_written(const call *c, span *spans, size_t *count) {
   return true;
 }
 
-static bool overlaps(const span *spans, size_t count, const void *array, size_t bytes) {
+static bool may_share(const call *c, size_t arg, const span *written) {
+  const rt_signature *signature = &c->executable->signature;
+  const rt_port *result = &signature->results.items[written->result];
+  for (size_t i = 0; i < result->overwrite_count; i++)
+    if (result->overwrites[i] == (int64_t)arg && written->begin == (uintptr_t)c->args[arg])
+      return true;
+  return signature->parameters.items[arg].step < result->step;
+}
+
+/* Whether the call would overwrite an argument that it still needs. */
+static bool is_in_the_way(const call *c, const span *spans, size_t count, size_t arg,
+                          size_t bytes) {
+  const void *array = c->args[arg];
   size_t low = 0, high = count; /* closing in on the first span that ends after `array` */
   while (low < high) {
     size_t middle = (low + high) / 2;
@@ -135,7 +147,9 @@ static bool overlaps(const span *spans, size_t count, const void *array, size_t 
     else
       high = middle;
   }
-  return bytes && low < count && spans[low].begin < (uintptr_t)array + bytes;
+  for (; bytes && low < count && spans[low].begin < (uintptr_t)array + bytes; low++)
+    if (!may_share(c, arg, &spans[low])) return true;
+  return false;
 }
 
 /* Points the call at copies, in `arena`, of the arguments that it would overwrite. */
@@ -146,7 +160,7 @@ static bool separate(call *c, span *spans, rt_arena *arena) {
   const void **args = NULL;
   for (size_t i = 0; i < parameters.count; i++) {
     size_t bytes = (size_t)bytes_of(c, &parameters.items[i]);
-    if (!overlaps(spans, count, c->args[i], bytes)) continue;
+    if (!is_in_the_way(c, spans, count, i, bytes)) continue;
     if (!args)
       args = (const void **)rt_arena_copy(arena, (const void *)c->args, parameters.count,
                                           sizeof *args);

@@ -27,6 +27,15 @@ static void put_ports(rt_text *out, const rt_signature *signature, rt_ports port
   }
 }
 
+static void put_steps(rt_text *out, rt_ports ports) {
+  for (const rt_port *port = ports.items; port < ports.items + ports.count; port++) {
+    rt_put_word(out, (uint64_t)port->step);
+    rt_put_word(out, port->overwrite_count);
+    for (size_t i = 0; i < port->overwrite_count; i++)
+      rt_put_word(out, (uint64_t)port->overwrites[i]);
+  }
+}
+
 void rt_signature_encode(rt_text *out, const rt_signature *signature) {
   rt_put_string(out, signature->name);
   rt_put_word(out, signature->features);
@@ -35,6 +44,8 @@ void rt_signature_encode(rt_text *out, const rt_signature *signature) {
   put_ports(out, signature, signature->parameters);
   put_ports(out, signature, signature->results);
   put_names(out, signature->targets);
+  put_steps(out, signature->parameters);
+  put_steps(out, signature->results);
 }
 
 typedef struct decoder {
@@ -81,6 +92,15 @@ static rt_ports take_ports(decoder *d) {
   return ports;
 }
 
+static void take_steps(decoder *d, rt_ports ports) {
+  for (rt_port *port = ports.items; port < ports.items + ports.count; port++) {
+    port->step = (int64_t)rt_take_at_most(&d->in, INT64_MAX);
+    port->overwrite_count = rt_take_at_most(&d->in, RT_MOST_OVERWRITTEN);
+    for (size_t i = 0; i < port->overwrite_count; i++)
+      port->overwrites[i] = (int64_t)rt_take_word(&d->in);
+  }
+}
+
 static bool take_dimensions(decoder *d, rt_dimension_fn *dimension) {
   rt_names names = take_names(d);
   int64_t *extents = RT_NEW(d->arena, int64_t, names.count);
@@ -104,6 +124,10 @@ static bool decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena
   signature->parameters = take_ports(&d);
   signature->results = take_ports(&d);
   signature->targets = take_names(&d);
+  if (d.in.rest.size) { /* the first release ended here, and its steps are all 0 */
+    take_steps(&d, signature->parameters);
+    take_steps(&d, signature->results);
+  }
   return !d.in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the code's signature is damaged");
 }
 

@@ -1,5 +1,5 @@
 /* All that the runtime knows about compiled code. It travels with the code in encoded form, which
- * is part of the ABI: raise RT_ABI_VERSION with any change. */
+ * is part of the ABI: add only at its end, or else raise RT_ABI_VERSION. */
 #ifndef FRIT_RUNTIME_SIGNATURE_H
 #define FRIT_RUNTIME_SIGNATURE_H
 
@@ -10,12 +10,21 @@
 
 #include <frit/runtime.h>
 
+enum { RT_MOST_OVERWRITTEN = 4 };
+
 /* A parameter or a result. */
 typedef struct rt_port {
   const char *name;
   frit_shape shape;
   bool column_major;
   int64_t source; /* the parameter that a result merely repeats, or -1 */
+
+  /* The step of the code that last reads a parameter, or that first writes a result. A result may
+   * overlap a parameter whose step comes before its own. */
+  int64_t step;
+  /* Parameters whose very buffer a result may have, whatever their step. */
+  int64_t overwrites[RT_MOST_OVERWRITTEN];
+  size_t overwrite_count;
 } rt_port;
 
 typedef struct rt_ports {

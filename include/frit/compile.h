@@ -31,6 +31,11 @@ FRIT_API bool frit_cpu_is_supported(const char *cpu);
 FRIT_API void frit_options_set_column_major_parameter(frit_options *options, size_t index);
 FRIT_API void frit_options_set_column_major_result(frit_options *options, size_t index);
 
+/* Declares that calls will pass one buffer for a parameter and a result of the same shape. frit_run
+ * allows that anyway, but may have to allocate a copy of the argument. With this it never does: the
+ * result is computed in place, or where that cannot be, in scratch. Separate buffers still work. */
+FRIT_API void frit_options_set_in_place(frit_options *options, size_t parameter, size_t result);
+
 /* Keeps compiled code in `directory`, which is created if missing, and reuses it. Processes may
  * share it. It holds machine code, so only trusted users may write there. A cache that cannot be
  * read or written never fails a compile. NULL, the default, turns it off. */

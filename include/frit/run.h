@@ -12,7 +12,8 @@ FRIT_BEGIN_DECLS
 
 /* Reads one array for each parameter and writes one for each result. Arrays are dense, row-major
  * unless declared otherwise, and aligned as their element type is; an empty one may be NULL.
- * A result may overlap arguments, at the price of copying those, but not another result.
+ * A result may overlap arguments, but not another result. An argument that the code would
+ * overwrite too early is copied first; see frit_options_set_in_place.
  * Refuses an executable that has run-time dimensions. */
 FRIT_API bool frit_run(const frit_executable *executable, const void *const *args,
                        void *const *results, frit_error **error);

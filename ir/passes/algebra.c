@@ -134,5 +134,6 @@ static ir_value *before_broadcast(rewriter *r, const ir_node *node) {
 
 ir_value *simplify_elementwise(rewriter *r, const ir_node *node) {
   ir_value *simpler = identity(r, node);
+  if (!simpler) simpler = simplify_update(r, node);
   return simpler ? simpler : before_broadcast(r, node);
 }

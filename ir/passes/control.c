@@ -51,12 +51,14 @@ typedef struct new_form {
   RT_VECTOR(size_t) results;
   rewrite_values operands;
   ir_value **known;
+  bool *lack_negative_zero;
 } new_form;
 
 static new_form empty_form(rt_arena *arena, size_t parameter_count) {
   return (new_form){.parameters.items = RT_NEW(arena, size_t, 0),
                     .results.items = RT_NEW(arena, size_t, 0),
-                    .known = RT_NEW(arena, ir_value *, parameter_count)};
+                    .known = RT_NEW(arena, ir_value *, parameter_count),
+                    .lack_negative_zero = RT_NEW(arena, bool, parameter_count)};
 }
 
 static void pass_operand(rt_arena *arena, new_form *form, size_t position, ir_value *operand) {
@@ -73,7 +75,7 @@ static void pass_unchanging(rt_arena *arena, new_form *form, size_t position, ir
 
 static body_form as_body_form(const new_form *form) {
   return (body_form){form->parameters.items, form->parameters.count, form->known,
-                     form->results.items, form->results.count};
+                     form->results.items,    form->results.count,    form->lack_negative_zero};
 }
 
 static void add_node(rewriter *r, ir_opcode code, const new_form *form, const ir_attrs *attrs,
@@ -87,6 +89,18 @@ static void add_node(rewriter *r, ir_opcode code, const new_form *form, const ir
 static bool changes(const ir_function *body, size_t position) {
   return position < body->results.count && !ir_is_empty(body->results.items[position]) &&
          body->results.items[position] != body->parameters.items[position];
+}
+
+/* Which parameters of `body` hold no -0. A carried one must start so, and each step keep it so. */
+static void find_negative_zeros(rewriter *r, const ir_function *body, ir_value *const *operands,
+                                size_t carried, bool *lacks) {
+  bool *assumed = RT_NEW(r->arena, bool, body->parameters.count);
+  for (size_t i = 0; i < body->parameters.count; i++) {
+    assumed[i] = ir_rank(operands[i]) && ir_lacks_negative_zero(operands[i], r->lack_negative_zero);
+    lacks[i] =
+        assumed[i] && (i >= carried || ir_lacks_negative_zero(body->results.items[i], assumed));
+    assumed[i] = lacks[i];
+  }
 }
 
 void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const bool *wanted,
@@ -112,11 +126,12 @@ void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const 
   }
   for (size_t i = 0; i < count; i++)
     if (s.needed[i] && !changes(body, i)) pass_unchanging(r->arena, &form, i, operands[i]);
+  find_negative_zeros(r, body, operands, node->result_count, form.lack_negative_zero);
   body_form condition = as_body_form(&form);
   condition.results = NULL;
   const ir_function *rewritten[2] = {rewrite_body(r->run, node->attrs->condition, condition)};
   rewritten[1] = rewrite_body(r->run, body, as_body_form(&form));
-  if (r->run->pass->hoists) hoist_constants(r, rewritten, 2, &form.operands);
+  if (r->run->pass->hoists) hoist(r, rewritten, 2, form.results.count, &form.operands);
   add_node(r, OP_WHILE, &form, &(ir_attrs){.condition = rewritten[0], .body = rewritten[1]},
            results);
 }
@@ -163,9 +178,10 @@ void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const b
   (void)RT_PUSH(r->arena, &form.operands, operands[0]);
   for (size_t i = 0; i < count; i++)
     if (s.needed[i]) pass_unchanging(r->arena, &form, i, operands[i + 1]);
+  find_negative_zeros(r, branches.items[0], operands + 1, 0, form.lack_negative_zero);
   const ir_function **rewritten = RT_NEW(r->arena, const ir_function *, branches.count);
   for (size_t b = 0; b < branches.count; b++)
     rewritten[b] = rewrite_body(r->run, branches.items[b], as_body_form(&form));
-  if (r->run->pass->hoists) hoist_constants(r, rewritten, branches.count, &form.operands);
+  if (r->run->pass->hoists) hoist(r, rewritten, branches.count, NOTHING_FIXED, &form.operands);
   add_node(r, OP_CASE, &form, &(ir_attrs){.branches = {rewritten, branches.count}}, results);
 }

@@ -20,20 +20,6 @@ static ir_list composed(frit_dims outer, frit_dims inner) {
   return axes;
 }
 
-static size_t count_without_ones(ir_extents dims) {
-  size_t count = 0;
-  for (size_t i = 0; i < dims.count; i++) count += !ir_extent_is(dims.items[i], 1);
-  return count;
-}
-
-/* Whether a value holds its operand's elements in the same order. */
-static bool only_reshapes(const ir_value *x) {
-  if (ir_code(x) != OP_BROADCAST_IN_DIM) return ir_code(x) == OP_RESHAPE;
-  return is_ascending(x->node->attrs->axes) &&
-         count_without_ones(ir_operand(x->node, 0)->shape.dims) ==
-             count_without_ones(x->shape.dims);
-}
-
 static ir_value *broadcast(rewriter *r, const ir_node *node, ir_value *x) {
   ir_extents dims = node->attrs->dims;
   frit_dims axes = node->attrs->axes;
@@ -53,7 +39,7 @@ static ir_value *transpose(rewriter *r, const ir_node *node, ir_value *x) {
 
 static ir_value *reshape(rewriter *r, const ir_node *node, ir_value *x) {
   if (ir_extents_equal(node->attrs->dims, x->shape.dims)) return x;
-  return only_reshapes(x) ? rewrite_op(r, OP_RESHAPE, x->node->operands, node->attrs) : NULL;
+  return ir_only_reshapes(x) ? rewrite_op(r, OP_RESHAPE, x->node->operands, node->attrs) : NULL;
 }
 
 /* A slice that lies within one piece of a concatenation is a slice of that piece. */

@@ -7,4 +7,5 @@ sources += files(
   'indexing.c',
   'optimize.c',
   'rewrite.c',
+  'updates.c',
 )

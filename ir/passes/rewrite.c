@@ -215,8 +215,11 @@ static void make_fresh(rewriter *r, ir_value **results, size_t count) {
 
 static ir_value **bind_parameters(rewriter *r, const ir_function *body, body_form form) {
   ir_value **arguments = RT_NEW(r->arena, ir_value *, body->parameters.count);
+  bool *lack_negative_zero = RT_NEW(r->arena, bool, body->parameters.count);
+  r->lack_negative_zero = lack_negative_zero;
   for (size_t i = 0; i < (form.parameters ? form.parameter_count : body->parameters.count); i++) {
     size_t old = form.parameters ? form.parameters[i] : i;
+    lack_negative_zero[i] = form.lack_negative_zero && form.lack_negative_zero[old];
     const ir_value *parameter = body->parameters.items[old];
     ir_shape untagged = {.type = parameter->shape.type, .dims = parameter->shape.dims};
     ir_value **argument = &arguments[old];

@@ -15,7 +15,7 @@ typedef struct rewrite_pass {
   rewrite_rule *rule;
   /* Copy, by with_layout, each result that is a parameter, a constant or a repeat. */
   bool fresh_results;
-  bool hoists;         /* move arithmetic on constants out of loops and branches */
+  bool hoists;         /* move work out of loops and branches */
   const void *context; /* for the rule */
 } rewrite_pass;
 
@@ -28,7 +28,8 @@ struct rewriter {
   rt_arena *arena; /* running out of memory leaves the pass, as any other failure does */
   ir_function *out;
   rt_table shared;
-  const void *context; /* the pass's */
+  const void *context;            /* the pass's */
+  const bool *lack_negative_zero; /* by parameter of `out`; may be NULL */
 };
 
 /* Adds a node, applies the rule to it, and gives its results. */

@@ -13,6 +13,10 @@ ir_value *simplify_constant(rewriter *r, const ir_node *node);
 ir_value *simplify_elementwise(rewriter *r, const ir_node *node);
 ir_value *simplify_indexing(rewriter *r, const ir_node *node);
 
+/* The one rule that may regroup: a scatter that adds to zeros, and is then added to an array, adds
+ * to that array instead. */
+ir_value *simplify_update(rewriter *r, const ir_node *node);
+
 /* Sets the result of an assertion, and may replace the assertion itself. */
 void simplify_assert(rewriter *r, const ir_node *node, ir_value **results);
 /* An assertion by which `function` is sure to fail before it calls the host, or NULL. */

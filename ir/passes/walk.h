@@ -26,6 +26,8 @@ typedef struct body_form {
   /* The old results that it returns. */
   const size_t *results;
   size_t result_count;
+  /* For each old parameter, whether it is known to hold no -0. May be NULL. */
+  const bool *lack_negative_zero;
 } body_form;
 
 /* An empty function, which the run releases. */
@@ -48,9 +50,10 @@ void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const b
 
 typedef RT_VECTOR(ir_value *) rewrite_values;
 
-/* Moves arithmetic on constants out of the rewritten `functions` of one loop or branch, and adds
- * what they now take to the node's `operands`. The next round drops those that they do not read. */
-void hoist_constants(rewriter *r, const ir_function **functions, size_t count,
-                     rewrite_values *operands);
+/* Moves work out of the rewritten `functions` of one loop or branch, and adds what they now take to
+ * the node's `operands`. Those from `first_fixed` on are the same at every step of a loop. */
+#define NOTHING_FIXED SIZE_MAX
+void hoist(rewriter *r, const ir_function **functions, size_t count, size_t first_fixed,
+           rewrite_values *operands);
 
 #endif

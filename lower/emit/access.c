@@ -2,6 +2,7 @@
 #include "lower/emit/view.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum {
   MOST_RUNS = 4,        /* that one shuffle of joined vectors can pick from */
@@ -154,6 +155,12 @@ static void store_run(emitter *e, parts p, const idx *first, val value) {
   }
 }
 
+val element_addresses(emitter *e, const view *array, const idx *offset) {
+  LLVMValueRef pointers = address(e, parts_of(array, NULL), offset);
+  return (val){LLVMBuildPtrToInt(e->builder, pointers, v_llvm_type(e, FRIT_I64, offset->lanes), ""),
+               NULL, FRIT_I64};
+}
+
 void finish_streaming(emitter *e) {
   if (e->isa != LOWER_NEON) v_call_overloaded(e, "llvm.x86.sse.sfence", NULL, 0, NULL, 0);
 }
@@ -169,17 +176,36 @@ static val reversed(emitter *e, val x) {
   return rearranged(e, x, v_lanes(x), v_lanes(x) - 1, -1, 1);
 }
 
-/* Loads all that lies between the lanes, without reading past the last. */
-static val load_shuffled(emitter *e, parts p, const idx *first, int stride, int lanes) {
+/* If the lanes lie close together in a known pattern, loads all that is between them, without
+ * reading past either end, and picks them out. */
+static bool load_shuffled(emitter *e, parts p, const idx *offset, val *loaded) {
+  int lanes = offset->lanes, picks[V_MAX_LANES], width = lanes;
+  int64_t distances[V_MAX_LANES], least = INT64_MAX, most = INT64_MIN;
+  const idx *first = NULL;
+  if (p.mask || 2 * lanes > V_MAX_LANES || !ix_has_pattern(e, offset, &first, distances))
+    return false;
+  for (int i = 0; i < lanes; i++) {
+    least = MIN(least, distances[i]);
+    most = MAX(most, distances[i]);
+  }
+  int64_t room = MIN(MIN(MOST_RUNS, e->machine->lanes.shuffled_stride), lanes) * lanes;
+  if ((uint64_t)most - (uint64_t)least >= (uint64_t)room) return false;
+  int span = (int)(most - least + 1);
+  while (width > span) width /= 2;
+  int last = howmany(span, width) - 1, count = last > 1 ? 4 : 2, back = (last + 1) * width - span;
   val runs[MOST_RUNS];
-  int picks[V_MAX_LANES], last = stride - 1, count = stride > 2 ? 4 : 2;
   for (int r = 0; r < count; r++)
-    runs[r] = r > last
-                  ? runs[last]
-                  : load_run(e, p, ix_plus(e, first, r * lanes - (r == last ? last : 0)), lanes);
-  for (int i = 0; i < lanes; i++) picks[i] = i * stride + (i * stride >= last * lanes ? last : 0);
+    runs[r] =
+        r > last
+            ? runs[last]
+            : load_run(e, p, ix_plus(e, first, least + r * width - (r == last ? back : 0)), width);
+  for (int i = 0; i < lanes; i++) {
+    int place = (int)(distances[i] - least);
+    picks[i] = place + (place >= last * width ? back : 0);
+  }
   val low = v_join(e, runs, count / 2);
-  return v_shuffle(e, low, v_join(e, runs + count / 2, count / 2), picks, lanes);
+  *loaded = v_shuffle(e, low, v_join(e, runs + count / 2, count / 2), picks, lanes);
+  return true;
 }
 
 static bool in_bounds(const view *array, const idx *offset) {
@@ -212,17 +238,15 @@ static val load_parts(emitter *e, parts p, const idx *offset) {
   const idx *first = NULL;
   int64_t stride = 0;
   /* Under a mask some lane is active, so an index that all lanes share is in bounds. */
-  if (!ix_is_affine(e, offset, &first, &stride))
-    return masked_load(e, p, "llvm.masked.gather", address(e, p, offset), lanes);
-  if (stride == 0 || stride == 1) return load_run(e, p, first, lanes);
-  if (stride == -1) {
+  bool affine = ix_is_affine(e, offset, &first, &stride);
+  if (affine && (stride == 0 || stride == 1)) return load_run(e, p, first, lanes);
+  if (affine && stride == -1) {
     if (p.mask) p.mask = reversed(e, mask_of(p)).ref;
     return reversed(e, load_run(e, p, ix_plus(e, first, 1 - lanes), lanes));
   }
-  if (!p.mask && stride > 0 && stride <= MOST_RUNS && stride <= e->machine->lanes.shuffled_stride &&
-      stride <= lanes && 2 * lanes <= V_MAX_LANES)
-    return load_shuffled(e, p, first, (int)stride, lanes);
-  if (p.mask || lanes > e->machine->lanes.single)
+  val shuffled;
+  if (load_shuffled(e, p, offset, &shuffled)) return shuffled;
+  if (!affine || p.mask || lanes > e->machine->lanes.single)
     return masked_load(e, p, "llvm.masked.gather", address(e, p, offset), lanes);
   val singles[V_MAX_LANES];
   for (int i = 0; i < lanes; i++) singles[i] = load_run(e, p, ix_plus(e, first, i * stride), 1);
@@ -236,6 +260,9 @@ static void store_parts(emitter *e, parts p, const idx *offset, val value) {
   bool affine = ix_is_affine(e, offset, &first, &stride);
   if (affine && (stride == 0 || stride == 1)) {
     store_run(e, p, first, value);
+  } else if (affine && stride == -1) {
+    if (p.mask) p.mask = reversed(e, mask_of(p)).ref;
+    store_run(e, p, ix_plus(e, first, 1 - lanes), reversed(e, value));
   } else if (affine && !p.mask && lanes <= e->machine->lanes.single) {
     for (int i = 0; i < lanes; i++)
       store_run(e, p, ix_plus(e, first, i * stride), v_part(e, value, i, 1));

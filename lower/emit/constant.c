@@ -10,18 +10,22 @@ static bool holds_blob(const void *item, const void *blob) {
   return ((const placed_constant *)item)->blob == blob;
 }
 
+LLVMValueRef constant_bytes(emitter *e, const void *bytes, size_t size) {
+  LLVMValueRef contents = LLVMConstStringInContext2(e->context, bytes, size, true);
+  LLVMValueRef global = LLVMAddGlobal(e->module, LLVMTypeOf(contents), "constant");
+  LLVMSetInitializer(global, contents);
+  LLVMSetGlobalConstant(global, true);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+  LLVMSetAlignment(global, RT_CACHE_LINE);
+  return global;
+}
+
 LLVMValueRef constant_address(emitter *e, const ir_blob *blob) {
   uint64_t hash = rt_hash_word(0, (uintptr_t)blob);
   placed_constant *placed = rt_table_find(&e->constants, hash, holds_blob, blob);
   if (placed) return placed->global;
-  LLVMValueRef bytes =
-      LLVMConstStringInContext2(e->context, (const char *)blob->bytes, blob->size, true);
   placed = RT_NEW(e->arena, placed_constant, 1);
-  *placed = (placed_constant){blob, LLVMAddGlobal(e->module, LLVMTypeOf(bytes), "constant")};
-  LLVMSetInitializer(placed->global, bytes);
-  LLVMSetGlobalConstant(placed->global, true);
-  LLVMSetLinkage(placed->global, LLVMPrivateLinkage);
-  LLVMSetAlignment(placed->global, RT_CACHE_LINE);
+  *placed = (placed_constant){blob, constant_bytes(e, blob->bytes, blob->size)};
   (void)rt_table_add(&e->constants, e->arena, hash, placed);
   return placed->global;
 }

@@ -34,9 +34,6 @@ static val any_predicate(kernel_emitter *k, const stage_schedule *scheduled) {
 
 static void emit_while(kernel_emitter *k, const plan_stage *stage) {
   plan_region *const *regions = stage->node->regions;
-  for (size_t i = 0; i < stage_node(stage)->result_count; i++)
-    if (!stage->in_place[i])
-      fill_result(k, &schedule_of(stage)->results[i], stage_operand(stage, i));
   REPEAT (k->e, pass) {
     emit_region(k, stage, regions[0]);
     keep_going_if(&pass, any_predicate(k, schedule_of(stage)));
@@ -61,5 +58,6 @@ static void emit_case(kernel_emitter *k, const plan_stage *stage) {
 }
 
 void emit_control(kernel_emitter *k, const stage_schedule *scheduled) {
+  start_results(k, scheduled);
   (scheduled->how == BY_LOOP ? emit_while : emit_case)(k, scheduled->stage);
 }

@@ -30,6 +30,7 @@ typedef struct emitter {
   LLVMValueRef function;
   LLVMBuilderRef prologue; /* for what must come first: allocas */
   scope *scope;
+  struct open_tests *open_tests; /* where ix_less lists what it could not settle; may be NULL */
   rt_table indices, atoms;       /* interned, so that they compare by address */
   ir_extents dimensions;         /* the run-time dimensions, */
   LLVMValueRef *dimension_sizes; /* and their values */

@@ -122,14 +122,15 @@ static void launch(entry *n, const plan_kernel *plan) {
     set_word(n, CONTEXT_BUFFERS + i, address(n, k->buffers.items[i]));
   const idx *items = kernel_items(e, plan->schedule);
   LLVMValueRef count = ix_value(e, items, FRIT_I64).ref;
+  LLVMValueRef function = kernel_function(e, plan);
   int64_t grain = plan->schedule->grain;
   if (items->high < 2 * grain) {
     LLVMValueRef args[] = {n->words, number(n, 0), count, number(n, 0)};
-    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(k->function), k->function, args,
-                   COUNT_OF(args), "");
+    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(function), function, args, COUNT_OF(args),
+                   "");
     return;
   }
-  LLVMValueRef args[] = {NULL, k->function, n->words, count, number(n, grain)};
+  LLVMValueRef args[] = {NULL, function, n->words, count, number(n, grain)};
   WHEN (e, ix_less(e, ix(e, 0), items))
     call_service(n, offsetof(rt_services, parallel), LLVMVoidTypeInContext(e->context), args,
                  COUNT_OF(args));
@@ -138,7 +139,7 @@ static void launch(entry *n, const plan_kernel *plan) {
 static void run_kernel(entry *n, const plan_kernel *plan) {
   const plan_stage *stage = plan->stages.items[0];
   val needed = v_int(n->e, FRIT_BOOL, true);
-  if (is_identity_kernel(n->plan, plan)) {
+  if (is_identity_kernel(plan)) {
     LLVMValueRef source = address(n, stage_operand(stage, 0)->buffer);
     needed.ref = LLVMBuildICmp(n->e->builder, LLVMIntNE, source,
                                address(n, stage_result(stage, 0)->buffer), "");
@@ -201,6 +202,16 @@ static val read_scalar(const entry *n, const plan_value *value) {
   return load(n->e, &scalar, NULL);
 }
 
+static void list_buffer(void *n, size_t word, const plan_buffer *buffer) {
+  set_word(n, word, address(n, buffer));
+}
+
+static void run_join(entry *n, const plan_stage *stage) {
+  emit_join(n->e, stage,
+            &(join_context){parameter(n, ARGS), n->words,
+                            address(n, stage_result(stage, 0)->buffer), list_buffer, n});
+}
+
 static void run_region(entry *n, const plan_region *region);
 
 static void run_body(entry *n, const plan_stage *stage, const plan_region *body) {
@@ -209,10 +220,15 @@ static void run_body(entry *n, const plan_stage *stage, const plan_region *body)
     copy_array(n, stage_result(stage, i), plan_value_of(body, body->roots.items[i]));
 }
 
+static void start_state(const entry *n, const plan_stage *stage) {
+  for (size_t i = 0; i < stage_node(stage)->result_count; i++)
+    if (replaces_operand(stage->node, i))
+      copy_array(n, stage_result(stage, i), replaced_operand(stage, i));
+}
+
 static void run_while(entry *n, const plan_stage *stage) {
   const plan_region *condition = stage->node->regions[0];
-  for (size_t i = 0; i < stage_node(stage)->result_count; i++)
-    copy_array(n, stage_result(stage, i), stage_operand(stage, i));
+  start_state(n, stage);
   REPEAT (n->e, pass) {
     run_region(n, condition);
     keep_going_if(&pass, read_scalar(n, plan_value_of(condition, condition->roots.items[0])));
@@ -225,6 +241,7 @@ static void run_while(entry *n, const plan_stage *stage) {
 
 static void run_case(entry *n, const plan_stage *stage) {
   val chosen = read_scalar(n, stage_operand(stage, 0));
+  start_state(n, stage);
   for (size_t b = 0; b < stage->node->region_count; b++)
     WHEN (n->e, is_branch_taken(n->e, chosen, b, stage->node->region_count))
       run_body(n, stage, stage->node->regions[b]);
@@ -242,6 +259,8 @@ static void run_region(entry *n, const plan_region *region) {
       run_while(n, stage);
     else if (stage_node(stage)->op->code == OP_CASE)
       run_case(n, stage);
+    else if (stage_node(stage)->op->code == OP_CONCATENATE)
+      run_join(n, stage);
     else
       call_custom(n, stage);
   }
@@ -274,6 +293,14 @@ void emit_entry(emitter *e, const lower_plan *plan, kernel_emitter *const *kerne
   bind_dimensions(e, parameter(&n, DIMS));
   n.slots = slot_offsets(e, plan, FRIT_I64);
   run_region(&n, plan->main);
+  for (size_t i = 0; i < plan->main->roots.count; i++) {
+    const plan_value *root = plan_value_of(plan->main, plan->main->roots.items[i]);
+    if (is_copied_last(plan, i))
+      copy_array(&n,
+                 &(plan_value){.value = root->value,
+                               .buffer = &(plan_buffer){.memory = IN_RESULT, .index = i}},
+                 root);
+  }
   LLVMBuildRet(e->builder, v_int(e, FRIT_I32, 0).ref);
   LLVMSetOperand(n.words, 0, number(&n, (int64_t)n.most_words));
 }

@@ -58,7 +58,7 @@ static void reshape_indices(emitter *e, ir_extents from, ir_extents to, const id
   }
 }
 
-static val compute_view(kernel_emitter *k, const plan_value *value, const idx *const *at) {
+const idx **viewed_point(kernel_emitter *k, const plan_value *value, const idx *const *at) {
   emitter *e = k->e;
   const ir_node *node = value->value->node;
   const ir_attrs *attrs = node->attrs;
@@ -77,7 +77,7 @@ static val compute_view(kernel_emitter *k, const plan_value *value, const idx *c
       source[d] = ix_add(e, ix_times(e, at[d], attrs->strides.items[i]),
                          ix_times(e, at[dims.count + i], attrs->dilations.items[i]));
   }
-  return evaluate(k, operand, source);
+  return source;
 }
 
 static val compute_source(emitter *e, const ir_value *value, const idx *const *at) {
@@ -93,7 +93,7 @@ val compute_element(kernel_emitter *k, const plan_value *value, const idx *const
   const ir_node *node = value->value->node;
   switch (node->op->class) {
   case IR_CLASS_SOURCE: return compute_source(k->e, value->value, at);
-  case IR_CLASS_VIEW: return compute_view(k, value, at);
+  case IR_CLASS_VIEW: return evaluate(k, operand_of(value, 0), viewed_point(k, value, at));
   case IR_CLASS_INDEXING: return compute_indexing(k, value, at);
   case IR_CLASS_FOLD: return compute_short_fold(k, value, at);
   default: break;

@@ -1,18 +1,20 @@
 /* Control flow and variables. */
 #include "lower/emit/flow.h"
 
-static void open_scope(emitter *e, LLVMValueRef mask) {
+#include <llvm-c/DebugInfo.h>
+
+void open_scope(emitter *e, LLVMValueRef mask) {
   scope *inner = RT_NEW(e->arena, scope, 1);
   *inner = (scope){.outer = e->scope, .mask = mask};
   e->scope = inner;
 }
 
-static void close_scope(emitter *e) {
+void close_scope(emitter *e) {
   e->scope->closed = true;
   e->scope = e->scope->outer;
 }
 
-static LLVMBasicBlockRef new_block(emitter *e) {
+LLVMBasicBlockRef new_block(emitter *e) {
   return LLVMAppendBasicBlockInContext(e->context, e->function, "");
 }
 
@@ -30,8 +32,13 @@ static void else_jump(emitter *e, val condition, LLVMBasicBlockRef otherwise) {
 
 LLVMValueRef begin_function(emitter *e, const char *name, LLVMTypeRef result,
                             LLVMTypeRef *parameters, unsigned count) {
-  e->function =
-      LLVMAddFunction(e->module, name, LLVMFunctionType(result, parameters, count, false));
+  enter_function(
+      e, LLVMAddFunction(e->module, name, LLVMFunctionType(result, parameters, count, false)));
+  return e->function;
+}
+
+void enter_function(emitter *e, LLVMValueRef function) {
+  e->function = function;
   v_add_attribute(e, e->function, "nounwind");
   e->scope = NULL;
   e->indices = e->atoms = (rt_table){0};
@@ -39,7 +46,6 @@ LLVMValueRef begin_function(emitter *e, const char *name, LLVMTypeRef result,
   open_scope(e, NULL);
   e->idle_tiles.count = 0;
   LLVMPositionBuilderAtEnd(e->builder, new_block(e));
-  return e->function;
 }
 
 void end_prologue(emitter *e) {
@@ -132,6 +138,22 @@ bool branch_next(branch *taken) {
   return true;
 }
 
+/* LLVM takes quadratic time to hoist from a loop, and has no registers to spare in a large one. */
+static void limit_hoisting(emitter *e, LLVMBasicBlockRef top, LLVMValueRef jump_back) {
+  for (int blocks = 0; blocks < e->machine->code.hoisted_blocks; blocks++) {
+    top = LLVMGetNextBasicBlock(top);
+    if (!top) return;
+  }
+  static const char kind[] = "llvm.loop", name[] = "llvm.licm.disable";
+  LLVMMetadataRef hint = LLVMMDStringInContext2(e->context, name, sizeof name - 1);
+  LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(e->context, NULL, 0),
+                             LLVMMDNodeInContext2(e->context, &hint, 1)};
+  LLVMMetadataRef hints = LLVMMDNodeInContext2(e->context, parts, COUNT_OF(parts));
+  LLVMMetadataReplaceAllUsesWith(parts[0], hints); /* a loop's hints start with themselves */
+  LLVMSetMetadata(jump_back, LLVMGetMDKindIDInContext(e->context, kind, sizeof kind - 1),
+                  LLVMMetadataAsValue(e->context, hints));
+}
+
 enum { STARTING, UNROLLING, LOOPING, IN_TAIL };
 
 loop loop_over(emitter *e, const idx *begin, const idx *end, bool unroll, bool down) {
@@ -188,8 +210,8 @@ static void end_looping(loop *self) {
   val next = v_add(e, (val){self->counter, NULL, FRIT_I64}, v_int(e, FRIT_I64, 1));
   LLVMBasicBlockRef last = LLVMGetInsertBlock(e->builder);
   LLVMAddIncoming(self->counter, &next.ref, &last, 1);
-  LLVMBuildCondBr(e->builder, v_ne(e, next, (val){self->passes, NULL, FRIT_I64}).ref, self->top,
-                  self->after);
+  val goes_on = v_ne(e, next, (val){self->passes, NULL, FRIT_I64});
+  limit_hoisting(e, self->top, LLVMBuildCondBr(e->builder, goes_on.ref, self->top, self->after));
   LLVMPositionBuilderAtEnd(e->builder, self->after);
 }
 
@@ -234,7 +256,7 @@ bool cycle_next(cycle *self) {
   emitter *e = self->e;
   if (self->top) {
     close_scope(e);
-    LLVMBuildBr(e->builder, self->top);
+    limit_hoisting(e, self->top, LLVMBuildBr(e->builder, self->top));
     LLVMPositionBuilderAtEnd(e->builder, self->after);
     return false;
   }

@@ -8,6 +8,13 @@
 /* Adds a function to the module, and starts emitting it. */
 LLVMValueRef begin_function(emitter *e, const char *name, LLVMTypeRef result,
                             LLVMTypeRef *parameters, unsigned count);
+void enter_function(emitter *e, LLVMValueRef function);
+
+/* For control flow of other kinds. */
+LLVMBasicBlockRef new_block(emitter *e);
+void open_scope(emitter *e, LLVMValueRef mask);
+void close_scope(emitter *e);
+
 /* Ends the code that all of the function may use. Variables and tiles can be made from here on. */
 void end_prologue(emitter *e);
 /* `dims` points to the sizes of the run-time dimensions. */

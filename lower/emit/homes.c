@@ -10,9 +10,12 @@ typedef struct home {
   strategy traffic;
 } home;
 
+/* A large constant comes from the entry point, so that only one module holds it. */
 static LLVMValueRef buffer_address(kernel_emitter *k, const plan_buffer *buffer) {
   emitter *e = k->e;
-  if (buffer->memory == IN_CONSTANT) return constant_address(e, buffer->value->node->attrs->value);
+  const ir_blob *blob = buffer->value->node->attrs->value;
+  if (buffer->memory == IN_CONSTANT && (int64_t)blob->size <= e->machine->caches.l1)
+    return constant_address(e, blob);
   (void)RT_PUSH(e->arena, &k->buffers, buffer);
   LLVMValueRef word = v_int(e, FRIT_I64, (int64_t)(CONTEXT_BUFFERS + k->buffers.count - 1)).ref;
   word = LLVMBuildGEP2(e->prologue, pointer_type(e), LLVMGetParam(k->function, 0), &word, 1, "");

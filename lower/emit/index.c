@@ -243,3 +243,31 @@ bool ix_is_affine(emitter *e, const idx *a, const idx **first, int64_t *stride) 
   }
   return (*first)->lanes == 1;
 }
+
+/* The value of an atom in one lane, if it depends on nothing else. */
+static bool value_in_lane(const atom *term, int lane, int64_t *number) {
+  *number = lane;
+  if (term->kind != ATOM_QUOTIENT || !ix_is_constant(term->right)) return term->kind == ATOM_LANE;
+  int64_t dividend = term->left->constant;
+  for (int i = 0; i < term->left->count; i++) {
+    if (!value_in_lane(term->left->terms[i].atom, lane, number)) return false;
+    dividend = wrap_add(dividend, wrap_mul(*number, term->left->terms[i].times));
+  }
+  *number = dividend / term->right->constant;
+  return true;
+}
+
+bool ix_has_pattern(emitter *e, const idx *a, const idx **first, int64_t distances[V_MAX_LANES]) {
+  *first = a;
+  memset(distances, 0, (size_t)a->lanes * sizeof *distances);
+  for (int i = 0; i < a->count; i++) {
+    if (a->terms[i].atom->lanes == 1) continue;
+    for (int lane = 0; lane < a->lanes; lane++) {
+      int64_t number = 0;
+      if (!value_in_lane(a->terms[i].atom, lane, &number)) return false;
+      distances[lane] = wrap_add(distances[lane], wrap_mul(number, a->terms[i].times));
+    }
+    *first = ix_replace(e, *first, a->terms[i].atom, 0);
+  }
+  return true;
+}

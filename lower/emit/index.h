@@ -71,8 +71,14 @@ const idx *ix_replace(emitter *e, const idx *a, const atom *replaced, int64_t nu
 /* Whether neighbouring lanes are a constant `stride` apart. If so, `first` is lane 0. */
 bool ix_is_affine(emitter *e, const idx *a, const idx **first, int64_t *stride);
 
+/* Whether each lane lies a known distance from `first`, which has one lane; and those distances. */
+bool ix_has_pattern(emitter *e, const idx *a, const idx **first, int64_t distances[V_MAX_LANES]);
+
 /* As a value of an integer type, wrapping. */
 val ix_value(emitter *e, const idx *a, frit_type type);
+/* Whether ranges tell if a < b, and which. */
+bool ix_settles_less(emitter *e, const idx *a, const idx *b, bool *is_less);
+
 val ix_less(emitter *e, const idx *a, const idx *b);
 val ix_equal(emitter *e, const idx *a, const idx *b);
 

@@ -1,5 +1,6 @@
 /* Turning indices into code. */
 #include "lower/emit/index.h"
+#include "lower/emit/interior.h"
 
 frit_type ix_type(const idx *a) {
   return a->lanes > 1 && a->low > INT32_MIN && a->high < INT32_MAX ? FRIT_I32 : FRIT_I64;
@@ -54,10 +55,18 @@ static val compare_gap(emitter *e, comparison *compare, const idx *gap) {
   return compare(e, ix_value(e, rest, type), v_int(e, type, -gap->constant));
 }
 
-val ix_less(emitter *e, const idx *a, const idx *b) {
+bool ix_settles_less(emitter *e, const idx *a, const idx *b, bool *is_less) {
   const idx *gap = ix_sub(e, a, b);
-  if (gap->high < 0 || gap->low >= 0) return v_int(e, FRIT_BOOL, gap->high < 0);
-  return compare_gap(e, v_lt, gap);
+  *is_less = gap->high < 0;
+  if (gap->high < 0 || gap->low >= 0) return true;
+  if (e->open_tests) (void)RT_PUSH(e->arena, &e->open_tests->gaps, gap);
+  return false;
+}
+
+val ix_less(emitter *e, const idx *a, const idx *b) {
+  bool is_less = false;
+  if (ix_settles_less(e, a, b, &is_less)) return v_int(e, FRIT_BOOL, is_less);
+  return compare_gap(e, v_lt, ix_sub(e, a, b));
 }
 
 val ix_equal(emitter *e, const idx *a, const idx *b) {

@@ -109,13 +109,13 @@ static val compute_dynamic_slice(kernel_emitter *k, const plan_value *value, con
   return evaluate_window(k, value, source);
 }
 
-val index_component(kernel_emitter *k, const plan_value *indices, const ir_attrs *attrs,
-                    const index_layout *layout, const idx *const *at, int rank, size_t i) {
-  const idx **source = new_point(k->e, indices->value->shape.dims.count + 1);
+const idx **index_point(emitter *e, const plan_value *indices, const ir_attrs *attrs,
+                        const index_layout *layout, const idx *const *at, int rank, size_t i) {
+  const idx **source = new_point(e, indices->value->shape.dims.count + 1);
   for (int d = 0; d < rank; d++)
     if (layout->indices_axis[d] != NO_AXIS) source[layout->indices_axis[d]] = at[d];
-  source[attrs->index_axis] = ix(k->e, (int64_t)i);
-  return evaluate(k, indices, source);
+  source[attrs->index_axis] = ix(e, (int64_t)i);
+  return source;
 }
 
 static val compute_gather(kernel_emitter *k, const plan_value *value, const idx *const *at) {
@@ -130,10 +130,10 @@ static val compute_gather(kernel_emitter *k, const plan_value *value, const idx 
   for (size_t i = 0; i < attrs->index_map.count; i++) {
     int64_t d = attrs->index_map.items[i];
     ir_extent size = attrs->sizes.items[d];
-    val wanted = index_component(k, operand_of(value, 1), attrs, &layout, at, rank, i);
+    const idx **wanted = index_point(e, operand_of(value, 1), attrs, &layout, at, rank, i);
     source[d] = ix_add(e, source[d],
-                       window_start(e, wanted, ir_extent_of(operand, d),
-                                    ir_extent_is(size, 0) ? ir_fixed(1) : size));
+                       evaluate_start(k, operand_of(value, 1), wanted, ir_extent_of(operand, d),
+                                      ir_extent_is(size, 0) ? ir_fixed(1) : size));
   }
   return evaluate_window(k, value, source);
 }

@@ -1,4 +1,5 @@
 /* A kernel's function: the loops over its items, and over the passes of each. */
+#include "lower/emit/interior.h"
 #include "lower/emit/nest.h"
 
 #include <stdio.h>
@@ -120,23 +121,35 @@ static void emit_item(kernel_emitter *k, const idx *item) {
                  .one_copy = schedule->tail != BY_MASKED_TAIL};
   while (loop_next(&across)) {
     const idx *first = ix_sub(e, across.index, ix_lane(e, lanes));
-    place_lanes(k, overlaps(schedule) ? whole_vector(k, first, back) : first);
+    if (overlaps(schedule)) first = whole_vector(k, first, back);
     k->active_lanes = across.span;
-    emit_pass(k);
+    for (interior part = interior_of(e, first, lanes, points->high, schedule->has_interior);
+         interior_next(&part);) {
+      place_lanes(k, part.first);
+      emit_pass(k);
+    }
   }
 }
 
-kernel_emitter *emit_kernel(emitter *e, const kernel_schedule *schedule) {
+LLVMValueRef kernel_function(emitter *e, const plan_kernel *kernel) {
   char name[32];
-  (void)snprintf(name, sizeof name, "kernel%zu", schedule->kernel->number);
+  (void)snprintf(name, sizeof name, "kernel%zu", kernel->number);
   LLVMTypeRef i64 = v_llvm_type(e, FRIT_I64, 1), parameters[] = {pointer_type(e), i64, i64, i64};
+  LLVMValueRef function = LLVMGetNamedFunction(e->module, name);
+  return function ? function
+                  : LLVMAddFunction(e->module, name,
+                                    LLVMFunctionType(LLVMVoidTypeInContext(e->context), parameters,
+                                                     COUNT_OF(parameters), false));
+}
+
+kernel_emitter *emit_kernel(emitter *e, const kernel_schedule *schedule) {
+  LLVMTypeRef i64 = v_llvm_type(e, FRIT_I64, 1);
   kernel_emitter *k = RT_NEW(e->arena, kernel_emitter, 1);
   *k = (kernel_emitter){.e = e,
                         .schedule = schedule,
                         .layout = &schedule->layout,
-                        .function = begin_function(e, name, LLVMVoidTypeInContext(e->context),
-                                                   parameters, COUNT_OF(parameters))};
-  LLVMSetLinkage(k->function, LLVMInternalLinkage);
+                        .function = kernel_function(e, schedule->kernel)};
+  enter_function(e, k->function);
   LLVMSetUnnamedAddress(k->function, LLVMGlobalUnnamedAddr);
   LLVMValueRef context = LLVMGetParam(k->function, 0);
   val arguments[3];

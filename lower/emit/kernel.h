@@ -44,6 +44,9 @@ typedef struct kernel_emitter {
 
 /* kernel.c */
 kernel_emitter *emit_kernel(emitter *e, const kernel_schedule *schedule);
+/* Its function, declared in the present module if it is not there. */
+LLVMValueRef kernel_function(emitter *e, const plan_kernel *kernel);
+
 /* How many items the entry point hands out. */
 const idx *kernel_items(emitter *e, const kernel_schedule *schedule);
 
@@ -67,6 +70,9 @@ void read_ahead(kernel_emitter *k, const idx *step, int64_t steps);
 val evaluate(kernel_emitter *k, const plan_value *value, const idx *const *at);
 /* The same for an inlinable node that is itself a stage. */
 val compute_element(kernel_emitter *k, const plan_value *value, const idx *const *at);
+/* Where in its operand a view finds the element at `at`. */
+const idx **viewed_point(kernel_emitter *k, const plan_value *value, const idx *const *at);
+
 /* Has `evaluate` give `element` for the rest of the scope. */
 void remember(kernel_emitter *k, const plan_value *value, const idx *const *at, val element);
 /* An operand at the position that a point of the stage's space drives. */
@@ -80,10 +86,15 @@ val compute_short_fold(kernel_emitter *k, const plan_value *value, const idx *co
 val compute_indexing(kernel_emitter *k, const plan_value *value, const idx *const *at);
 /* Where a window starts that was asked to start at `wanted`, once moved inside its array. */
 const idx *window_start(emitter *e, val wanted, ir_extent extent, ir_extent size);
-/* Component `i` of the index vector for position `at` of a gather's result or a scatter's
+/* Where the indices hold component `i` for position `at` of a gather's result or a scatter's
  * updates. */
-val index_component(kernel_emitter *k, const plan_value *indices, const ir_attrs *attrs,
-                    const index_layout *layout, const idx *const *at, int rank, size_t i);
+const idx **index_point(emitter *e, const plan_value *indices, const ir_attrs *attrs,
+                        const index_layout *layout, const idx *const *at, int rank, size_t i);
+
+/* positions.c: window_start for the element of `value` at `at`. */
+const idx *evaluate_start(kernel_emitter *k, const plan_value *value, const idx *const *at,
+                          ir_extent extent, ir_extent size);
+
 /* False when a run-time dimension is 0. */
 val has_elements(emitter *e, const ir_value *value);
 
@@ -91,6 +102,9 @@ val has_elements(emitter *e, const ir_value *value);
 void emit_stages(kernel_emitter *k, plan_stage *const *stages, size_t count);
 /* Sets a result, whose home is set, to all of `source`. */
 void fill_result(kernel_emitter *k, const schedule_array *result, const plan_value *source);
+
+/* Sets the results of an update, loop or branch to the operands that they replace. */
+void start_results(kernel_emitter *k, const stage_schedule *scheduled);
 
 /* One for each class of stage. The results' homes are set. */
 void emit_fold(kernel_emitter *k, const stage_schedule *scheduled);
@@ -115,5 +129,6 @@ val is_interrupted(emitter *e, LLVMValueRef flag);
 
 /* constant.c: the address of a constant's elements. */
 LLVMValueRef constant_address(emitter *e, const ir_blob *blob);
+LLVMValueRef constant_bytes(emitter *e, const void *bytes, size_t size);
 
 #endif

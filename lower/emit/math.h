@@ -5,8 +5,8 @@
 #include "ir/op.h"
 #include "lower/emit/value.h"
 
-/* An op of IR_CLASS_MATH on f32 or f64 operands with the same number of lanes. The code has no
- * branch, and a lane's result does not depend on the others or on how many there are. */
+/* An op of IR_CLASS_MATH on f32 or f64 operands with the same number of lanes. A lane's
+ * result does not depend on the others or on how many there are. */
 val emit_math(emitter *e, ir_opcode code, const val *operands);
 
 /* x = mantissa * 2^exponent, with the mantissa between sqrt(1/2) and sqrt(2). For 0 and infinity

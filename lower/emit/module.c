@@ -61,33 +61,49 @@ static const char *symbol(module_emitter *m, const char *name, const char *suffi
   return joined;
 }
 
-static bool emit_all(module_emitter *m, const char *name, frit_error **error) {
+static void close_builders(emitter *e) {
+  if (e->builder) LLVMDisposeBuilder(e->builder);
+  if (e->prologue) LLVMDisposeBuilder(e->prologue);
+}
+
+static void enter_module(module_emitter *m, LLVMModuleRef module) {
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  close_builders(&m->e);
+  m->e = (emitter){.arena = &m->arena,
+                   .context = context,
+                   .module = module,
+                   .builder = LLVMCreateBuilderInContext(context),
+                   .prologue = LLVMCreateBuilderInContext(context),
+                   .machine = plan_machine(m->plan),
+                   .isa = plan_machine(m->plan)->isa,
+                   .fast_math = m->plan->options.fast_math,
+                   .dimensions = m->plan->options.dimensions};
+}
+
+/* The first module comes last, as its entry point needs to know what each kernel takes. */
+static bool emit_all(module_emitter *m, const char *name, const LLVMModuleRef *modules,
+                     size_t count, frit_error **error) {
   if (setjmp(m->escape)) return rt_fail_memory(error);
   m->kernels = RT_NEW(&m->arena, kernel_emitter *, m->plan->kernels.count);
-  for (size_t i = 0; i < m->plan->kernels.count; i++)
-    if (m->plan->kernels.items[i]->schedule)
+  const size_t *homes = plan_modules(m->plan, count, &m->arena);
+  for (size_t module = count; module-- > 0;) {
+    enter_module(m, modules[module]);
+    for (size_t i = 0; i < m->plan->kernels.count; i++) {
+      if (!m->plan->kernels.items[i]->schedule || homes[i] != module) continue;
       m->kernels[i] = emit_kernel(&m->e, m->plan->kernels.items[i]->schedule);
+      if (!module) LLVMSetLinkage(m->kernels[i]->function, LLVMInternalLinkage);
+    }
+  }
   emit_entry(&m->e, m->plan, m->kernels, symbol(m, name, "_run"));
   emit_scratch_size(m, symbol(m, name, "_scratch"));
   return true;
 }
 
-bool emit_module(const lower_plan *plan, const char *name, LLVMModuleRef module,
-                 frit_error **error) {
-  LLVMContextRef context = LLVMGetModuleContext(module);
+bool emit_modules(const lower_plan *plan, const char *name, const LLVMModuleRef *modules,
+                  size_t count, frit_error **error) {
   module_emitter m = {.plan = plan, .arena.escape = &m.escape};
-  m.e = (emitter){.arena = &m.arena,
-                  .context = context,
-                  .module = module,
-                  .builder = LLVMCreateBuilderInContext(context),
-                  .prologue = LLVMCreateBuilderInContext(context),
-                  .machine = plan_machine(plan),
-                  .isa = plan_machine(plan)->isa,
-                  .fast_math = plan->options.fast_math,
-                  .dimensions = plan->options.dimensions};
-  bool emitted = emit_all(&m, name, error);
-  LLVMDisposeBuilder(m.e.builder);
-  LLVMDisposeBuilder(m.e.prologue);
+  bool emitted = emit_all(&m, name, modules, count, error);
+  close_builders(&m.e);
   rt_arena_release(&m.arena);
   return emitted;
 }

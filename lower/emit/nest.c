@@ -28,6 +28,27 @@ static loop start_loop(const nest *n, schedule_loop form) {
                 .unroll = form.unrolled};
 }
 
+/* Moves a loop on to the next copy of its body. */
+static bool next_copy(nest *n, size_t level, bool is_new) {
+  emitter *e = n->k->e;
+  loop *running = &n->levels[level];
+  schedule_loop form = n->form->loops.items[level];
+  if (!form.has_interior) {
+    if (!loop_next(running)) return false;
+    n->at[form.dim] = running->index;
+    return true;
+  }
+  const idx *lane = ix_lane(e, running->lanes);
+  if (is_new || !interior_next(&n->part)) {
+    if (!loop_next(running)) return false;
+    n->part =
+        interior_of(e, ix_sub(e, running->index, lane), running->lanes, running->count->high, true);
+    (void)interior_next(&n->part);
+  }
+  n->at[form.dim] = ix_add(e, n->part.first, lane);
+  return true;
+}
+
 bool nest_next(nest *n) {
   const schedule_loop *forms = n->form->loops.items;
   bool entering = !n->started;
@@ -41,11 +62,7 @@ bool nest_next(nest *n) {
       n->started = false;
       return false;
     }
-    loop *level = &n->levels[n->open - 1];
-    entering = loop_next(level);
-    if (entering)
-      n->at[forms[n->open - 1].dim] = level->index;
-    else
-      n->open--;
+    entering = next_copy(n, n->open - 1, entering);
+    if (!entering) n->open--;
   }
 }

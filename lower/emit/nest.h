@@ -3,6 +3,7 @@
 #ifndef FRIT_LOWER_EMIT_NEST_H
 #define FRIT_LOWER_EMIT_NEST_H
 
+#include "lower/emit/interior.h"
 #include "lower/emit/kernel.h"
 
 typedef struct nest {
@@ -10,6 +11,7 @@ typedef struct nest {
   const schedule_nest *form;
   const idx **at; /* receives the index of each dimension */
   loop *levels;   /* one for each of the form's loops */
+  interior part;  /* of the loop that runs in lanes */
   size_t open;
   bool started;
 } nest;

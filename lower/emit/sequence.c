@@ -69,6 +69,64 @@ static void accumulate(const line *l, int lanes) {
   }
 }
 
+static val fold_pair(const line *l, val earlier, val later) {
+  val values[] = {earlier, later};
+  if (l->scheduled->how != BY_RUNNING_FOLD) return v_add(l->k->e, earlier, later);
+  emit_body(l->k->e, stage_node(l->stage)->attrs->body, values, values);
+  return values[0];
+}
+
+/* The running fold within a vector. Each round doubles the lanes that each lane has taken in. */
+static val fold_along_lanes(const line *l, val x) {
+  emitter *e = l->k->e;
+  int lanes = v_lanes(x), picks[V_MAX_LANES];
+  for (int reach = 1; reach < lanes; reach *= 2) {
+    for (int i = 0; i < lanes; i++) picks[i] = i & reach ? i - i % reach - 1 : i;
+    val folded = v_spread(e, fold_pair(l, v_shuffle(e, x, x, picks, lanes), x), lanes);
+    for (int i = 0; i < lanes; i++) picks[i] = i & reach ? lanes + i : i;
+    x = v_shuffle(e, x, folded, picks, lanes);
+  }
+  return x;
+}
+
+/* Only one fold for each vector waits for the vector before. */
+static void accumulate_in_lanes(const line *l, int lanes) {
+  emitter *e = l->k->e;
+  strategy how = l->scheduled->how;
+  const view *home = result_home(l, 0);
+  frit_type type = how == BY_WIDE_RUNNING_SUM ? ir_wider_type(home->type) : home->type;
+  const ir_function *body = stage_node(l->stage)->attrs->body;
+  bool has_identity = ir_reducer_has_identity(body) || how != BY_RUNNING_FOLD;
+  ir_opcode code = how == BY_RUNNING_FOLD ? ir_reducer_op(body, 0) : OP_ADD;
+  var carried = var_new(e, v_element(e, type, ir_identity(code, type).bytes), lanes);
+  var started = var_new(e, v_int(e, FRIT_BOOL, has_identity), 1);
+  blocked_sum blocks = {var_new(e, empty_sum(e, type), lanes),
+                        var_new(e, v_int(e, FRIT_I64, 0), 1)};
+  loop along = {.e = e,
+                .begin = ix(e, 0),
+                .count = l->length,
+                .step = lanes,
+                .lanes = lanes,
+                .unroll = l->scheduled->unrolled};
+  while (loop_next(&along)) {
+    const idx *i = stage_node(l->stage)->attrs->reverse
+                       ? ix_sub(e, ix_plus(e, l->length, -1), along.index)
+                       : along.index;
+    val terms = v_convert(e, evaluate(l->k, stage_operand(l->stage, 0), position(l, i)), type);
+    val within = fold_along_lanes(l, v_spread(e, terms, lanes)), before = var_get(e, carried);
+    val last = v_spread(e, v_part(e, within, lanes - 1, 1), lanes), follows = var_get(e, started);
+    val running = v_select(e, follows, fold_pair(l, before, within), within);
+    if (how == BY_BLOCKED_RUNNING_SUM) {
+      running = v_add(e, var_get(e, blocks.before), running);
+      (void)add_to_block(l, blocks, carried, last);
+    } else {
+      var_set(e, carried, v_select(e, follows, fold_pair(l, before, last), last));
+    }
+    var_set(e, started, v_int(e, FRIT_BOOL, true));
+    store(e, home, position(l, i), v_convert(e, running, home->type));
+  }
+}
+
 /* `pairs` holds an earlier and a later element of each operand. */
 static val later_comes_first(const line *l, const val *pairs) {
   val *swapped = RT_NEW(l->k->e->arena, val, 2 * l->count), answer;
@@ -196,7 +254,11 @@ void emit_sequence(kernel_emitter *k, const stage_schedule *scheduled) {
       case BY_NETWORK_SORT: sort_short(&l); break;
       case BY_INSERTION_SORT: sort_prefix(&l, stage->node->prefix); break;
       case BY_MERGE_SORT: sort_long(&l); break;
-      default: accumulate(&l, lanes_at(position(&l, ix(e, 0)), (int)space.count));
+      default:
+        if (scheduled->line_lanes > 1)
+          accumulate_in_lanes(&l, scheduled->line_lanes);
+        else
+          accumulate(&l, lanes_at(position(&l, ix(e, 0)), (int)space.count));
       }
     }
 }

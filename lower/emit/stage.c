@@ -7,6 +7,13 @@ void fill_result(kernel_emitter *k, const schedule_array *result, const plan_val
   while (nest_next(&n)) store(k->e, home_of(k, result->value), at, evaluate(k, source, at));
 }
 
+void start_results(kernel_emitter *k, const stage_schedule *scheduled) {
+  const plan_stage *stage = scheduled->stage;
+  for (size_t i = 0; i < stage_node(stage)->result_count; i++)
+    if (replaces_operand(stage->node, i) && !stage->in_place[i])
+      fill_result(k, &scheduled->results[i], replaced_operand(stage, i));
+}
+
 /* Computes the results of a stage and its followers one element at a time. */
 static void emit_elements(kernel_emitter *k, const stage_schedule *first) {
   const idx **at = new_point(k->e, first->stage->node->space.count);
@@ -23,8 +30,10 @@ static void emit_elements(kernel_emitter *k, const stage_schedule *first) {
 static void place_result(kernel_emitter *k, const stage_schedule *scheduled, size_t i) {
   const schedule_array *result = &scheduled->results[i];
   const plan_value *value = result->value;
-  if (scheduled->stage->in_place[i] || (scheduled->how == BY_MATRIX_IN_INPUT && i == 0))
-    set_home(k, value, *home_of(k, stage_operand(scheduled->stage, i)));
+  if (scheduled->stage->in_place[i])
+    set_home(k, value, *home_of(k, replaced_operand(scheduled->stage, i)));
+  else if (scheduled->how == BY_MATRIX_IN_INPUT && i == 0)
+    set_home(k, value, *home_of(k, stage_operand(scheduled->stage, 0)));
   else if (result->place == IN_TILE)
     set_home(k, value, tile_for(k, result, value->value->shape.type));
   else if (result->place == IN_MEMORY)
@@ -55,7 +64,7 @@ static bool is_last_use(const plan_stage *stage, const plan_value *value) {
       (value->is_root && !value->buffer))
     return false;
   for (size_t i = 0; i < stage_node(stage)->result_count; i++)
-    if (stage->in_place[i] && stage_operand(stage, i) == value) return false;
+    if (stage->in_place[i] && replaced_operand(stage, i) == value) return false;
   for (size_t r = value->readers.count; r-- > 0;)
     if (value->readers.items[r]->kernel == stage->kernel &&
         value->readers.items[r]->order > stage->order)

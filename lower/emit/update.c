@@ -4,6 +4,8 @@
 #include "lower/emit/elementwise.h"
 #include "lower/emit/nest.h"
 
+#include <sys/param.h>
+
 static void update_slice(kernel_emitter *k, const stage_schedule *scheduled) {
   const plan_stage *stage = scheduled->stage;
   emitter *e = k->e;
@@ -27,7 +29,8 @@ typedef struct scatter {
   const ir_value *updates;
   index_layout layout;
   const view
-      *wide; /* of a WIDE_SCATTER: for each result, the sums at the elements that it touches */
+      *wide;  /* of a WIDE_SCATTER: for each result, the sums at the elements that it touches */
+  view spare; /* of a BATCHED_SCATTER */
 } scatter;
 
 static ir_extent window_size(const scatter *s, int64_t operand_axis) {
@@ -47,7 +50,8 @@ static val locate(const scatter *s, const idx *const *at, const idx **target) {
   val fits = v_int(e, FRIT_BOOL, true);
   for (size_t i = 0; i < attrs->index_map.count; i++) {
     int64_t d = attrs->index_map.items[i];
-    val wanted = index_component(s->k, indices, attrs, &s->layout, at, ir_rank(s->updates), i);
+    val wanted = evaluate(s->k, indices,
+                          index_point(e, indices, attrs, &s->layout, at, ir_rank(s->updates), i));
     const idx *start =
         window_start(e, wanted, ir_extent_of(s->node->results, d), window_size(s, d));
     fits = v_and(e, fits, v_eq(e, wanted, ix_value(e, start, wanted.type)));
@@ -91,6 +95,67 @@ static void combine(const scatter *s, const idx *const *at, const idx *const *ta
     store(e, result_home(s, i), target, v_select(e, fits, combined[i], values[i]));
 }
 
+/* Folds `update` into the element at `address`. Both have one lane. */
+static void apply_at(const scatter *s, val address, val update) {
+  emitter *e = s->k->e;
+  view element = memory_view(e, LLVMBuildIntToPtr(e->builder, address.ref, pointer_type(e), ""),
+                             (ir_shape){.type = update.type});
+  val values[] = {load(e, &element, NULL), update};
+  emit_body(e, s->node->attrs->body, values, values);
+  store(e, &element, NULL, values[0]);
+}
+
+/* The lanes go through memory, from which a scalar loads faster than it leaves a vector. */
+static void apply_in_turn(const scatter *s, val addresses, val updates) {
+  emitter *e = s->k->e;
+  int lanes = v_lanes(addresses), group = MIN(lanes, e->machine->lanes.single);
+  val vectors[] = {addresses, updates};
+  view lists[2];
+  for (size_t i = 0; i < 2; i++) {
+    lists[i] = new_tile(e, vectors[i].type, IR_EXTENTS(ir_fixed(lanes)), 1);
+    store_at(e, &lists[i], ix_lane(e, lanes), vectors[i]);
+  }
+  FOR (e, first, ix(e, 0), ix(e, lanes / group), false)
+    for (int i = 0; i < group; i++) {
+      const idx *lane = ix_plus(e, ix_times(e, first, group), i);
+      val address = load_at(e, &lists[0], lane);
+      apply_at(s, address, load_at(e, &lists[1], lane));
+    }
+}
+
+/* With sorted indices the lanes often share their element, and each would wait for the last. */
+static void apply_together(const scatter *s, val address, val updates) {
+  emitter *e = s->k->e;
+  for (int half = v_lanes(updates) / 2; half > 0; half /= 2) {
+    val halves[] = {v_part(e, updates, 0, half), v_part(e, updates, half, half)};
+    emit_body(e, s->node->attrs->body, halves, &updates);
+  }
+  apply_at(s, address, updates);
+}
+
+/* An update that does not count goes to a spare element of its lane's. */
+static void combine_batch(const scatter *s, const idx *const *at, const idx *const *target,
+                          val fits) {
+  emitter *e = s->k->e;
+  int lanes = lanes_at(at, ir_rank(s->updates));
+  val updates = v_spread(e, update_at(s, 0, at), lanes);
+  val addresses =
+      v_select(e, v_spread(e, and_active(e, fits), lanes),
+               element_addresses(e, result_home(s, 0), view_offset(e, result_home(s, 0), target)),
+               element_addresses(e, &s->spare, ix_lane(e, lanes)));
+  open_scope(e, NULL);
+  LLVMBasicBlockRef after = NULL;
+  val first = v_part(e, addresses, 0, 1);
+  if (ir_reducer_has_identity(s->node->attrs->body))
+    WHEN (e, v_not(e, v_any(e, v_ne(e, addresses, first)))) {
+      apply_together(s, first, updates);
+      after = skip_ahead(e);
+    }
+  apply_in_turn(s, addresses, updates);
+  close_scope(e);
+  if (after) land(e, after);
+}
+
 static void convert_element(emitter *e, const view *to, const view *from, const idx *const *at) {
   store(e, to, at, v_convert(e, load(e, from, at), to->type));
 }
@@ -117,14 +182,24 @@ static void narrow(const scatter *s, const idx *const *at, const idx *const *tar
 
 static void emit_scatter(kernel_emitter *k, const stage_schedule *scheduled) {
   const ir_node *node = stage_node(scheduled->stage);
-  const ir_value *updates = ir_operand(node, updates_operand(node));
+  const ir_value *updates = ir_operand(node, ir_updates_operand(node));
   view *wide = RT_NEW(k->e->arena, view, node->result_count);
   scatter s = {k,
                scheduled->stage,
                node,
                updates,
                index_layout_of(node->attrs, ir_rank(node->results), ir_rank(updates)),
-               wide};
+               wide,
+               {0}};
+  if (scheduled->how == BY_BATCHED_SCATTER) {
+    int lanes = 1;
+    for (size_t i = 0; i < scheduled->nest.loops.count; i++)
+      lanes *= (int)scheduled->nest.loops.items[i].step;
+    s.spare = new_tile(k->e, updates->shape.type, IR_EXTENTS(ir_fixed(lanes)), 1);
+    store_at(k->e, &s.spare, ix_lane(k->e, lanes), v_int(k->e, updates->shape.type, 0));
+    for_each_update(&s, combine_batch);
+    return;
+  }
   if (scheduled->how == BY_SCATTER) {
     for_each_update(&s, combine);
     return;
@@ -139,10 +214,7 @@ static void emit_scatter(kernel_emitter *k, const stage_schedule *scheduled) {
 }
 
 void emit_update(kernel_emitter *k, const stage_schedule *scheduled) {
-  const plan_stage *stage = scheduled->stage;
-  const ir_node *node = stage_node(stage);
-  for (size_t i = 0; i < node->result_count; i++)
-    if (!stage->in_place[i]) fill_result(k, &scheduled->results[i], stage_operand(stage, i));
-  WHEN (k->e, has_elements(k->e, node->results))
+  start_results(k, scheduled);
+  WHEN (k->e, has_elements(k->e, stage_node(scheduled->stage)->results))
     (scheduled->how == BY_UPDATE_SLICE ? update_slice : emit_scatter)(k, scheduled);
 }

@@ -43,6 +43,9 @@ static inline void store(emitter *e, const view *array, const idx *const *at, va
   store_at(e, array, view_offset(e, array, at), value);
 }
 
+/* The address of each lane's element, as an i64. */
+val element_addresses(emitter *e, const view *array, const idx *offset);
+
 /* How many elements of the same cache line lie before the one at `offset`. */
 const idx *place_in_line(emitter *e, const view *array, const idx *offset);
 

@@ -93,11 +93,12 @@ static classes classify(lower_plan *plan, plan_node *control) {
     for (size_t i = 0; i < body->parameters.count; i++)
       unite_values(parameter_axes(&c, b, i), parameter_axes(&c, last, i),
                    body->parameters.items[i]);
-    for (size_t i = 0; i < body->results.count; i++) {
-      bool loops = control->node->op->code == OP_WHILE;
-      unite_values(loops ? parameter_axes(&c, last, i) : result_axes(&c, b, i),
-                   result_axes(&c, last, i), body->results.items[i]);
-    }
+    for (size_t i = 0; control->node->op->code == OP_CASE && i < body->results.count; i++)
+      unite_values(result_axes(&c, b, i), result_axes(&c, last, i), body->results.items[i]);
+  }
+  for (size_t i = 0; i < body->results.count; i++) {
+    const plan_value *old = replaced_parameter(control->regions[last], i);
+    if (old) unite_values(c.of[last][old->value->id], result_axes(&c, last, i), old->value);
   }
   return c;
 }
@@ -275,7 +276,7 @@ static bool try_in_kernel(lower_plan *plan, plan_node *control) {
 
 static void find_all_stages(lower_plan *plan, plan_node *control) {
   for (size_t b = 0; b < control->region_count; b++)
-    find_stages(plan, control->regions[b], control->regions[b]->function->results);
+    find_stages(plan, control->regions[b], roots_of(plan, control->regions[b]));
 }
 
 void plan_control(lower_plan *plan, plan_node *control) {
@@ -286,9 +287,11 @@ void plan_control(lower_plan *plan, plan_node *control) {
   count_trips(control, &plan->arena);
   control->region_count = bodies.count;
   control->regions = RT_NEW(&plan->arena, plan_region *, bodies.count);
-  for (size_t b = 0; b < bodies.count; b++)
-    control->regions[b] =
-        create_region(plan, bodies.items[b], loops && b == 1 ? node->result_count : 0);
+  for (size_t b = 0; b < bodies.count; b++) {
+    control->regions[b] = create_region(plan, bodies.items[b]);
+    control->regions[b]->control = loops && b == 0 ? NULL : control;
+  }
+  find_replaced(plan, control);
   find_all_stages(plan, control);
   for (size_t b = 0; b < bodies.count; b++)
     for (size_t s = 0; s < control->regions[b]->stages.count; s++)

@@ -9,7 +9,7 @@
 #include "ir/facts.h"
 #include "lower/lower.h"
 
-enum { NO_AXIS = -1 };
+enum { NO_AXIS = -1, NO_OPERAND = -1 };
 
 /* A set of axes, or of the dimensions of a space that can be axes. */
 typedef uint64_t axis_set;
@@ -19,14 +19,19 @@ static inline axis_set axis_bit(int axis) {
 
 /* Ties an axis of an array to the dimension of a space that drives it. */
 typedef struct plan_link {
-  int8_t dim; /* or NO_AXIS */
-  bool exact; /* the two indices are always equal */
+  int8_t dim;  /* or NO_AXIS */
+  bool exact;  /* the two indices are always equal */
+  int8_t step; /* for estimates: how far the index moves when `dim` moves by 1; saturated */
   /* For estimates: all the dimensions that the index depends on, as through a reshape. */
   axis_set drivers;
 } plan_link;
 
 static inline plan_link link_to(int64_t dim, bool exact) {
-  return (plan_link){(int8_t)dim, exact, axis_bit((int)dim)};
+  return (plan_link){(int8_t)dim, exact, 1, axis_bit((int)dim)};
+}
+
+static inline int8_t link_step(int64_t step) {
+  return (int8_t)(step > INT8_MAX ? INT8_MAX : step < -INT8_MAX ? -INT8_MAX : step);
 }
 
 typedef struct plan_stage plan_stage;
@@ -50,7 +55,8 @@ typedef enum plan_method {
   METHOD_PANELS,     /* a large product, which takes only elementwise code after it */
   METHOD_COLUMNS,    /* a reduction down the long rows of a large array */
   METHOD_LIBRARY,    /* one call of BLAS or LAPACK */
-  METHOD_ENTRY_POINT /* a custom call, or a loop or branch whose regions have kernels */
+  METHOD_ENTRY_POINT /* a custom call, a long join, or a loop or branch whose regions have kernels
+                      */
 } plan_method;
 
 /* A node's space is its results' dimensions, then those that it folds. A factorisation's is its
@@ -66,7 +72,12 @@ typedef struct plan_node {
   bool *is_used;      /* by result */
   int64_t prefix;     /* of a sort: how many leading positions of its axis anything reads */
   bool may_reorder;   /* a reduce or dot that may take its terms in any order */
+  bool is_recomputed; /* inlined in each reader, however many there are */
   bool takes_one_log; /* a short sum of logarithms, computed as the logarithm of a product */
+  /* Of an update, loop or branch: for each result, the operand that it is the next state of, or
+   * NO_OPERAND. The result starts as that operand, or takes over its storage. */
+  int *replaces;
+
   /* Loops and branches: the condition then the body, or the branches. */
   plan_region **regions;
   size_t region_count;
@@ -85,10 +96,11 @@ struct plan_stage {
   plan_node *node;
   plan_region *region;
   RT_VECTOR(plan_read) reads;
-  int cost;     /* rough instructions for each point of the space */
-  double depth; /* the longest chain of those that each need the one before */
-  double work;  /* `cost` for the whole stage */
-  /* For each result, whether it takes over the storage of the operand in the same position. */
+  int cost;       /* rough instructions for each point of the space */
+  bool has_edges; /* it pads, joins or clamps positions, and so tests where it is */
+  double depth;   /* the longest chain of those that each need the one before */
+  double work;    /* `cost` for the whole stage */
+  /* For each result, whether it takes over the storage of the operand that it replaces. */
   bool *in_place;
   size_t order; /* in which the region's stages run */
 
@@ -132,8 +144,9 @@ struct plan_kernel {
 /* A function at one place in the plan: the whole program, or a body of a loop or branch. */
 struct plan_region {
   const ir_function *function;
-  frit_ops roots;                   /* its results, or for a batch of loops the predicate of each */
-  size_t carried;                   /* how many leading parameters its results replace */
+  frit_ops roots; /* its results, or for a batch of loops the predicate of each */
+  bool is_main;
+  const plan_node *control;         /* the loop or branch whose results they become, if any */
   plan_node *nodes;                 /* by id */
   plan_value *values;               /* by id */
   RT_VECTOR(plan_stage *) stages;   /* in the function's order */
@@ -164,12 +177,32 @@ static inline int linked_axis(const int8_t *axis, plan_link link) {
   return link.exact ? axis[link.dim] : NO_AXIS;
 }
 
+static inline bool replaces_operand(const plan_node *node, size_t result) {
+  return node->replaces && node->replaces[result] != NO_OPERAND;
+}
+
+static inline plan_value *replaced_operand(const plan_stage *stage, size_t result) {
+  return stage_operand(stage, (size_t)stage->node->replaces[result]);
+}
+
+/* The parameter that a result of a body or branch replaces, or NULL. */
+const plan_value *replaced_parameter(const plan_region *region, size_t result);
+
 /* What a parameter of one of a loop's or branch's regions stands for outside it. */
-static inline plan_value *passed_value(const plan_stage *control, size_t parameter) {
-  bool loops = stage_node(control)->op->code == OP_WHILE;
-  return loops && parameter < stage_node(control)->result_count
-             ? stage_result(control, parameter)
-             : stage_operand(control, parameter + !loops);
+plan_value *passed_value(const plan_stage *control, size_t parameter);
+
+/* Whether each element lies at the same place in the two. */
+static inline bool have_same_layout(const ir_value *a, const ir_value *b) {
+  return frit_type_size(a->shape.type) == frit_type_size(b->shape.type) &&
+         ir_extents_equal(a->shape.dims, b->shape.dims);
+}
+
+/* Whether a stage reads each element at the position that it is computing. */
+bool reads_in_step(const plan_read *read);
+
+/* A copy of a parameter, which the caller may spare by passing one buffer for both. */
+static inline bool is_copied_parameter(const ir_value *value) {
+  return ir_code(value) == OP_WITH_LAYOUT && ir_code(ir_operand(value->node, 0)) == OP_PARAMETER;
 }
 
 static inline bool is_made_in(const plan_value *value, const plan_kernel *kernel) {
@@ -177,11 +210,6 @@ static inline bool is_made_in(const plan_value *value, const plan_kernel *kernel
 }
 bool is_read_in(const plan_value *value, const plan_kernel *kernel);
 bool leaves_kernel(const plan_value *value);
-
-/* The operand of a dynamic_update_slice or scatter that holds the new elements. */
-static inline size_t updates_operand(const ir_node *node) {
-  return node->op->code == OP_SCATTER ? node->operands.count - 1 : 1;
-}
 
 /* The next axes of a reshape's operand and result that hold the same elements between them. */
 typedef struct reshape_group {

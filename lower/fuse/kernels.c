@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* These keep a region of thousands of stages from quadratic time. */
 enum { MOST_ATTEMPTS = 32, FARTHEST_PASS = 4096 };
@@ -199,9 +200,14 @@ static const char *refusal(const lower_plan *plan, const plan_kernel *writer,
     return "BLAS and LAPACK work on whole arrays";
   if (writer->kind == KERNEL_ENTRY_POINT || reader->kind == KERNEL_ENTRY_POINT)
     return "the entry point runs a large loop, a branch or a custom call";
+  const plan_stage *last = last_stage(reader);
+  if (is_identity_kernel(writer) || is_identity_kernel(reader))
+    return "the caller may spare this copy";
+  if (is_filled_apart(machine, last->node) && is_made_in(stage_operand(last, 0), writer) &&
+      stage_class(stage_operand(last, 0)->stage) != IR_CLASS_UPDATE)
+    return "an update covers only part of its array";
   if (writer->code + reader->code > machine->code.kernel) return "the code would grow too large";
   *common = match_axes(writer, reader, reader->axes);
-  const plan_stage *last = last_stage(reader);
   if (common->writer_axes != writer->axes && last_stage(writer)->node->method == METHOD_COLUMNS &&
       last->node->method == METHOD_COLUMNS)
     *common = match_axes(writer, reader, axes_outside_fold(last));
@@ -268,19 +274,104 @@ static void merge_with_writers(lower_plan *plan, const plan_stage *stage) {
   }
 }
 
+static bool reads_from(const plan_kernel *reader, const plan_kernel *writer) {
+  for (size_t s = 0; s < reader->stages.count; s++)
+    for (size_t i = 0; i < reader->stages.items[s]->reads.count; i++)
+      if (writer_of(&reader->stages.items[s]->reads.items[i]) == writer) return true;
+  return false;
+}
+
+/* Merges two kernels that need nothing from each other, if all their axes are in `common`. */
+static bool merge_independent(lower_plan *plan, plan_kernel *earlier, plan_kernel *later,
+                              match *common) {
+  const lower_machine *machine = plan_machine(plan);
+  if (earlier->kind != KERNEL_LOOPS || later->kind != KERNEL_LOOPS || earlier->has_panels ||
+      later->has_panels || is_identity_kernel(earlier) || is_identity_kernel(later) ||
+      common->writer_axes != earlier->axes || common->reader_axes != later->axes ||
+      earlier->code + later->code > machine->code.siblings || reads_from(later, earlier) ||
+      kernel_tile_bytes(machine, earlier, earlier->axes, NULL) +
+              kernel_tile_bytes(machine, later, later->axes, NULL) >
+          (double)machine->tiles.all)
+    return false;
+  if (!can_move_down(earlier, later)) {
+    if (!can_move_up(later, earlier)) return false;
+    later->position = earlier->position;
+  }
+  common->cost = outline_both(earlier->cost, later->cost);
+  merge(plan, earlier, later, common);
+  return true;
+}
+
+/* Whether two stages go through an array in the same way. If so, pairs their axes. */
+static bool read_alike(const plan_stage *earlier, const plan_stage *later, const plan_read *read,
+                       match *common) {
+  ir_extents space = later->node->space;
+  if (earlier->node->method != later->node->method ||
+      !ir_extents_equal(earlier->node->space, space))
+    return false;
+  memset(common->renamed, NO_AXIS, sizeof common->renamed);
+  for (size_t d = 0; d < space.count; d++) {
+    if (!(earlier->kernel->axes & axis_bit(earlier->axis[d])) ||
+        !(later->kernel->axes & axis_bit(later->axis[d])))
+      continue;
+    common->renamed[earlier->axis[d]] = later->axis[d];
+    common->writer_axes |= axis_bit(earlier->axis[d]);
+    common->reader_axes |= axis_bit(later->axis[d]);
+  }
+  for (size_t i = 0; i < earlier->reads.count; i++)
+    if (earlier->reads.items[i].source == read->source &&
+        same_links(read->source->value, earlier->reads.items[i].links, read->links))
+      return true;
+  return false;
+}
+
+/* Kernels that read the same large array then fetch it from memory once. */
+static void merge_with_siblings(lower_plan *plan, const plan_stage *stage) {
+  for (size_t i = 0; plan->options.fuse && i < stage->reads.count; i++) {
+    const plan_read *read = &stage->reads.items[i];
+    const plan_value *source = read->source;
+    if (nominal_bytes(source->value) <= (double)plan_machine(plan)->caches.l2 ||
+        stage->node->region_count)
+      continue;
+    for (size_t r = 0;
+         r < MIN(source->readers.count, MOST_ATTEMPTS) && source->readers.items[r] != stage; r++) {
+      const plan_stage *other = source->readers.items[r];
+      match common = {0};
+      if (other->kernel->position < stage->kernel->position &&
+          read_alike(other, stage, read, &common) &&
+          merge_independent(plan, other->kernel, stage->kernel, &common))
+        return;
+    }
+  }
+}
+
+/* Kernels that follow one another and have no axes save a call, and the time to compile one. */
+static void merge_with_last(lower_plan *plan, plan_region *region, plan_kernel *kernel) {
+  plan_kernel *last =
+      region->kernels.count ? region->kernels.items[region->kernels.count - 1] : NULL;
+  match common = {0};
+  memset(common.renamed, NO_AXIS, sizeof common.renamed);
+  if (last && plan->options.fuse && merge_independent(plan, last, kernel, &common))
+    region->kernels.count--;
+}
+
 void form_kernels(lower_plan *plan, plan_region *region) {
+  region->kernels.count = 0;
   size_t count = region->stages.count, order = 0;
   for (size_t s = 0; s < count; s++) {
     start_kernel(plan, region->stages.items[s]);
     merge_with_writers(plan, region->stages.items[s]);
+    merge_with_siblings(plan, region->stages.items[s]);
   }
   plan_kernel **at = RT_NEW(&plan->arena, plan_kernel *, count);
   for (size_t s = 0; s < count; s++)
     at[region->stages.items[s]->kernel->position] = region->stages.items[s]->kernel;
   for (size_t position = 0; position < count; position++) {
-    plan_kernel *kernel = at[position];
-    if (!kernel) continue;
-    (void)RT_PUSH(&plan->arena, &region->kernels, kernel);
-    for (size_t s = 0; s < kernel->stages.count; s++) kernel->stages.items[s]->order = order++;
+    if (!at[position]) continue;
+    merge_with_last(plan, region, at[position]);
+    (void)RT_PUSH(&plan->arena, &region->kernels, at[position]);
   }
+  for (size_t k = 0; k < region->kernels.count; k++)
+    for (size_t s = 0; s < region->kernels.items[k]->stages.count; s++)
+      region->kernels.items[k]->stages.items[s]->order = order++;
 }

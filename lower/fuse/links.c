@@ -82,6 +82,11 @@ static void link_view(const ir_node *node, plan_link *links) {
   default:
     link_in_order(links, x, result->shape.dims);
     loosen(links, node->attrs->axes); /* of reverse and windows */
+    for (size_t i = 0; i < node->attrs->axes.count; i++)
+      links[axes[i]].step =
+          link_step(node->op->code == OP_REVERSE ? -1 : node->attrs->strides.items[i]);
+    for (int d = 0; node->op->code == OP_SLICE && d < ir_rank(x); d++)
+      links[d].step = link_step(node->attrs->strides.items[d]);
     for (size_t i = 0; node->op->code == OP_WINDOWS && i < node->attrs->axes.count; i++)
       links[axes[i]].drivers |= axis_bit(ir_rank(x) + (int)i);
   }
@@ -90,6 +95,27 @@ static void link_view(const ir_node *node, plan_link *links) {
 static void link_pad(const ir_node *node, plan_link *links) {
   for (int d = 0; d < ir_rank(node->results); d++)
     links[d].exact &= !node->attrs->low.items[d] && !node->attrs->high.items[d];
+}
+
+/* The axis whose position an integer array follows, give or take a constant and apart from its
+ * ends; or NO_AXIS. */
+static int followed_axis(const ir_value *x) {
+  enum { DEEPEST = 12 };
+  const ir_node *node = x->node;
+  for (int depth = 0; depth < DEEPEST; depth++) {
+    ir_opcode code = node->op->code;
+    if (code == OP_IOTA) return (int)node->attrs->axis;
+    if (code == OP_BROADCAST_IN_DIM && ir_code(ir_operand(node, 0)) != code) {
+      int axis = depth ? NO_AXIS : followed_axis(ir_operand(node, 0));
+      return axis == NO_AXIS ? NO_AXIS : (int)node->attrs->axes.items[axis];
+    }
+    bool shifts =
+        (code == OP_ADD || code == OP_MINIMUM || code == OP_MAXIMUM || code == OP_REMAINDER) &&
+        ir_splat_element(ir_operand(node, 1));
+    if (!shifts && code != OP_CONVERT && code != OP_SELECT) return NO_AXIS;
+    node = ir_operand(node, code == OP_SELECT ? 2 : 0)->node;
+  }
+  return NO_AXIS;
 }
 
 static void link_gather(const ir_node *node, plan_link **links) {
@@ -104,9 +130,14 @@ static void link_gather(const ir_node *node, plan_link **links) {
   for (int d = 0; d < ir_rank(result); d++)
     for (size_t i = 0; layout.indices_axis[d] != NO_AXIS && i < node->attrs->index_map.count; i++)
       links[0][node->attrs->index_map.items[i]].drivers |= axis_bit(d);
+  int followed = node->attrs->index_map.count == 1 ? followed_axis(ir_operand(node, 1)) : NO_AXIS;
+  for (int d = 0; followed != NO_AXIS && d < ir_rank(result); d++) {
+    plan_link *indexed = &links[0][node->attrs->index_map.items[0]];
+    if (layout.indices_axis[d] == followed && indexed->dim == NO_AXIS) *indexed = link_to(d, false);
+  }
 }
 
-static axis_set link_scatter(const ir_node *node, plan_link **links) {
+static axis_set link_scatter(const lower_machine *machine, const ir_node *node, plan_link **links) {
   size_t count = node->result_count;
   const ir_value *x = node->results, *updates = ir_operand(node, count + 1);
   index_layout layout = index_layout_of(node->attrs, ir_rank(x), ir_rank(updates));
@@ -116,7 +147,10 @@ static axis_set link_scatter(const ir_node *node, plan_link **links) {
     int to = (int)layout.operand_axis[d];
     if (to == NO_AXIS) continue;
     plan_link link = link_to(to, ir_extent_equal(ir_extent_of(x, to), ir_extent_of(updates, d)));
-    if (link.exact) parallel |= axis_bit(to);
+    /* The few elements of a short window share their index, and often much of their value. */
+    bool is_short = layout.indices_axis[d] == NO_AXIS &&
+                    ir_extent_or(ir_extent_of(x, to), INT64_MAX) < machine->lanes.square;
+    if (link.exact && !is_short) parallel |= axis_bit(to);
     if (layout.indices_axis[d] != NO_AXIS) links[count][layout.indices_axis[d]] = link;
     for (size_t i = 0; i < count; i++) links[count + 1 + i][d] = link;
   }
@@ -169,7 +203,7 @@ static void link_operands(lower_plan *plan, plan_node *linked, plan_link **links
   }
   switch (node->op->code) {
   case OP_GATHER: link_gather(node, links); return;
-  case OP_SCATTER: linked->parallel = link_scatter(node, links); return;
+  case OP_SCATTER: linked->parallel = link_scatter(plan_machine(plan), node, links); return;
   case OP_REDUCE: linked->space = link_reduce(plan, node, links); return;
   case OP_DOT_GENERAL: linked->space = link_dot(plan, node, links); return;
   default: break;

@@ -7,11 +7,11 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* What is assumed of a run-time dimension, and of a loop whose passes cannot be counted. */
-enum { NOMINAL_EXTENT = 4096, NOMINAL_TRIPS = 32 };
+/* What is assumed of a loop whose passes cannot be counted. */
+enum { NOMINAL_TRIPS = 32 };
 
-double nominal_extent(ir_extent extent) { return (double)ir_extent_or(extent, NOMINAL_EXTENT); }
-double nominal_size(ir_extents dims) { return ir_element_guess(dims, NOMINAL_EXTENT); }
+double nominal_extent(ir_extent extent) { return (double)ir_extent_or(extent, IR_NOMINAL_EXTENT); }
+double nominal_size(ir_extents dims) { return ir_element_guess(dims, IR_NOMINAL_EXTENT); }
 
 double nominal_bytes(const ir_value *value) {
   return nominal_size(value->shape.dims) * (double)frit_type_size(value->shape.type);
@@ -97,7 +97,7 @@ double node_work(const plan_node *linked, double cost) {
   const ir_node *node = linked->node;
   if (node->op->class == IR_CLASS_MATRIX) return matrix_work(linked, cost);
   if (node->op->class == IR_CLASS_UPDATE)
-    return cost * nominal_size(ir_operand(node, updates_operand(node))->shape.dims);
+    return cost * nominal_size(ir_operand(node, ir_updates_operand(node))->shape.dims);
   if (node->op->code == OP_SORT)
     cost *= PER_MERGE_STEP * log2(2.0 * (double)ir_fixed_size_of(node->results, node->attrs->axis));
   return nominal_size(linked->space) * cost;

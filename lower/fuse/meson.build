@@ -8,7 +8,7 @@ sources += files(
   'method.c',
   'outline.c',
   'predicate.c',
-  'prepare.c',
+  'recompute.c',
   'regions.c',
   'stages.c',
   'tiles.c',

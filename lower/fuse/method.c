@@ -211,7 +211,27 @@ bool walks_down_columns(const lower_machine *machine, const ir_node *node) {
          kept_row(node) * (int64_t)frit_type_size(x->shape.type) >= machine->memory.long_row;
 }
 
-plan_method choose_method(const lower_options *options, const ir_node *node) {
+/* ---- Joins ---- */
+
+const ir_value *beneath_reshapes(const ir_value *x) {
+  while (ir_only_reshapes(x)) x = ir_operand(x->node, 0);
+  return x;
+}
+
+bool joins_stored_pieces(const ir_node *node, size_t fewest) {
+  size_t count = node->operands.count, stored = 0;
+  if (node->op->code != OP_CONCATENATE || count < fewest) return false;
+  for (size_t i = 0; i < count; i++) {
+    const ir_value *piece = beneath_reshapes(ir_operand(node, i));
+    stored += ir_code(piece) == OP_PARAMETER || !ir_class_is_pointwise(piece->node->op->class);
+  }
+  return 4 * stored >= 3 * count;
+}
+
+plan_method choose_method(const lower_options *options, const ir_node *node, bool is_main) {
+  /* A table keeps the loop around it out of a kernel, so there it takes more pieces. */
+  if (joins_stored_pieces(node, (size_t)options->machine.code.joined_pieces * (is_main ? 1 : 4)))
+    return METHOD_ENTRY_POINT;
   if (node->op->code == OP_DOT_GENERAL) return choose_for_dot(options, node, is_plain_matmul(node));
   if (node->op->class == IR_CLASS_MATRIX) return choose_for_factorisation(options, node);
   if (node->op->class == IR_CLASS_CONTROL) return METHOD_ENTRY_POINT;

@@ -2,6 +2,7 @@
 #include "lower/fuse/measure.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 double lane_positions(const plan_stage *stage, int dim) {
@@ -10,16 +11,21 @@ double lane_positions(const plan_stage *stage, int dim) {
   switch (node->op->class) {
   case IR_CLASS_MATRIX:
   case IR_CLASS_CONTROL: return 0;
-  case IR_CLASS_SEQUENCE: return node->op->code == OP_SORT || dim == node->attrs->axis ? 0 : extent;
+  case IR_CLASS_SEQUENCE:
+    /* A product of some of the terms may overflow where the running product does not. */
+    return node->op->code == OP_SORT ||
+                   (dim == node->attrs->axis && ir_type_in(node->results->shape.type, IR_INEXACT) &&
+                    ir_reducer_op(node->attrs->body, 0) == OP_MULTIPLY)
+               ? 0
+               : extent;
   case IR_CLASS_FOLD:
     if (dim < ir_rank(node->results)) return extent;
-    /* Lanes take the terms out of order, and fold only real numbers that registers hold as such. */
-    if (ir_type_in(node->results->shape.type, IR_COMPLEX | IR_HALF_FLOAT)) return 0;
+    /* Lanes take the terms out of order. */
     return stage->node->may_reorder ? extent : 0;
   case IR_CLASS_UPDATE: {
-    const ir_value *updates = ir_operand(node, updates_operand(node));
+    const ir_value *updates = ir_operand(node, ir_updates_operand(node));
     for (int d = 0; d < ir_rank(updates); d++)
-      if (stage->node->operand_links[updates_operand(node)][d].dim == dim)
+      if (stage->node->operand_links[ir_updates_operand(node)][d].dim == dim)
         return nominal_extent(ir_extent_of(updates, d));
     return 0;
   }
@@ -32,7 +38,7 @@ double lane_stride(ir_extents dims, const plan_link *links, int dim) {
   bool varies = false;
   for (size_t d = dims.count; d-- > 0;) {
     if (ir_extent_is(dims.items[d], 1)) continue;
-    if (links[d].dim == dim) stride += inside;
+    if (links[d].dim == dim) stride += inside * abs(links[d].step);
     varies |= links[d].drivers & axis_bit(dim);
     inside *= nominal_extent(dims.items[d]);
   }

@@ -12,10 +12,10 @@ static void note_use(plan_region *region, const ir_value *value, const ir_node *
   if (end > maker->prefix) maker->prefix = end;
 }
 
-plan_region *create_region(lower_plan *plan, const ir_function *function, size_t carried) {
+plan_region *create_region(lower_plan *plan, const ir_function *function) {
   plan_region *region = RT_NEW(&plan->arena, plan_region, 1);
   *region = (plan_region){.function = function,
-                          .carried = carried,
+                          .is_main = function == plan->function,
                           .nodes = RT_NEW(&plan->arena, plan_node, function->nodes.count),
                           .values = RT_NEW(&plan->arena, plan_value, function->value_count)};
   for (size_t n = 0; n < function->nodes.count; n++) {
@@ -33,9 +33,11 @@ plan_region *create_region(lower_plan *plan, const ir_function *function, size_t
     const ir_function *body = node->node->attrs->body;
     node->may_reorder =
         node->node->op->class == IR_CLASS_FOLD && (!body || ir_reducer_commutes(body));
-    node->method = choose_method(&plan->options, node->node);
+    node->method = choose_method(&plan->options, node->node, region->is_main);
     if (node->node->op->code == OP_WHILE || node->node->op->code == OP_CASE)
       plan_control(plan, node);
+    else
+      find_replaced(plan, node);
   }
   return region;
 }
@@ -59,7 +61,12 @@ static void enlist(lower_plan *plan, plan_kernel *kernel, plan_stage *stage) {
 }
 
 static void fuse_region(lower_plan *plan, plan_region *region) {
+  enum { MOST_ROUNDS = 3 }; /* inlining one large array can leave another between two kernels */
   form_kernels(plan, region);
+  for (int round = 0; round < MOST_ROUNDS && find_recomputed(plan, region); round++) {
+    find_stages(plan, region, region->roots);
+    form_kernels(plan, region);
+  }
   for (size_t k = 0; k < region->kernels.count; k++) {
     plan_kernel *kernel = region->kernels.items[k];
     const plan_node *first = kernel->stages.items[0]->node;
@@ -75,7 +82,7 @@ static void fuse_region(lower_plan *plan, plan_region *region) {
 }
 
 plan_region *fuse_function(lower_plan *plan) {
-  plan_region *main = create_region(plan, plan->function, 0);
+  plan_region *main = create_region(plan, plan->function);
   find_stages(plan, main, plan->function->results);
   fuse_region(plan, main);
   return main;

@@ -20,14 +20,15 @@ typedef struct use {
   bool shared; /* reached by more than one access, or each element more than once */
   bool in_dot; /* reached from a dot's inner loop */
   bool must_store;
-  bool is_updated; /* the first operand of an update inside a loop */
+  bool is_recomputed; /* or a view of what is */
+  bool is_updated;    /* an update or a branch should work on it in place */
 } use;
 
 static int terms_of(const ir_node *node) {
   return node->op->code == OP_REDUCE ? (int)folded_size(node) : 1;
 }
 
-static bool can_inline(const lower_machine *machine, const ir_node *node) {
+bool can_inline(const lower_machine *machine, const ir_node *node) {
   if (node->op->code != OP_REDUCE) return ir_class_is_pointwise(node->op->class);
   return node->result_count == 1 && folded_size(node) <= machine->code.inlined_terms;
 }
@@ -44,11 +45,20 @@ static void weigh(const lower_machine *machine, const plan_region *region, use *
     for (size_t i = 0; i < node->operands.count; i++) {
       use *operand = &uses[ir_operand(node, i)->node->id];
       operand->users++;
-      operand->is_updated |= region->carried && i == 0 && node->op->class == IR_CLASS_UPDATE;
+      operand->is_updated |= (region->control || is_copied_parameter(ir_operand(node, i))) &&
+                             i == 0 && node->op->class == IR_CLASS_UPDATE;
       weight += operand->weight;
     }
+    for (size_t i = 0; node->op->code == OP_CASE && i < node->result_count; i++)
+      if (replaces_operand(&region->nodes[n], i))
+        uses[ir_operand(node, (size_t)region->nodes[n].replaces[i])->node->id].is_updated = true;
     if (weight > cheap || node->op->class == IR_CLASS_FOLD) weight = cheap + 1;
-    uses[n].weight = can_inline(machine, node) ? weight : 0;
+    bool stays_inlined = can_inline(machine, node) && region->nodes[n].method != METHOD_ENTRY_POINT;
+    uses[n].weight = stays_inlined ? weight : 0;
+    uses[n].is_recomputed = region->nodes[n].is_recomputed;
+    for (size_t i = 0; stays_inlined && i < node->operands.count; i++)
+      uses[n].is_recomputed |=
+          uses[ir_operand(node, i)->node->id].is_recomputed && node->op->class == IR_CLASS_VIEW;
   }
 }
 
@@ -59,12 +69,15 @@ static bool is_most_of(const lower_machine *machine, const ir_value *part, const
   return size_of(part) >= (double)machine->code.stored_update && 2 * size_of(part) > size_of(whole);
 }
 
-static bool needs_stage(const lower_plan *plan, const ir_node *node, const use *uses) {
+static bool needs_stage(const lower_plan *plan, const plan_node *linked, const use *uses) {
+  const ir_node *node = linked->node;
   const lower_machine *machine = plan_machine(plan);
   const use *own = &uses[node->id];
   ir_opcode code = node->op->code;
   if (is_stored_anyway(node)) return false;
-  if (!can_inline(machine, node) || own->must_store) return true;
+  if (!can_inline(machine, node) || linked->method == METHOD_ENTRY_POINT || own->must_store ||
+      is_copied_parameter(node->results))
+    return true;
   if (node->op->class == IR_CLASS_SOURCE) return !plan->options.fuse && code == OP_IOTA;
   if (own->depth > DEEPEST_TREE || own->copies * terms_of(node) > machine->code.inlined_terms)
     return true;
@@ -75,10 +88,16 @@ static bool needs_stage(const lower_plan *plan, const ir_node *node, const use *
   /* Reading the old array early lets the update happen in place. */
   if (shrinks && source->is_updated && !is_most_of(machine, node->results, ir_operand(node, 0)))
     return true;
+  if (own->is_recomputed) return false;
   if (own->weight <= (own->in_dot ? 0 : machine->code.cheap)) return false;
   /* A view leaves the storing to its operand, unless that would store more. */
   if (node->op->class == IR_CLASS_VIEW) return own->shared && shrinks && source->users == 1;
   return own->shared || *own->tree_size > machine->code.stage_nodes;
+}
+
+bool is_filled_apart(const lower_machine *machine, const plan_node *update) {
+  return update->node->op->class == IR_CLASS_UPDATE && !(update->parallel & axis_bit(0)) &&
+         nominal_bytes(update->node->results) > (double)machine->memory.cached_bytes;
 }
 
 static bool must_store_operand(const lower_machine *machine, const plan_node *user, size_t i,
@@ -87,7 +106,8 @@ static bool must_store_operand(const lower_machine *machine, const plan_node *us
   /* A stencil's new values are stored once, rather than each of the slices that they come from. */
   if (node->op->class == IR_CLASS_UPDATE) {
     const use *old = &uses[ir_operand(node, 0)->node->id];
-    return i >= node->result_count && old->is_updated && old->users > 1 &&
+    if (i < node->result_count) return is_filled_apart(machine, user);
+    return old->is_updated && old->users > 1 &&
            is_most_of(machine, ir_operand(node, i), node->results);
   }
   if (user->method != METHOD_LOOPS) return user->method != METHOD_COLUMNS;
@@ -124,7 +144,10 @@ static void reach_operands(const lower_machine *machine, plan_region *region, co
     bool repeats = repeats_operand(user, i);
     to->shared |= from->shared || repeats || (operand->live && to->access != access);
     to->in_dot |= from->in_dot || (repeats && node->op->code == OP_DOT_GENERAL);
-    to->must_store |= must_store_operand(machine, user, i, uses);
+    const ir_value *stored = node->op->code == OP_CONCATENATE
+                                 ? beneath_reshapes(ir_operand(node, i))
+                                 : ir_operand(node, i);
+    uses[stored->node->id].must_store |= must_store_operand(machine, user, i, uses);
     if (to->depth <= from->depth) to->depth = from->depth + 1;
     if (to->copies < copies) to->copies = copies;
     to->access = access;
@@ -144,9 +167,10 @@ typedef struct tracer {
   } *visits;
 } tracer;
 
-static bool same_links(const ir_value *value, const plan_link *a, const plan_link *b) {
+bool same_links(const ir_value *value, const plan_link *a, const plan_link *b) {
   for (int d = 0; d < ir_rank(value); d++)
-    if (a[d].dim != b[d].dim || a[d].exact != b[d].exact || a[d].drivers != b[d].drivers)
+    if (a[d].dim != b[d].dim || a[d].exact != b[d].exact || a[d].step != b[d].step ||
+        a[d].drivers != b[d].drivers)
       return false;
   return true;
 }
@@ -155,7 +179,8 @@ static bool same_links(const ir_value *value, const plan_link *a, const plan_lin
 static plan_link follow_link(plan_link own, const plan_link *outer, int rank) {
   plan_link through = link_to(NO_AXIS, false);
   if (own.dim != NO_AXIS && own.dim < rank)
-    through = (plan_link){outer[own.dim].dim, own.exact && outer[own.dim].exact, 0};
+    through = (plan_link){outer[own.dim].dim, own.exact && outer[own.dim].exact,
+                          link_step((int64_t)own.step * outer[own.dim].step), 0};
   for (int d = 0; d < rank; d++)
     if (own.drivers & axis_bit(d)) through.drivers |= outer[d].drivers;
   return through;
@@ -191,6 +216,8 @@ static double trace(tracer *t, const plan_node *user, const plan_link *links) {
   int cost_before = t->stage->cost, own_cost = element_cost(plan_machine(t->plan), user->node);
   double depth = 0;
   t->stage->cost += own_cost;
+  t->stage->has_edges |=
+      user->node->op->class == IR_CLASS_INDEXING && user->node->op->code != OP_DYNAMIC_SLICE;
   for (size_t i = 0; i < read_count(user->node); i++) {
     const ir_value *value = ir_operand(user->node, i);
     const plan_link *own = user->operand_links[i];
@@ -267,7 +294,7 @@ void find_stages(lower_plan *plan, plan_region *region, frit_ops roots) {
     plan_node *node = &region->nodes[n];
     node->live |= node->node->effects != 0;
     if (!node->live) continue;
-    if (needs_stage(plan, node->node, uses)) {
+    if (needs_stage(plan, node, uses)) {
       node->stage = new_stage(plan, region, node);
       uses[n] = (use){.tree_size = RT_NEW(&plan->arena, int, 1), .access = rt_hash_word(0, n)};
     }

@@ -4,20 +4,21 @@
 
 #include "lower/fuse/measure.h"
 
-/* prepare.c: rewrites that serve this back end alone. */
-ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
-                     frit_error **error);
-
 /* regions.c: the regions, stages and kernels of a prepared function. */
 plan_region *fuse_function(lower_plan *plan);
-plan_region *create_region(lower_plan *plan, const ir_function *function, size_t carried);
+plan_region *create_region(lower_plan *plan, const ir_function *function);
 
 /* links.c: fills in a node's space and links. A loop or branch gets none. */
 void link_node(lower_plan *plan, plan_node *linked);
 plan_link *no_links(lower_plan *plan, const ir_value *value);
 
 /* method.c: for a node that is not a loop or branch. */
-plan_method choose_method(const lower_options *options, const ir_node *node);
+plan_method choose_method(const lower_options *options, const ir_node *node, bool is_main);
+
+/* The array that has the same elements in the same order. */
+const ir_value *beneath_reshapes(const ir_value *x);
+/* Whether `node` concatenates at least `fewest` pieces, most of which a table could copy. */
+bool joins_stored_pieces(const ir_node *node, size_t fewest);
 /* Whether BLAS would be the cheapest for a dot, if its operands lay as BLAS needs them. */
 bool prefers_blas(const lower_machine *machine, const ir_node *dot);
 bool walks_down_columns(const lower_machine *machine, const ir_node *node);
@@ -31,12 +32,29 @@ void plan_control(lower_plan *plan, plan_node *control);
 ir_value *own_predicate(lower_plan *plan, const ir_node *loop);
 
 /* stages.c */
+bool same_links(const ir_value *value, const plan_link *a, const plan_link *b);
+bool can_inline(const lower_machine *machine, const ir_node *node);
 void find_stages(lower_plan *plan, plan_region *region, frit_ops roots);
+
+/* Whether it is an update of a large array that has no parallel rows. Its starting value is then
+ * better made by a kernel that does have them. */
+bool is_filled_apart(const lower_machine *machine, const plan_node *update);
 
 /* kernels.c */
 void form_kernels(lower_plan *plan, plan_region *region);
 
-/* in_place.c: for a region whose kernels are formed, or that is inside one. */
+/* recompute.c: marks arrays that are too large to pass between the kernels, and tells if any was.
+ */
+bool find_recomputed(const lower_plan *plan, const plan_region *region);
+
+/* in_place.c: sets `replaces`, once any regions are made. A result of a branch replaces an operand
+ * if some branch passes that on or updates it. */
+void find_replaced(lower_plan *plan, plan_node *linked);
+
+/* The region's results, but with no copy of what a branch merely passes on. */
+frit_ops roots_of(lower_plan *plan, const plan_region *region);
+
+/* For a region whose kernels are formed, or that is inside one. */
 void find_in_place(const lower_machine *machine, plan_region *region);
 
 #endif

@@ -27,7 +27,8 @@ static bool has_lanes_apart(const draft *d, const memory_access *access) {
 
 static bool is_taken_over(const memory_access *access) {
   for (size_t i = 0; i < stage_node(access->stage)->result_count; i++)
-    if (access->stage->in_place[i] && stage_operand(access->stage, i) == access->array) return true;
+    if (access->stage->in_place[i] && replaced_operand(access->stage, i) == access->array)
+      return true;
   return false;
 }
 
@@ -79,7 +80,7 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
 
 static array_place place_for(const draft *d, const plan_stage *stage, size_t i) {
   const plan_value *result = stage_result(stage, i);
-  if (stage->in_place[i]) return array_read(d, stage, stage_operand(stage, i))->place;
+  if (stage->in_place[i]) return array_read(d, stage, replaced_operand(stage, i))->place;
   if (stage_class(stage) == IR_CLASS_ASSERT || stays_in_loop(d, result)) return IN_REGISTER;
   if (stage->outer || stage_class(stage) == IR_CLASS_MATRIX) return IN_TILE;
   if (point_bytes(stage, i, stage_parallel(stage, d->layout->axes)) > (double)d->machine->tiles.one)

@@ -81,7 +81,7 @@ static kernel_schedule *work_out(const lower_options *options, const kernel_surv
 }
 
 const kernel_schedule *schedule_kernel(lower_plan *plan, const plan_kernel *kernel) {
-  kernel_survey survey = survey_kernel(plan_machine(plan), kernel, &plan->arena);
+  kernel_survey survey = survey_kernel(&plan->options, kernel, &plan->arena);
   layout_list layouts = list_layouts(&survey);
   estimate *costs = RT_NEW(&plan->arena, estimate, layouts.count);
   lower_options unpicked = plan->options;

@@ -2,6 +2,7 @@
 #include "lower/schedule/draft.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* One pass through the body of a stage's loops. */
 typedef struct body {
@@ -33,7 +34,7 @@ static double vectors_in(const draft *d, int lanes) {
 static costing costing_of(const draft *d, const stage_schedule *stage) {
   costing c = {
       d, stage, runs_of(d, stage->stage), measure_nest(d, &stage->nest), 1, stage->lane_dim, 1};
-  c.lanes = c.nest.lanes * measure_nest(d, &stage->terms).lanes;
+  c.lanes = c.nest.lanes * measure_nest(d, &stage->terms).lanes * MAX(stage->line_lanes, 1);
   for (int i = 0; i < d->layout->lane_axes.count; i++)
     for (int dim = 0; dim < (int)stage->stage->node->space.count; dim++)
       if (stage->axis[dim] == d->layout->lane_axes.items[i]) {
@@ -142,6 +143,33 @@ static estimate elements_cost(const costing *c) {
   return repeated(c, one, c->nest.passes, c->nest.copies);
 }
 
+/* A scatter's indices, which the links do not follow, say nothing of its stores. */
+static estimate scatter_cost(const costing *c) {
+  const draft *d = c->d;
+  const plan_stage *stage = c->stage->stage;
+  const schedule_nest *nest = &c->stage->nest;
+  double applying = d->machine->units.update, stride = 1;
+  if (c->stage->how != BY_BATCHED_SCATTER) {
+    body place = {.arithmetic = applying * c->vectors};
+    if (is_across(d->layout) && c->stage->results->place == IN_TILE &&
+        nominal_size(c->stage->results->tile) > d->machine->lanes.choices)
+      place.accesses = access_instructions(d, c->lanes, INFINITY, false) +
+                       access_instructions(d, c->lanes, INFINITY, true);
+    return estimate_sum(elements_cost(c), repeated(c, place, c->nest.passes, c->nest.copies));
+  }
+  for (size_t i = 0; i < nest->loops.count; i++)
+    if (nest->loops.items[i].in_lanes)
+      stride = nominal_size(ir_extents_part(nest->extents, (size_t)nest->loops.items[i].dim + 1,
+                                            nest->extents.count));
+  body one = {(stage->cost + applying) * c->vectors + c->lanes,
+              (double)stage->reads.count * access_instructions(d, c->lanes, stride, false) +
+                  (applying - 1) * c->lanes / 2,
+              0, 0};
+  estimate all = repeated(c, one, c->nest.passes, 0);
+  all.code = c->nest.copies * (one.arithmetic + applying);
+  return all;
+}
+
 static estimate fold_cost(const costing *c) {
   const lower_machine *machine = c->d->machine;
   const plan_stage *stage = c->stage->stage;
@@ -193,6 +221,9 @@ static estimate lines_cost(const costing *c) {
   add_terms(c, &one, stage);
   add_stores(c, &one, stage);
   if (node->op->code == OP_SORT) return sort_cost(c, one, length);
+  /* Within a vector it takes a shuffle, a fold and a select for each doubling. */
+  length = ceil(length / c->stage->line_lanes);
+  one.arithmetic += 3 * log2(c->stage->line_lanes) * c->vectors;
   estimate all =
       repeated(c, one, c->nest.passes * length, c->nest.copies * (c->stage->unrolled ? length : 2));
   const machine_units *units = &c->d->machine->units;
@@ -254,7 +285,9 @@ static estimate fills_cost(const costing *c, double times) {
 estimate stage_cost(const draft *d, const stage_schedule *stage) {
   costing c = costing_of(d, stage);
   switch (stage_class(stage->stage)) {
-  case IR_CLASS_UPDATE: return estimate_sum(elements_cost(&c), fills_cost(&c, 1));
+  case IR_CLASS_UPDATE:
+    return estimate_sum(stage->how == BY_UPDATE_SLICE ? elements_cost(&c) : scatter_cost(&c),
+                        fills_cost(&c, 1));
   case IR_CLASS_FOLD: return fold_cost(&c);
   case IR_CLASS_SEQUENCE: return lines_cost(&c);
   case IR_CLASS_MATRIX: return matrix_cost(&c);

@@ -46,6 +46,7 @@ void describe_items(rt_text *text, const kernel_schedule *schedule) {
   if (is_across(layout)) rt_print(text, "; %s", strategy_name(schedule->tail));
   if (schedule->aligned_to)
     rt_print(text, " of %%%" PRIu32, schedule->aligned_to->value->value->id);
+  if (schedule->has_interior) rt_print(text, "; with an %s", strategy_name(BY_INTERIOR));
   if (schedule->spreads_read_ahead) rt_print(text, "; any read ahead is spread over the steps");
 }
 
@@ -66,6 +67,7 @@ static void describe_nest(rt_text *text, const kernel_layout *layout, const char
       rt_print(text, " by %" PRId64 " %s", loop.step,
                loop.in_lanes ? "lanes" : strategy_name(BY_SIDE_BY_SIDE));
     if (loop.unrolled) rt_print(text, " unrolled");
+    if (loop.has_interior) rt_print(text, " with an %s", strategy_name(BY_INTERIOR));
   }
   if (nest->loops.count) rt_print(text, "]");
 }
@@ -98,6 +100,8 @@ void describe_stage(rt_text *text, const kernel_schedule *schedule, const stage_
   rt_print(text, "%s", strategy_name(stage->how));
   describe_nest(text, layout, " over", &stage->nest);
   describe_nest(text, layout, ", terms", &stage->terms);
+  if (stage->line_lanes > 1)
+    rt_print(text, ", %s of %d", strategy_name(BY_LINE_IN_LANES), stage->line_lanes);
   if (stage->polls) rt_print(text, ", interruptible");
   if (stage->sum_block) rt_print(text, ", blocks of %" PRId64 " terms", stage->sum_block);
   if (stage_class(stage->stage) == IR_CLASS_MATRIX)

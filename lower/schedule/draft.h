@@ -31,10 +31,11 @@ typedef struct kernel_survey {
   rt_table input_table;
   int native;         /* lanes in one vector */
   bool has_state;     /* some stage works in its result */
+  bool may_overwrite; /* a result may go where an input was, so no point may be done twice */
   bool has_long_sort; /* which cannot run in lanes */
 } kernel_survey;
 
-kernel_survey survey_kernel(const lower_machine *machine, const plan_kernel *kernel,
+kernel_survey survey_kernel(const lower_options *options, const plan_kernel *kernel,
                             rt_arena *arena);
 const survey_input *find_input(const kernel_survey *survey, const plan_value *array);
 
@@ -102,6 +103,11 @@ void move_outside(schedule_nest *nest, axis_set dims);
 /* Unrolls from the inside, within the draft's budget, around a body of `cost` instructions, or -1
  * for one that holds a loop. Returns the same of the whole. */
 int unroll_nest(const draft *d, schedule_nest *nest, int cost);
+
+/* Whether a body of `code` instructions that tests its position is worth a copy without the tests;
+ * and giving one to a nest's loop in lanes if so. */
+bool repays_interior(const draft *d, ir_extent extent, int64_t lanes, int code);
+void mark_interior(const draft *d, schedule_nest *nest, int code);
 
 typedef struct nest_size {
   double passes, copies; /* of its body: how often it runs, and how often it is emitted */

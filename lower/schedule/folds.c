@@ -94,4 +94,6 @@ void schedule_fold(const draft *d, stage_schedule *fold, int lanes) {
   } else if (unroll_nest(d, &fold->nest, unroll_nest(d, &fold->terms, stage->cost)) < 0) {
     unroll_nest(d, &fold->terms, 2 * stage->cost * put_side_by_side(d, fold, lanes));
   }
+  if (stage->has_edges)
+    mark_interior(d, &fold->terms, stage->cost * (int)measure_nest(d, &fold->nest).side_by_side);
 }

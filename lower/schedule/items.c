@@ -18,6 +18,7 @@ static double pass_work(const draft *d) {
 }
 
 static bool can_repeat_points(const draft *d) {
+  if (d->survey->may_overwrite) return false;
   for (size_t s = 0; s < d->kernel->stages.count; s++) {
     const plan_stage *stage = d->kernel->stages.items[s];
     for (size_t i = 0; i < stage_node(stage)->result_count; i++)
@@ -79,6 +80,10 @@ void divide_work(const draft *d) {
   const machine_threads *threads = &d->machine->threads;
   kernel_schedule *made = d->made;
   made->tail = choose_tail(d);
+  for (size_t s = 0; is_across(d->layout) && s < d->kernel->stages.count; s++)
+    made->has_interior |=
+        d->kernel->stages.items[s]->has_edges && made->tail != BY_MASKED_PASSES &&
+        repays_interior(d, ir_fixed(fixed_lane_points(d)), d->layout->lanes, d->kernel->code);
   made->spreads_read_ahead = has_long_steps(d->kernel);
   double work = pass_work(d), in_row = digit_steps(d->kernel, d->layout, LANE_STRETCH);
   double all = fmax(in_row + (made->aligned_to != NULL), 1);

@@ -46,8 +46,11 @@ static int adjoining_axis(const kernel_survey *survey, int inner, axis_set candi
     axis_set present = 0, outside = 0;
     for (int d = 0; d < ir_rank(access->array->value); d++) {
       present |= axis_bit(driving_axis(access, d, axes));
-      if (equal_axis(access, d, axes) == inner)
-        outside = axis_bit(equal_axis(access, minor_axis(access->array->value, d), axes));
+      int next = minor_axis(access->array->value, d);
+      if (equal_axis(access, d, axes) == inner && next != NO_AXIS &&
+          access->links[next].step == 1 &&
+          access->links[next].drivers == axis_bit(access->links[next].dim))
+        outside = axis_bit(driving_axis(access, next, axes));
     }
     candidates &= present & axis_bit(inner) ? outside : ~present;
   }

@@ -9,7 +9,8 @@ static void add_loop(const draft *d, schedule_nest *nest, int dim, int lanes) {
   ir_extent extent = extent_in_pass(d->layout, nest, dim);
   if (ir_extent_is(extent, 1)) return;
   while (lanes > 1 && lanes / 2 >= ir_extent_or(extent, INT64_MAX)) lanes /= 2;
-  (void)RT_PUSH(d->arena, &nest->loops, (schedule_loop){dim, lanes, lanes > 1, false});
+  (void)RT_PUSH(d->arena, &nest->loops,
+                (schedule_loop){.dim = dim, .step = lanes, .in_lanes = lanes > 1});
 }
 
 schedule_nest nest_over(const draft *d, ir_extents extents, const int8_t *axis, int first, int end,
@@ -25,7 +26,7 @@ void move_outside(schedule_nest *nest, axis_set dims) {
   schedule_loop *loops = nest->loops.items;
   for (size_t i = 0, moved = 0; i < nest->loops.count; i++) {
     schedule_loop loop = loops[i];
-    if (!(dims & axis_bit(loop.dim)) || loop.in_lanes) continue;
+    if (!(dims & axis_bit(loop.dim))) continue;
     memmove(loops + moved + 1, loops + moved, (i - moved) * sizeof loop);
     loops[moved++] = loop;
   }
@@ -46,6 +47,18 @@ int unroll_nest(const draft *d, schedule_nest *nest, int cost) {
     if (loop->unrolled) copies *= MAX(passes, 1);
   }
   return cost;
+}
+
+bool repays_interior(const draft *d, ir_extent extent, int64_t lanes, int code) {
+  return d->is_hot && code <= d->machine->code.interior &&
+         ir_extent_or(extent, 0) >= d->machine->lanes.long_run / 2 * lanes;
+}
+
+void mark_interior(const draft *d, schedule_nest *nest, int code) {
+  for (schedule_loop *loop = nest->loops.items;
+       loop && loop < nest->loops.items + nest->loops.count; loop++)
+    loop->has_interior = loop->in_lanes && !loop->unrolled &&
+                         repays_interior(d, nest->extents.items[loop->dim], loop->step, code);
 }
 
 nest_size measure_nest(const draft *d, const schedule_nest *nest) {

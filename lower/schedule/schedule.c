@@ -42,10 +42,28 @@ bool is_position(const ir_node *node, size_t i) {
          fabs(init) <= INT32_MAX && ir_reducer_only_chooses(node->attrs->body, i);
 }
 
+bool can_batch_scatter(const ir_node *scatter, int dim) {
+  const ir_attrs *attrs = scatter->attrs;
+  const ir_value *updates = ir_operand(scatter, ir_updates_operand(scatter));
+  if (scatter->result_count != 1 || ir_type_in(updates->shape.type, IR_COMPLEX) ||
+      ir_accumulates_wider(scatter) || ir_dims_has(attrs->window_axes, dim))
+    return false;
+  if (ir_reducer_has_identity(attrs->body)) return true; /* its updates commute */
+  index_layout layout = index_layout_of(attrs, ir_rank(scatter->results), ir_rank(updates));
+  for (int d = 0; d < ir_rank(updates); d++) {
+    bool overtakes = ir_dims_has(attrs->window_axes, d)
+                         ? ir_dims_has(attrs->index_map, layout.operand_axis[d])
+                         : d > dim;
+    if (overtakes && !ir_extent_is(ir_extent_of(updates, d), 1)) return false;
+  }
+  return true;
+}
+
 double terms_in_turn(const stage_schedule *stage) {
   const ir_node *node = stage_node(stage->stage);
   if (node->op->code == OP_CUMULATIVE)
-    return (double)ir_extent_or(ir_extent_of(node->results, node->attrs->axis), INT64_MAX);
+    return ceil((double)ir_extent_or(ir_extent_of(node->results, node->attrs->axis), INT64_MAX) /
+                stage->line_lanes);
   double terms = 1;
   for (size_t i = 0; i < stage->terms.loops.count; i++) {
     schedule_loop loop = stage->terms.loops.items[i];
@@ -73,11 +91,12 @@ static strategy_set array_strategies(const schedule_array *array) {
 }
 
 static strategy_set stage_strategies(const stage_schedule *stage) {
-  strategy_set used = strategy_bit(stage->how);
+  strategy_set used = strategy_bit(stage->how) | when(stage->line_lanes > 1, BY_LINE_IN_LANES);
   used |= when(stage->sum_block && stage_class(stage->stage) == IR_CLASS_FOLD, BY_BLOCKED_SUM);
   for (size_t i = 0; i < stage->nest.loops.count; i++) {
     schedule_loop loop = stage->nest.loops.items[i];
-    used |= when(loop.step > 1 && !loop.in_lanes, BY_SIDE_BY_SIDE);
+    used |= when(loop.step > 1 && !loop.in_lanes, BY_SIDE_BY_SIDE) |
+            when(loop.has_interior, BY_INTERIOR);
   }
   for (size_t i = 0; i < stage_node(stage->stage)->result_count; i++)
     used |= array_strategies(&stage->results[i]) | when(stage->stage->in_place[i], BY_IN_PLACE);
@@ -90,7 +109,7 @@ strategy_set schedule_strategies(const lower_machine *machine, const kernel_sche
       strategy_bit(is_across(layout) ? BY_LANES_ACROSS : BY_LANES_ALONG) |
       when(is_across(layout), schedule->tail) | when(layout->lane_axes.count > 1, BY_JOINED_AXES) |
       when(layout->lanes > kernel_lanes(machine, schedule->kernel), BY_SEVERAL_VECTORS) |
-      when(layout->blocked_axis != NO_AXIS, BY_BLOCKS) |
+      when(layout->blocked_axis != NO_AXIS, BY_BLOCKS) | when(schedule->has_interior, BY_INTERIOR) |
       when(layout->order.items[0] != LANE_STRETCH, BY_ROWS_IN_ORDER);
   for (size_t i = 0; i < schedule->input_count; i++) used |= array_strategies(&schedule->inputs[i]);
   for (size_t s = 0; s < schedule->kernel->all_stages.count; s++)

@@ -38,6 +38,7 @@ typedef struct schedule_loop {
   int64_t step;  /* positions in one pass of the loop */
   bool in_lanes; /* each has a lane; otherwise their code stands side by side */
   bool unrolled;
+  bool has_interior; /* its body is emitted again for where the lanes are far from any edge */
 } schedule_loop;
 
 /* Loops over dimensions [first, end) of some extents, outermost first. A dimension has none if its
@@ -91,6 +92,7 @@ typedef struct stage_schedule {
   int position;        /* of LANES_BY_POSITION: which accumulator holds positions */
   int64_t sum_block;   /* terms that sums add before they set them aside; 0 if they never do */
 
+  int line_lanes;        /* of a running fold: how many positions of a line it takes at once */
   bool unrolled;         /* the steps along a line, or those of a factorisation */
   bool polls;            /* each pass of a loop looks at the interrupt flag */
   bool unrolled_sweeps;  /* the rotations of eigh and svd */
@@ -103,6 +105,7 @@ struct kernel_schedule {
   kernel_layout layout;
   strategy tail;
   const schedule_array *aligned_to; /* of ALIGNED_VECTORS */
+  bool has_interior;                /* as for a loop, with lanes across */
   int64_t passes_per_item;
   int64_t grain; /* the fewest items that are worth a thread */
   /* Later points are prefetched bit by bit during a factorisation, and not all at once. */
@@ -165,6 +168,10 @@ static inline bool folds_lanes(const stage_schedule *fold) {
 bool is_float_sum(const ir_node *node, size_t i);
 /* Whether it only picks a position, as in argmax, and one that fits in 32 bits. */
 bool is_position(const ir_node *node, size_t i);
+/* Whether a scatter may take several positions of `dim` of its updates before the rest of a window.
+ */
+bool can_batch_scatter(const ir_node *scatter, int dim);
+
 /* The most terms that one accumulator of a reduce, dot or cumulative takes. */
 double terms_in_turn(const stage_schedule *stage);
 

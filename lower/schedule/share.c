@@ -15,14 +15,6 @@ static bool can_share(const draft *d, const plan_stage *stage) {
                       (double)frit_type_size(stage_node(stage)->results->shape.type);
 }
 
-static bool reads_in_step(const plan_read *read) {
-  for (int d = 0; d < ir_rank(read->source->value); d++)
-    if (!ir_extent_is(ir_extent_of(read->source->value, d), 1) &&
-        !(read->links[d].exact && read->links[d].dim == d))
-      return false;
-  return true;
-}
-
 static bool is_in_loop_of(const plan_stage *stage, const stage_schedule *first) {
   return stage && stage->kernel == first->stage->kernel && stage->index >= first->stage->index &&
          stage->index <= first->stage->index + first->followers;

@@ -7,18 +7,22 @@
 static void schedule_elements(const draft *d, stage_schedule *first, int lanes) {
   ir_extents space = first->stage->node->space;
   int cost = 0;
-  for (size_t s = 0; s <= first->followers; s++)
+  bool has_edges = false;
+  for (size_t s = 0; s <= first->followers; s++) {
     cost += d->kernel->all_stages.items[first->stage->index + s]->cost;
+    has_edges |= d->kernel->all_stages.items[first->stage->index + s]->has_edges;
+  }
   first->nest = nest_over(d, space, first->axis, 0, (int)space.count, first->lane_dim, lanes);
   unroll_nest(d, &first->nest, cost);
+  if (has_edges) mark_interior(d, &first->nest, cost);
 }
 
 /* The windows of a scatter come one after another, so their loops are the outer ones. */
 static void schedule_update(const draft *d, stage_schedule *update, int lanes) {
   const plan_stage *stage = update->stage;
   const ir_node *node = stage_node(stage);
-  const ir_value *updates = ir_operand(node, updates_operand(node));
-  const plan_link *links = stage->node->operand_links[updates_operand(node)];
+  const ir_value *updates = ir_operand(node, ir_updates_operand(node));
+  const plan_link *links = stage->node->operand_links[ir_updates_operand(node)];
   int8_t *axis = RT_NEW(d->arena, int8_t, updates->shape.dims.count);
   int lane_axis = NO_AXIS;
   axis_set windows = 0;
@@ -29,13 +33,29 @@ static void schedule_update(const draft *d, stage_schedule *update, int lanes) {
       windows |= axis_bit(dim);
   }
   update->nest = nest_over(d, updates->shape.dims, axis, 0, ir_rank(updates), lane_axis, lanes);
-  move_outside(&update->nest, windows);
+  move_outside(&update->nest, windows & ~axis_bit(lane_axis));
   update->how = node->op->code != OP_SCATTER ? BY_UPDATE_SLICE
                 : ir_accumulates_wider(node) ? BY_WIDE_SCATTER
                                              : BY_SCATTER;
   /* In a scatter, an index that differs between lanes costs several selects. */
   int copies = update->how == BY_UPDATE_SLICE ? 1 : d->machine->lanes.scalar_choices;
   unroll_nest(d, &update->nest, copies * stage->cost);
+}
+
+/* The same with lanes on `dim` of the updates, which is one that the indices have. */
+static stage_schedule batched_scatter(const draft *d, stage_schedule update, int dim, int lanes) {
+  const ir_node *node = stage_node(update.stage);
+  schedule_update(d, &update, 1);
+  schedule_nest scalar = update.nest;
+  axis_set windows = 0;
+  for (int each = 0; each < scalar.end; each++)
+    if (!ir_dims_has(node->attrs->window_axes, each)) windows |= axis_bit(each);
+  update.nest = nest_over(d, scalar.extents, scalar.axis, 0, scalar.end, dim, lanes);
+  move_outside(&update.nest, windows);
+  update.how = BY_BATCHED_SCATTER;
+  unroll_nest(d, &update.nest,
+              update.stage->cost + d->machine->units.update * d->machine->lanes.single);
+  return update;
 }
 
 static void schedule_running_fold(const draft *d, stage_schedule *line) {
@@ -80,6 +100,7 @@ static void schedule_lines(const draft *d, stage_schedule *line, int lanes) {
   others[node->attrs->axis] = ir_fixed(1);
   line->nest = nest_over(d, (ir_extents){others, space.count}, line->axis, 0, (int)space.count,
                          line->lane_dim, lanes);
+  line->line_lanes = line->lane_dim == node->attrs->axis ? lanes : 1;
   (node->op->code == OP_SORT ? schedule_sort : schedule_running_fold)(d, line);
 }
 
@@ -155,11 +176,26 @@ static stage_schedule with_lanes(const draft *d, stage_schedule stage, int lane_
   return stage;
 }
 
+typedef RT_VECTOR(stage_schedule) stage_list;
+
+static void add_batched_scatters(const draft *d, const stage_schedule *started, stage_list *ways) {
+  const ir_node *node = stage_node(started->stage);
+  const ir_value *updates = ir_operand(node, ir_updates_operand(node));
+  const plan_link *links = started->stage->node->operand_links[ir_updates_operand(node)];
+  int lanes = MIN(MAX(d->layout->lanes, d->machine->lanes.batch), d->machine->lanes.batch * 2);
+  for (int dim = 0; dim < ir_rank(updates); dim++)
+    if (can_batch_scatter(node, dim) && linked_axis(started->axis, links[dim]) == NO_AXIS &&
+        ir_extent_or(ir_extent_of(updates, dim), INT64_MAX) >= lanes)
+      (void)RT_PUSH(d->arena, ways, batched_scatter(d, *started, dim, lanes));
+}
+
 /* With lanes along, tries each dimension at each width that it fills, and no lanes at all. */
 static stage_schedule schedule_stage(const draft *d, const stage_schedule *started) {
   const lower_machine *machine = d->machine;
   const plan_stage *stage = started->stage;
-  RT_VECTOR(stage_schedule) ways = {0};
+  stage_list ways = {0};
+  if (stage_node(stage)->op->code == OP_SCATTER && !is_across(d->layout))
+    add_batched_scatters(d, started, &ways);
   bool widens = d->is_hot && !ir_class_has_state(stage_class(stage));
   int native = d->layout->lanes, most = widens ? native * machine->lanes.most_vectors : native;
   for (int dim = (int)stage->node->space.count; dim-- > 0 && !is_across(d->layout);) {

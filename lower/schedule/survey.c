@@ -39,8 +39,31 @@ static void note_accesses(kernel_survey *survey, const plan_stage *stage) {
   }
 }
 
-kernel_survey survey_kernel(const lower_machine *machine, const plan_kernel *kernel,
+/* Whether root `i` of a region might take the place of a parameter that the kernel reads: of a
+ * loop's state, of an argument that it is declared to replace, or of a large one like it. */
+static bool may_overwrite(const lower_options *options, const kernel_survey *survey,
+                          const plan_region *region, size_t i) {
+  const plan_value *root = plan_value_of(region, region->roots.items[i]);
+  if (!is_made_in(root, survey->kernel)) return false;
+  int64_t declared = region->is_main ? declared_parameter(options, i) : -1;
+  bool is_large = nominal_bytes(root->value) > (double)options->machine.memory.cached_bytes;
+  for (size_t a = 0; (is_large || declared >= 0) && a < survey->inputs.count; a++) {
+    const survey_input *input = survey->inputs.items[a];
+    const ir_value *old = input->array->value;
+    if (ir_code(old) != OP_PARAMETER || !have_same_layout(old, root->value) ||
+        !(region->is_main || input->array == replaced_parameter(region, i)))
+      continue;
+    bool reads_own_row = true;
+    for (size_t r = 0; ir_rank(old) && r < input->reads.count; r++)
+      reads_own_row &= input->reads.items[r].links[0].exact;
+    if (reads_own_row) return true;
+  }
+  return false;
+}
+
+kernel_survey survey_kernel(const lower_options *options, const plan_kernel *kernel,
                             rt_arena *arena) {
+  const lower_machine *machine = &options->machine;
   kernel_survey survey = {machine, kernel, arena, .native = kernel_lanes(machine, kernel)};
   for (size_t s = 0; s < kernel->all_stages.count; s++) {
     const plan_stage *stage = kernel->all_stages.items[s];
@@ -51,6 +74,9 @@ kernel_survey survey_kernel(const lower_machine *machine, const plan_kernel *ker
         node->op->code == OP_SORT &&
         ir_fixed_size_of(node->results, node->attrs->axis) > machine->algorithms.sort_network;
   }
+  const plan_region *region = kernel->stages.items[0]->region;
+  for (size_t i = 0; i < region->roots.count; i++)
+    survey.may_overwrite |= may_overwrite(options, &survey, region, i);
   return survey;
 }
 

@@ -259,6 +259,16 @@ static void check_lines(verifier *v, const stage_schedule *line) {
         "a sort branches on the elements of several lanes");
 }
 
+static void check_update(verifier *v, const stage_schedule *update) {
+  const ir_node *node = stage_node(update->stage);
+  check_whole(v, &update->nest, ir_operand(node, ir_updates_operand(node))->shape.dims);
+  for (size_t i = 0; update->how == BY_BATCHED_SCATTER && i < update->nest.loops.count; i++)
+    require(v,
+            !update->nest.loops.items[i].in_lanes ||
+                can_batch_scatter(node, update->nest.loops.items[i].dim),
+            "a batch of updates changes their order");
+}
+
 static void check_matrix(verifier *v, const stage_schedule *matrix) {
   check_whole(v, &matrix->nest, matrix->stage->node->space);
   require(v,
@@ -287,9 +297,7 @@ static void check_loops(verifier *v, const stage_schedule *stage) {
   case IR_CLASS_CONTROL:
     if (!stage->stage->outer) check_work(v, stage->stage);
     break;
-  case IR_CLASS_UPDATE:
-    check_whole(v, &stage->nest, ir_operand(node, updates_operand(node))->shape.dims);
-    break;
+  case IR_CLASS_UPDATE: check_update(v, stage); break;
   default:
     if (stage->how != BY_SHARED_LOOP) check_whole(v, &stage->nest, stage->stage->node->space);
   }

@@ -34,6 +34,7 @@ def program(
     cache: bytes | None,
     callbacks: tuple[Callable[..., Any], ...],
     defers_callbacks: bool,
+    in_place: tuple[tuple[int, int], ...],
     /,
 ) -> Program:
     """Compiles StableHLO for XLA to run. The caller keeps `callbacks` alive."""

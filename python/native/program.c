@@ -68,12 +68,25 @@ bool native_program_run(native_program *program, const void *const *args, void *
   return run_with_callbacks(program, args, results, error);
 }
 
-static bool compile_first(native_program *program, const char *text, size_t length,
-                          const char *cache, bool defers_callbacks, frit_error **error) {
-  frit_computation *computation = frit_read_stablehlo(text, length, NULL, error);
+/* NULL, with an exception set, unless `in_place` holds pairs of numbers. */
+static frit_options *new_options(const char *cache, PyObject *in_place) {
   frit_options *options = frit_options_new();
   frit_options_set_cache_directory(options, cache);
   frit_options_set_interrupt_flag(options, &native_interrupt_flag);
+  for (Py_ssize_t i = 0, parameter, result; i < PyTuple_Size(in_place); i++) {
+    if (!PyArg_ParseTuple(PyTuple_GetItem(in_place, i), "nn", &parameter, &result)) {
+      frit_options_free(options);
+      return NULL;
+    }
+    frit_options_set_in_place(options, (size_t)parameter, (size_t)result);
+  }
+  return options;
+}
+
+/* Takes over `options`. */
+static bool compile_first(native_program *program, const char *text, size_t length,
+                          frit_options *options, bool defers_callbacks, frit_error **error) {
+  frit_computation *computation = frit_read_stablehlo(text, length, NULL, error);
   if (defers_callbacks) program->first = frit_compile(computation, options, error);
   frit_options_set_custom_call(options, FRIT_JAX_CALLBACK, native_run_callback, program->callbacks);
   if (defers_callbacks) {
@@ -95,21 +108,26 @@ static PyObject *new_program(PyObject *module, PyObject *args) {
   (void)module;
   const char *text, *cache;
   Py_ssize_t length, cache_length;
-  PyObject *callbacks;
+  PyObject *callbacks, *in_place;
   int defers_callbacks;
-  if (!PyArg_ParseTuple(args, "y#z#O!p", &text, &length, &cache, &cache_length, &PyTuple_Type,
-                        &callbacks, &defers_callbacks))
+  if (!PyArg_ParseTuple(args, "y#z#O!pO!", &text, &length, &cache, &cache_length, &PyTuple_Type,
+                        &callbacks, &defers_callbacks, &PyTuple_Type, &in_place))
     return NULL;
+  frit_options *options = new_options(cache, in_place);
+  if (!options) return PyErr_Occurred() ? NULL : PyErr_NoMemory();
   Py_ssize_t count = PyTuple_Size(callbacks);
   native_program *program = calloc(1, sizeof *program + (size_t)(count + 1) * sizeof(PyObject *));
-  if (!program) return PyErr_NoMemory();
+  if (!program) {
+    frit_options_free(options);
+    return PyErr_NoMemory();
+  }
   atomic_init(&program->references, 1);
   pthread_mutex_init(&program->lock, NULL);
   for (Py_ssize_t i = 0; i < count; i++) program->callbacks[i] = PyTuple_GetItem(callbacks, i);
 
   frit_error *error = NULL;
   PyThreadState *thread = PyEval_SaveThread();
-  bool compiled = compile_first(program, text, (size_t)length, cache, defers_callbacks, &error);
+  bool compiled = compile_first(program, text, (size_t)length, options, defers_callbacks, &error);
   PyEval_RestoreThread(thread);
   PyObject *capsule =
       compiled ? PyCapsule_New(program, PROGRAM_CAPSULE, free_capsule) : native_raise(error);

@@ -15,6 +15,8 @@ static void vary_memory(machine_memory *memory, test_rng *rng) {
   VARY(memory->read_ahead_from, 1, 256);
   VARY(memory->transpose_from, 1, 256);
   VARY(memory->stream_from, 1, 256);
+  VARY(memory->own_copy_from, 1, 64);
+  VARY(memory->expansion, 1, 2);
   VARY(memory->cached_bytes, 1, 256);
   VARY(memory->long_read, 64, 256);
   VARY(memory->long_write, 64, 128);
@@ -29,6 +31,7 @@ static void vary_threads(machine_threads *threads, test_rng *rng) {
   VARY(threads->item, 1, 16, 128);
   VARY(threads->share, 1, 64);
   VARY(threads->part, 4, 16, 100);
+  VARY(threads->private_updates, 0);
   VARY(threads->fewest_parts, 2);
   VARY(threads->fewest_points, 2);
 }
@@ -39,6 +42,8 @@ static void vary_code(machine_code *code, test_rng *rng) {
   VARY(code->kernel, 200, 1000);
   VARY(code->stage_nodes, 4, 16);
   VARY(code->stored_update, 4, 32);
+  VARY(code->copied_state, 0, 4);
+  VARY(code->joined_pieces, 2);
   VARY(code->shared_elements, 1, 4);
   VARY(code->hot_unroll, 48, 128); /* which also keeps the compile short */
   VARY(code->cold_unroll, 1, 8);
@@ -55,6 +60,7 @@ static void vary_algorithms(machine_algorithms *algorithms, test_rng *rng) {
   VARY(algorithms->lu_panel, 1, 2, 3);
   VARY(algorithms->lu_rows, 1, 3, 4);
   VARY(algorithms->sort_network, 1, 4);
+  VARY(algorithms->radix_sort, 2, 16);
   VARY(algorithms->sparse_scatter, 0, 1);
   VARY(algorithms->library_call, 1, 100);
 }
@@ -68,6 +74,7 @@ void shrink_machine(lower_machine *machine, test_rng *rng) {
   VARY(machine->lanes.long_run, 1, 2);
   VARY(machine->lanes.whole_axis, 2, 8, 16);
   VARY(machine->lanes.square, 2, 4);
+  VARY(machine->lanes.batch, 2, 4);
   VARY(machine->lanes.fewest, 2);
   vary_algorithms(&machine->algorithms, rng);
 }

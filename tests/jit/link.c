@@ -14,23 +14,26 @@
                "\nret i32 0 }"
 
 static void generate(jit_job *job, const char *cpu, const char *text, LLVMCodeGenFileType type) {
-  *job = (jit_job){.context = LLVMContextCreate()};
+  *job = (jit_job){.unit_count = 1};
   ck_assert(jit_find_target(cpu, &job->target, NULL));
-  job->machine = jit_borrow_machine(&job->target, NULL);
+  jit_unit *unit = job->units;
+  ck_assert(jit_open_unit(unit, &job->target, true, NULL));
+  const char *triple = LLVMGetTarget(unit->module);
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
   char *message = NULL;
-  bool failed = LLVMParseIRInContext(job->context, buffer, &job->module, &message);
+  bool failed = LLVMParseIRInContext(unit->context, buffer, &unit->module, &message);
   ck_assert_msg(!failed, "%s", message);
-  char *triple = LLVMGetTargetMachineTriple(job->machine);
-  LLVMSetTarget(job->module, triple);
-  LLVMDisposeMessage(triple);
+  LLVMSetTarget(unit->module, triple);
   ck_assert(jit_generate(job, type));
 }
 
 static bool link_text(jit_image *image, const char *text, frit_error **error) {
   jit_job job;
   generate(&job, frit_cpu_is_supported("x86-64") ? "x86-64" : NULL, text, LLVMObjectFile);
-  bool linked = jit_link(image, jit_output(&job), error);
+  rt_text objects = {0};
+  rt_put_block(&objects, jit_output(&job, 0));
+  bool linked = jit_link(image, rt_bytes_of(&objects), error);
+  rt_release(objects.bytes);
   jit_end(&job);
   return linked;
 }
@@ -77,7 +80,7 @@ START_TEST(vectors_keep_their_width_and_nothing_is_contracted) {
                                 "store <16 x float> %c, ptr %y");
   jit_job job;
   generate(&job, expected[_i][0], text, LLVMAssemblyFile);
-  rt_bytes code = jit_output(&job);
+  rt_bytes code = jit_output(&job, 0);
   ck_assert(memmem(code.data, code.size, expected[_i][1], 3));
   ck_assert(!memmem(code.data, code.size, "fmadd", 5) && !memmem(code.data, code.size, "fmla", 4));
   jit_end(&job);

@@ -1,4 +1,12 @@
-suites += ['jit/compile', 'jit/effects', 'jit/files', 'jit/link', 'jit/memory', 'jit/threads']
+suites += [
+  'jit/compile',
+  'jit/effects',
+  'jit/files',
+  'jit/in_place',
+  'jit/link',
+  'jit/memory',
+  'jit/threads',
+]
 
 if mpi.found()
   test(

@@ -1,6 +1,7 @@
 suites += [
   'lower/folds',
   'lower/fusion',
+  'lower/irregular',
   'lower/optimizer',
   'lower/schedules',
   'lower/traffic',

@@ -59,6 +59,17 @@ START_TEST(loops_lose_state_that_is_unread_or_unchanging) {
 }
 END_TEST
 
+START_TEST(what_a_loop_does_not_change_is_computed_before_it) {
+  const char *text =
+      dump(FRIT_STAGE_OPTIMIZED, "func step(%i: i64[], %x: f32[300], %w: f32[300]) {\n"
+                                 " %e = exp %w\n %y = multiply %x, %e\n return %y\n}\n"
+                                 "func f(%n: i64[], %x: f32[300], %w: f32[300]) {\n"
+                                 " %y = for %n, %x, %w {body = @step}\n return %y\n}");
+  EXPECT_COUNT(text, "= exp ", 1);
+  EXPECT_COUNT(strstr(text, "func f("), "= exp ", 1);
+}
+END_TEST
+
 START_TEST(calls_that_multiply_without_bound_are_refused) {
   frit_computation *doubled = NULL;
   for (int level = 0; level < 40; level++) {
@@ -82,5 +93,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, float_rewrites_respect_nan_and_signed_zero);
   tcase_add_test(tests, unread_vectors_are_not_computed);
   tcase_add_test(tests, loops_lose_state_that_is_unread_or_unchanging);
+  tcase_add_test(tests, what_a_loop_does_not_change_is_computed_before_it);
   tcase_add_test(tests, calls_that_multiply_without_bound_are_refused);
 }

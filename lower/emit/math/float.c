@@ -67,6 +67,17 @@ val f_scale(emitter *e, val x, val n) {
   return v_mul(e, v_mul(e, x, f_from_exponent_field(e, biased_half)), f_power_of_two(e, rest));
 }
 
+/* A result below the normal range is made 2^64 times too large. Adding the least normal number, as
+ * much too large, rounds it where a subnormal ends, and leaves its bits at the bottom of the sum.
+ */
+val f_scale_down(emitter *e, val x, val n, val rounded, val is_tiny) {
+  val zero = f_number(e, x, 0), lift = v_select(e, is_tiny, f_number(e, x, 64), zero);
+  val raised = e->isa == LOWER_AVX512 ? f_scale(e, x, v_add(e, n, lift))
+                                      : f_scale_normal(e, x, v_add(e, rounded, lift));
+  val least = v_select(e, is_tiny, f_number(e, x, ldexp(1, 65 - exponent_bias(x))), zero);
+  return v_bitcast(e, v_sub(e, bits_of(e, v_add(e, raised, least)), bits_of(e, least)), x.type);
+}
+
 static float_parts split_avx512(emitter *e, val x) {
   enum { FROM_ONE_TO_TWO_OR_NAN_IF_NEGATIVE = 12 };
   val mode = v_int(e, FRIT_I32, FROM_ONE_TO_TWO_OR_NAN_IF_NEGATIVE);

@@ -19,6 +19,14 @@ val inline_bounded_exp(emitter *e, val x);
 /* For tanh: x is from 0 to 40, and a large result may be a few ULP off. */
 val inline_bounded_expm1(emitter *e, val x);
 
+/* These take any number of lanes, and need FMA. The first is OP_SIN or OP_COS; erfc is for f32. */
+val inline_wave(emitter *e, ir_opcode code, val x);
+val inline_remainder(emitter *e, val x, val y);
+val inline_erfc(emitter *e, val x);
+
+/* math.c: any other inline function, or else SLEEF's, on any number of lanes. */
+val by_vectors(emitter *e, ir_opcode code, const val *operands);
+
 /* Any other function, as a call to SLEEF. */
 val sleef_function(emitter *e, ir_opcode code, const val *operands);
 

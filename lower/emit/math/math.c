@@ -1,5 +1,5 @@
-/* Maths functions at any width. They always run on whole machine vectors, so that a scalar and a
- * lane of a vector take the same instructions. */
+/* Maths functions at any width. Those that use more than IEEE's arithmetic run on whole machine
+ * vectors, so that a scalar and a lane of a vector take the same instructions. */
 #include "lower/emit/math.h"
 
 #include "lower/emit/math/float.h"
@@ -17,10 +17,8 @@ static val (*const inline_functions[OP_COUNT])(emitter *e, val x) = {
     [OP_LOG] = inline_log, [OP_LOG1P] = inline_log1p, [OP_TANH] = inline_tanh,
     [OP_ERF] = inline_erf};
 
-val emit_math(emitter *e, ir_opcode code, const val *operands) {
+val by_vectors(emitter *e, ir_opcode code, const val *operands) {
   val x = operands[0], y = operands[ir_ops[code].arity - 1];
-  if (code == OP_SQRT) return v_sqrt(e, x);
-  if (code == OP_RSQRT) return v_div(e, f_number(e, x, 1), v_sqrt(e, x));
   int lanes = v_lanes(x), width = lanes_at_once(e, x, inline_functions[code]), count = 0;
   val vectors[V_MAX_LANES];
   for (int first = 0; first < lanes; first += width) {
@@ -30,6 +28,16 @@ val emit_math(emitter *e, ir_opcode code, const val *operands) {
                                               : sleef_function(e, code, parts);
   }
   return v_part(e, v_join(e, vectors, count), 0, lanes);
+}
+
+val emit_math(emitter *e, ir_opcode code, const val *operands) {
+  val x = operands[0];
+  if (code == OP_SQRT) return v_sqrt(e, x);
+  if (code == OP_RSQRT) return v_div(e, f_number(e, x, 1), v_sqrt(e, x));
+  if (!e->machine->units.has_fma) return by_vectors(e, code, operands);
+  if (code == OP_SIN || code == OP_COS) return inline_wave(e, code, x);
+  if (code == OP_REMAINDER) return inline_remainder(e, x, operands[1]);
+  return code == OP_ERFC && x.type == FRIT_F32 ? inline_erfc(e, x) : by_vectors(e, code, operands);
 }
 
 float_parts emit_split(emitter *e, val x, bool normal) {

@@ -1,1 +1,9 @@
-sources += files('exponential.c', 'float.c', 'logarithm.c', 'math.c', 'sigmoid.c', 'sleef.c')
+sources += files(
+  'exponential.c',
+  'float.c',
+  'logarithm.c',
+  'math.c',
+  'sigmoid.c',
+  'sleef.c',
+  'trigonometric.c',
+)

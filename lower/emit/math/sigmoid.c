@@ -1,5 +1,7 @@
-/* tanh and erf: odd functions that level off at 1. */
+/* tanh, erf and erfc: functions that level off on both sides. */
 #include "lower/emit/math/functions.h"
+
+#include <math.h>
 
 /* An f32 function on [0, limit] as 16 quintics, which AVX-512 looks up in registers. The pieces are
  * the quarters of the four binades that 1 + density * x spans. */
@@ -122,4 +124,26 @@ val inline_erf(emitter *e, val x) {
   val near = v_fma(e, f_polynomial(e, v_mul(e, size, size), &erf_near), size, size);
   val far = v_sub(e, one, inline_bounded_exp(e, f_polynomial(e, v_sub(e, size, one), &erf_far)));
   return v_copysign(e, v_select(e, v_lt(e, size, one), near, far), x);
+}
+
+/* erfc(x) exp(x^2) / t in powers of t = 3 / (3 + x), up to where an f32 result is 0; and 2^x for
+ * |x| <= 1/2. Both to 28 bits. */
+static const f_series scaled_erfc = {
+    .f64 = {0.18803597360134164, 0.1886811226229328, 0.17147065482335327, 0.19192225087996176,
+            -0.0012725973086177508, 0.4023050843072947, -0.4397386926229803, 0.534659899587193,
+            -0.2916994318860036, 0.055635734010064684}};
+static const f_series rough_exp2 = {
+    .f64 = {1.000000000554098, 0.6931472057363142, 0.24022646890829083, 0.05550328778478818,
+            0.00961848894798382, 0.0013399930738177833, 0.00015345812806274496}};
+
+/* In f64, where x^2 is exact and nothing underflows. */
+val inline_erfc(emitter *e, val x) {
+  val size = v_convert(e, f_at_most(e, v_abs(e, x), f_number(e, x, 10.1)), FRIT_F64);
+  val three = f_number(e, size, 3), t = v_div(e, three, v_add(e, size, three));
+  val square = v_mul(e, size, size), rate = f_number(e, size, -M_LOG2E);
+  val rounder = f_rounder(e, size, 0), rounded = v_fma(e, square, rate, rounder);
+  val fraction = v_fma(e, square, rate, v_sub(e, rounder, rounded));
+  val falling = f_scale_normal(e, f_polynomial(e, fraction, &rough_exp2), rounded);
+  val tail = v_convert(e, v_mul(e, v_mul(e, t, falling), f_polynomial(e, t, &scaled_erfc)), x.type);
+  return v_select(e, v_lt(e, x, f_number(e, x, 0)), v_sub(e, f_number(e, x, 2), tail), tail);
 }

@@ -35,7 +35,7 @@ def _find_program(key: str, text: bytes) -> "_native.Program":
     """XLA asks for one that was not offered when it loads an executable that was serialised."""
     for program in _offered.get(key, ()):
         return program
-    return _native.program(text, _cache_folder(), (), False)
+    return _native.program(text, _cache_folder(), (), False, ())
 
 
 @functools.cache
@@ -65,12 +65,15 @@ class Compiled:
         self.callbacks = [_with_traceback(callback) for callback in callbacks]
         # A run that reaches a deferred callback starts again, and so needs its arguments intact.
         defers = bool(callbacks) and not _IMPURE_CALLBACK.search(text)
-        self._program = _native.program(text, _cache_folder(), tuple(self.callbacks), defers)
+        in_place = () if defers else _module.donations(module)
+        self._program = _native.program(
+            text, _cache_folder(), tuple(self.callbacks), defers, in_place
+        )
         # The key is part of the persistent cache's, which never holds a program with callbacks.
         self._key = uuid.uuid4().hex if callbacks else hashlib.sha256(text).hexdigest()
         has_effects = b"has_side_effect = true" in text
         self.module = _module.stand_in(
-            module, self._key, text, has_effects=has_effects, in_place=not defers
+            module, self._key, text, has_effects=has_effects, in_place=in_place
         )
 
     @contextmanager

@@ -7,6 +7,8 @@ from jaxlib.mlir import ir
 
 TARGET = "frit_program"  # the name of frit's handler in XLA
 
+Pairs = tuple[tuple[int, int], ...]
+
 _TYPED_FFI = 4  # the api_version of a custom call whose attributes are a dictionary
 
 
@@ -36,24 +38,29 @@ def _row_major(types: list[Any]) -> Any:
     return ir.Attribute.parse(f"[{', '.join(layouts)}]")
 
 
-def _donations(main: Any, result_count: int) -> Any:
-    """Asks XLA for one buffer where JAX gave an argument's memory to a result."""
-    aliases = []
+def donations(module: Any) -> Pairs:
+    """Each argument whose memory JAX gave to a result, with that result."""
+    main = _main_of(module)
     attributes = main.attributes["arg_attrs"] if "arg_attrs" in main.attributes else []  # noqa: SIM401
-    for index, argument in enumerate(map(ir.DictAttr, attributes)):
-        if "tf.aliasing_output" in argument:
-            result = ir.IntegerAttr(argument["tf.aliasing_output"]).value
-            aliases.append(
-                ir.Attribute.parse(
-                    f"#stablehlo.output_operand_alias<"
-                    f"output_tuple_indices = [{result if result_count > 1 else ''}], "
-                    f"operand_index = {index}, operand_tuple_indices = []>"
-                )
-            )
-    return ir.ArrayAttr.get(aliases)
+    return tuple(
+        (index, ir.IntegerAttr(argument["tf.aliasing_output"]).value)
+        for index, argument in enumerate(map(ir.DictAttr, attributes))
+        if "tf.aliasing_output" in argument
+    )
 
 
-def stand_in(module: Any, key: str, text: bytes, *, has_effects: bool, in_place: bool) -> Any:
+def _aliases(in_place: Pairs, result_count: int) -> Any:
+    """Asks XLA for one buffer for each pair."""
+    aliases = (
+        f"#stablehlo.output_operand_alias<"
+        f"output_tuple_indices = [{result if result_count > 1 else ''}], "
+        f"operand_index = {argument}, operand_tuple_indices = []>"
+        for argument, result in in_place
+    )
+    return ir.Attribute.parse(f"[{', '.join(aliases)}]")
+
+
+def stand_in(module: Any, key: str, text: bytes, *, has_effects: bool, in_place: Pairs) -> Any:
     """A module with the same interface, whose `main` is one call to frit's handler."""
     main = _main_of(module)
     signature = ir.FunctionType(ir.TypeAttr(main.attributes["function_type"]).value)
@@ -68,9 +75,8 @@ def stand_in(module: Any, key: str, text: bytes, *, has_effects: bool, in_place:
             "has_side_effect": ir.BoolAttr.get(has_effects),
             "operand_layouts": _row_major(inputs),
             "result_layouts": _row_major(outputs),
+            "output_operand_aliases": _aliases(in_place, len(outputs)),
         }
-        if in_place:
-            call_attributes["output_operand_aliases"] = _donations(main, len(outputs))
         result = ir.Module.create()
         for name in module.operation.attributes:
             result.operation.attributes[name] = module.operation.attributes[name]

@@ -1,0 +1,144 @@
+/* Finding the ranges of an axis in which a body's tests are settled. A copy is told its range only
+ * under a branch that checks it, so a poor choice costs speed and nothing else. */
+#include "lower/emit/interior.h"
+
+#include "lower/emit/flow.h"
+
+#include <sys/param.h>
+
+/* Ranges are grown from these eighths of the axis, and kept if they cover a quarter of it. */
+static const int seed_eighths[] = {3, 5};
+
+typedef struct range {
+  int64_t low, high;
+} range;
+
+/* The bounds of `a` while `position` is within `part`. */
+static range bounds(const idx *a, const atom *position, range part) {
+  range sum = {a->constant, a->constant};
+  for (int i = 0; i < a->count; i++) {
+    const atom *term = a->terms[i].atom;
+    range own = term == position ? part : (range){term->low, term->high};
+    if (term->kind == ATOM_QUOTIENT && ix_is_constant(term->right)) {
+      own = bounds(term->left, position, part);
+      own = (range){own.low / term->right->constant, own.high / term->right->constant};
+    }
+    int64_t times = a->terms[i].times;
+    sum.low += times * (times > 0 ? own.low : own.high);
+    sum.high += times * (times > 0 ? own.high : own.low);
+  }
+  return sum;
+}
+
+/* Whether the sums in `bounds` stay far from overflow. */
+static bool is_modest(const idx *a) {
+  const int64_t most = INT64_C(1) << 56;
+  bool modest = a->low > -most && a->high < most && a->constant > -most && a->constant < most;
+  for (int i = 0; modest && i < a->count; i++) {
+    const atom *term = a->terms[i].atom;
+    modest = (double)term->high * __builtin_fabs((double)a->terms[i].times) < (double)most &&
+             (term->kind != ATOM_QUOTIENT || is_modest(term->left));
+  }
+  return modest;
+}
+
+static bool is_settled(const idx *gap, const atom *position, range part) {
+  range own = bounds(gap, position, part);
+  return own.high < 0 || own.low >= 0;
+}
+
+/* The furthest that one end of `part` can move towards `limit` with `gap` still settled. */
+static int64_t reach(const idx *gap, const atom *position, int64_t seed, int64_t limit) {
+  for (int64_t good = seed;;) {
+    if (good == limit) return good;
+    int64_t middle = limit - (limit - good) / 2;
+    if (is_settled(gap, position, (range){MIN(seed, middle), MAX(seed, middle)}))
+      good = middle;
+    else
+      limit = middle + (middle > good ? -1 : 1);
+  }
+}
+
+/* The range around `seed` that settles each test which stays settled for long. Empty if none does.
+ */
+static range range_around(const interior *self, int64_t seed) {
+  const atom *position = self->position;
+  range all = {self->covered, position->high}, part = all;
+  int64_t least = (position->high - position->low + 1) / 4;
+  bool settles_any = false;
+  for (size_t i = 0; i < self->tests.gaps.count; i++) {
+    const idx *gap = self->tests.gaps.items[i];
+    if (!is_modest(gap) || !is_settled(gap, position, (range){seed, seed})) continue;
+    range own = {reach(gap, position, seed, part.low), reach(gap, position, seed, part.high)};
+    if (own.high - own.low + 1 < least) continue;
+    part = own;
+    settles_any |= !is_settled(gap, position, (range){position->low, position->high});
+  }
+  return settles_any ? part : (range){1, 0};
+}
+
+interior interior_of(emitter *e, const idx *first, int lanes, int64_t extent, bool wanted) {
+  interior self = {.e = e, .first = first, .unit = 1};
+  if (!wanted || ix_is_constant(first) || e->scope->mask) return self;
+  if (ix_mod(e, first, ix(e, lanes)) == ix(e, 0)) self.unit = lanes;
+  const idx *position = ix_div(e, first, ix(e, self.unit));
+  position = ix_counter(e, ix_value(e, position, FRIT_I64), MAX(position->low, 0),
+                        MIN(position->high, (extent - lanes) / self.unit));
+  if (ix_is_constant(position)) return self;
+  self.splits = true;
+  self.position = position->terms[0].atom;
+  self.covered = self.position->low;
+  self.first = ix_times(e, position, self.unit);
+  return self;
+}
+
+static void begin_copy(interior *self, LLVMBasicBlockRef block) {
+  LLVMPositionBuilderAtEnd(self->e->builder, block);
+  open_scope(self->e, NULL);
+}
+
+static bool begin_general_copy(interior *self) {
+  emitter *e = self->e;
+  self->dispatch = LLVMGetInsertBlock(e->builder);
+  self->anywhere = new_block(e);
+  self->after = new_block(e);
+  self->outer_tests = e->open_tests;
+  e->open_tests = &self->tests;
+  begin_copy(self, self->anywhere);
+  return true;
+}
+
+static void begin_copy_for(interior *self, range part) {
+  emitter *e = self->e;
+  val position = self->position->value;
+  val offset = v_bitcast(e, v_sub(e, position, v_int(e, FRIT_I64, part.low)), FRIT_U64);
+  LLVMBasicBlockRef inside = new_block(e);
+  self->dispatch = new_block(e);
+  LLVMBuildCondBr(e->builder, v_le(e, offset, v_int(e, FRIT_U64, part.high - part.low)).ref, inside,
+                  self->dispatch);
+  begin_copy(self, inside);
+  self->first = ix_times(e, ix_counter(e, position, part.low, part.high), self->unit);
+  self->covered = part.high + 1;
+}
+
+bool interior_next(interior *self) {
+  emitter *e = self->e;
+  if (!self->copies++) return !self->splits || begin_general_copy(self);
+  if (!self->splits) return false;
+  e->open_tests = self->outer_tests;
+  close_scope(e);
+  LLVMBuildBr(e->builder, self->after);
+  LLVMPositionBuilderAtEnd(e->builder, self->dispatch);
+  while (self->seeds < (int)COUNT_OF(seed_eighths)) {
+    const atom *position = self->position;
+    int64_t seed =
+        position->low + (position->high - position->low) * seed_eighths[self->seeds++] / 8;
+    range part = seed >= self->covered ? range_around(self, seed) : (range){1, 0};
+    if (part.low > part.high) continue;
+    begin_copy_for(self, part);
+    return true;
+  }
+  LLVMBuildBr(e->builder, self->anywhere);
+  LLVMPositionBuilderAtEnd(e->builder, self->after);
+  return false;
+}

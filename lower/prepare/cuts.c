@@ -1,0 +1,276 @@
+/* Cutting long folds into parts, which threads share, and folding the parts' results. */
+#include "ir/accumulate.h"
+#include "lower/fuse/steps.h"
+#include "lower/prepare/prepare.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* A fold's outermost long axis, and how many of its positions make one part; 0 for no cut. */
+typedef struct cut {
+  int axis;
+  int64_t length;
+} cut;
+
+/* Down long rows, a part is as many as can be read side by side. Where there are enough, it is that
+ * many such bands, and is cut again: the bands' results then stay in a tile. */
+static int64_t rows_in_part(const lower_machine *machine, int64_t rows, int64_t row_bytes) {
+  int64_t band = machine->memory.band_rows;
+  bool has_bands = (double)rows >= 2 * machine->threads.count * (double)(band * band) &&
+                   band * row_bytes <= machine->tiles.one;
+  return has_bands ? band * band : band;
+}
+
+/* Parts of `length` positions, or a few less if that leaves none over. */
+static cut even_cut(const lower_machine *machine, int axis, int64_t extent, int64_t length) {
+  if (extent <= length || extent < machine->threads.fewest_parts * length) return (cut){0};
+  for (int64_t even = length; 2 * even > length + 1; even--)
+    if (extent % even == 0) return (cut){axis, even};
+  return (cut){axis, length};
+}
+
+static cut choose_cut(const lower_machine *machine, const ir_node *node) {
+  const ir_value *x = ir_operand(node, 0);
+  frit_dims axes = node->attrs->axes;
+  cut none = {0};
+  int axis = 0;
+  while (axis < ir_rank(x) && (!ir_dims_has(axes, axis) || ir_extent_is(ir_extent_of(x, axis), 1)))
+    axis++;
+  if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || !ir_extents_fixed(x->shape.dims) ||
+      ir_is_empty(x))
+    return none;
+  int64_t extent = ir_fixed_size_of(x, axis), results = ir_element_count(node->results->shape.dims);
+  int64_t per_position = ir_element_count(x->shape.dims) / extent, length = extent;
+  int64_t row_bytes = kept_row(node) * (int64_t)frit_type_size(x->shape.type);
+  if (walks_down_columns(machine, node))
+    length = rows_in_part(machine, extent, row_bytes);
+  else if (row_bytes < machine->memory.long_row &&
+           results / kept_row(node) < machine->threads.few_results)
+    length = (machine->threads.part + per_position - 1) / per_position;
+  bool folds_nothing = length * per_position == results;
+  return folds_nothing ? none : even_cut(machine, axis, extent, length);
+}
+
+/* `x` with the cut axis as two, filled up with `neutral`. */
+static ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral) {
+  int64_t extent = ir_fixed_size_of(x, at.axis), parts = (extent + at.length - 1) / at.length;
+  ir_extent_list dims = {0};
+  ir_list zeros = {.count = x->shape.dims.count}, high = zeros;
+  for (int d = 0; d < ir_rank(x); d++) {
+    if (d == at.axis) ir_extents_add(&dims, ir_fixed(parts));
+    ir_extents_add(&dims, d == at.axis ? ir_fixed(at.length) : ir_extent_of(x, d));
+  }
+  high.items[at.axis] = parts * at.length - extent;
+  if (high.items[at.axis])
+    x = rewrite_op(
+        r, OP_PAD, FRIT_OPS(x, neutral),
+        &(ir_attrs){.low = ir_view(&zeros), .high = ir_view(&high), .interior = ir_view(&zeros)});
+  return reshaped(r, x, ir_extents_view(&dims));
+}
+
+static ir_value *identity_for(rewriter *r, const ir_function *body, size_t i, ir_extents dims) {
+  frit_type type = body->results.items[i]->shape.type;
+  return rewrite_constant(r, (ir_shape){.type = type, .dims = dims},
+                          ir_identity(ir_reducer_op(body, i), type).bytes, frit_type_size(type));
+}
+
+/* Whether `x` is computed from stored arrays of its own shape, position by position. */
+static bool keeps_positions(const ir_value *x, int *steps) {
+  const ir_node *node = x->node;
+  if (ir_code(x) == OP_BROADCAST_IN_DIM) return !ir_rank(ir_operand(node, 0));
+  if (!ir_is_elementwise(node->op))
+    return !ir_class_is_pointwise(node->op->class) || ir_code(x) == OP_PARAMETER ||
+           ir_code(x) == OP_CONSTANT;
+  for (size_t i = 0; i < node->operands.count; i++)
+    if (--*steps < 0 || !keeps_positions(ir_operand(node, i), steps)) return false;
+  return true;
+}
+
+/* A short last axis leaves lanes idle, so it is joined to the one before if both are folded. */
+static bool join_last_axes(rewriter *r, const ir_node *node, ir_value **results) {
+  ir_value *x = ir_operand(node, 0);
+  int last = ir_rank(x) - 1;
+  frit_dims axes = node->attrs->axes;
+  const machine_lanes *lanes = &machine_of(r)->lanes;
+  if (node->result_count != 1 || last < 1 || !ir_dims_has(axes, last) ||
+      !ir_dims_has(axes, last - 1) ||
+      !ir_extents_fixed(ir_extents_part(x->shape.dims, (size_t)last - 1, (size_t)last + 1)) ||
+      ir_fixed_size_of(x, last) >= lanes->whole_axis ||
+      ir_fixed_size_of(x, last - 1) < lanes->whole_axis || !keeps_positions(x, &(int){64}))
+    return false;
+  ir_extent_list dims = ir_extents_join(ir_extents_part(x->shape.dims, 0, (size_t)last), IR_SCALAR);
+  dims.items[last - 1] = ir_fixed(ir_fixed_size_of(x, last - 1) * ir_fixed_size_of(x, last));
+  ir_list others = {0};
+  for (size_t i = 0; i < axes.count; i++)
+    if (axes.items[i] != last) ir_list_add(&others, axes.items[i]);
+  results[0] = rewrite_op(r, OP_REDUCE,
+                          FRIT_OPS(reshaped(r, x, ir_extents_view(&dims)), ir_operand(node, 1)),
+                          &(ir_attrs){.axes = ir_view(&others), .body = node->attrs->body});
+  return true;
+}
+
+void cut_reduce(rewriter *r, const ir_node *node, ir_value **results) {
+  const ir_function *body = node->attrs->body;
+  size_t count = node->result_count;
+  if (join_last_axes(r, node, results)) return;
+  cut at = choose_cut(machine_of(r), node);
+  if (!at.length) return;
+  bool from_identity = ir_reducer_has_identity(body);
+  if (!from_identity && !(ir_reducer_is_idempotent(body) && ir_reducer_commutes(body))) return;
+  ir_value **operands = RT_NEW(r->arena, ir_value *, 2 * count);
+  for (size_t i = 0; i < count; i++) {
+    ir_value *neutral =
+        from_identity ? identity_for(r, body, i, IR_SCALAR) : ir_operand(node, count + i);
+    operands[i] = in_parts(r, ir_operand(node, i), at, neutral);
+    operands[count + i] = neutral;
+  }
+  ir_list within = {0};
+  int64_t parts_axis = at.axis;
+  for (size_t i = 0; i < node->attrs->axes.count; i++) {
+    int64_t axis = node->attrs->axes.items[i];
+    ir_list_add(&within, axis + (axis >= at.axis));
+    parts_axis -= axis < at.axis;
+  }
+  frit_ops list = {operands, 2 * count};
+  ir_value **partial =
+      rewrite_node(r, node->op, list, &(ir_attrs){.axes = ir_view(&within), .body = body});
+  for (size_t i = 0; i < count; i++) {
+    operands[i] = partial[i];
+    operands[count + i] = ir_operand(node, count + i);
+  }
+  ir_value **total =
+      rewrite_node(r, node->op, list, &(ir_attrs){.axes = FRIT_DIMS(parts_axis), .body = body});
+  for (size_t i = 0; i < count; i++) results[i] = total[i];
+}
+
+/* ---- Dots ---- */
+
+/* A long product with few results is a batch of shorter ones, which are then added. */
+void cut_dot(rewriter *r, const ir_node *node, ir_value **results) {
+  const lower_machine *machine = machine_of(r);
+  const ir_attrs *attrs = node->attrs;
+  ir_shape shape = node->results->shape;
+  if (attrs->lhs_batch.count || attrs->lhs_contract.count != 1 || !ir_extents_fixed(shape.dims) ||
+      !ir_type_in(shape.type, IR_LAPACK | IR_INTEGER) || shape.dims.count + 2 >= FRIT_MAX_RANK ||
+      ir_element_count(shape.dims) > machine->threads.few_results * machine->threads.few_results)
+    return;
+  int axes[] = {(int)attrs->lhs_contract.items[0], (int)attrs->rhs_contract.items[0]};
+  int64_t extent = ir_extent_or(ir_extent_of(ir_operand(node, 0), axes[0]), 0);
+  int64_t length = MAX(machine->threads.part / MAX(ir_element_count(shape.dims), 1), 2);
+  length = even_cut(machine, 0, extent, length).length;
+  if (!length) return;
+  ir_value *zero = rewrite_number(r, (ir_shape){.type = shape.type}, 0), *sides[2];
+  for (size_t i = 0; i < 2; i++)
+    sides[i] = in_parts(r, ir_operand(node, i), (cut){axes[i], length}, zero);
+  ir_value *partial = rewrite_op(r, OP_DOT_GENERAL, (frit_ops){sides, 2},
+                                 &(ir_attrs){.lhs_batch = FRIT_DIMS(axes[0]),
+                                             .rhs_batch = FRIT_DIMS(axes[1]),
+                                             .lhs_contract = FRIT_DIMS(axes[0] + 1),
+                                             .rhs_contract = FRIT_DIMS(axes[1] + 1)});
+  ir_function *plus = rewrite_scratch_function(r);
+  for (size_t i = 0; i < 2; i++) sides[i] = ir_parameter(plus, NULL, zero->shape);
+  ir_value *sum = ir_emit(plus, OP_ADD, (frit_ops){sides, 2}, NULL);
+  results[0] = rewrite_op(
+      r, OP_REDUCE, FRIT_OPS(partial, zero),
+      &(ir_attrs){.axes = FRIT_DIMS(0), .body = rewrite_extract(r, plus, FRIT_OPS(sum))});
+}
+
+/* ---- Scatters ---- */
+
+static ir_list behind_parts(frit_dims axes) {
+  ir_list moved = {0};
+  for (size_t i = 0; i < axes.count; i++) ir_list_add(&moved, axes.items[i] + 1);
+  return moved;
+}
+
+/* Each part scatters into an array of its own, so there are only as many as the updates repay. */
+static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node) {
+  const ir_value *x = node->results, *updates = ir_operand(node, 2);
+  const ir_attrs *attrs = node->attrs;
+  if (!ir_rank(updates) || ir_dims_has(attrs->window_axes, 0) || !attrs->index_axis ||
+      attrs->operand_batch.count || !ir_extents_fixed(x->shape.dims) ||
+      !ir_extents_fixed(updates->shape.dims) || ir_is_empty(x) || ir_is_empty(updates) ||
+      MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
+    return (cut){0};
+  int64_t extent = ir_fixed_size_of(updates, 0), count = ir_element_count(updates->shape.dims);
+  double in_part =
+      fmax((double)machine->threads.part, machine->threads.private_updates * ir_nominal_size(x));
+  return even_cut(machine, 0, extent, (int64_t)ceil(in_part * (double)extent / (double)count));
+}
+
+void cut_scatter(rewriter *r, const ir_node *node, ir_value **results) {
+  const ir_attrs *attrs = node->attrs;
+  if (node->result_count != 1 || !ir_reducer_has_identity(attrs->body) ||
+      ir_accumulates_wider(node))
+    return;
+  cut at = choose_scatter_cut(machine_of(r), node);
+  if (!at.length) return;
+  ir_value *x = ir_operand(node, 0), *indices = ir_operand(node, 1);
+  ir_value *neutral = identity_for(r, attrs->body, 0, IR_SCALAR);
+  ir_value *updates = in_parts(r, ir_operand(node, 2), at, neutral);
+  indices = in_parts(r, indices, at, rewrite_number(r, (ir_shape){.type = indices->shape.type}, 0));
+  ir_extent_list dims = ir_extents_join(IR_EXTENTS(ir_extent_of(updates, 0)), x->shape.dims);
+  ir_list windows = behind_parts(attrs->window_axes), map = behind_parts(attrs->index_map),
+          collapsed = behind_parts(attrs->collapsed_axes);
+  ir_value *partial = rewrite_op(
+      r, OP_SCATTER,
+      FRIT_OPS(identity_for(r, attrs->body, 0, ir_extents_view(&dims)), indices, updates),
+      &(ir_attrs){.window_axes = ir_view(&windows),
+                  .collapsed_axes = ir_view(&collapsed),
+                  .operand_batch = FRIT_DIMS(0),
+                  .index_batch = FRIT_DIMS(0),
+                  .index_map = ir_view(&map),
+                  .index_axis = attrs->index_axis + 1,
+                  .body = attrs->body});
+  ir_value *total = rewrite_op(r, OP_REDUCE, FRIT_OPS(partial, neutral),
+                               &(ir_attrs){.axes = FRIT_DIMS(0), .body = attrs->body});
+  results[0] = rewrite_op(r, ir_reducer_op(attrs->body, 0), FRIT_OPS(x, total), NULL);
+}
+
+/* ---- Running folds ---- */
+
+/* For each part, the running fold of the whole parts that come before it. */
+static ir_value *before_parts(rewriter *r, const ir_attrs *attrs, ir_value *within,
+                              ir_value *neutral) {
+  int64_t axis = attrs->axis, parts = ir_fixed_size_of(within, axis);
+  int64_t end = attrs->reverse ? 0 : ir_fixed_size_of(within, axis + 1) - 1;
+  ir_value *totals = sliced(r, sliced(r, within, axis + 1, end, end + 1), axis, attrs->reverse,
+                            parts - !attrs->reverse);
+  ir_list zeros = {.count = totals->shape.dims.count}, one = zeros,
+          axes = ir_list_range(0, ir_rank(within));
+  one.items[axis] = 1;
+  ir_value *before = rewrite_op(r, OP_PAD, FRIT_OPS(totals, neutral),
+                                &(ir_attrs){.low = ir_view(attrs->reverse ? &zeros : &one),
+                                            .high = ir_view(attrs->reverse ? &one : &zeros),
+                                            .interior = ir_view(&zeros)});
+  before = rewrite_op(r, OP_CUMULATIVE, FRIT_OPS(before), attrs);
+  return rewrite_op(r, OP_BROADCAST_IN_DIM, FRIT_OPS(before),
+                    &(ir_attrs){.dims = within->shape.dims, .axes = ir_view(&axes)});
+}
+
+/* A product of floats is left whole: that of one part may overflow where the running one does not.
+ */
+void cut_cumulative(rewriter *r, const ir_node *node, ir_value **results) {
+  const lower_machine *machine = machine_of(r);
+  const ir_attrs *attrs = node->attrs;
+  ir_value *x = ir_operand(node, 0);
+  ir_opcode code = ir_reducer_op(attrs->body, 0);
+  if (!ir_reducer_has_identity(attrs->body) ||
+      (code == OP_MULTIPLY && ir_type_in(x->shape.type, IR_INEXACT)) ||
+      !ir_extents_fixed(x->shape.dims) || ir_is_empty(x) || ir_rank(x) == FRIT_MAX_RANK)
+    return;
+  int64_t extent = ir_fixed_size_of(x, attrs->axis),
+          lines = ir_element_count(x->shape.dims) / extent;
+  if (lines >= machine->threads.few_results) return;
+  cut at = even_cut(machine, (int)attrs->axis, extent, MAX(machine->threads.part, 2));
+  if (!at.length) return;
+  ir_value *neutral = identity_for(r, attrs->body, 0, IR_SCALAR);
+  ir_value *within = rewrite_op(
+      r, OP_CUMULATIVE, FRIT_OPS(in_parts(r, x, at, neutral)),
+      &(ir_attrs){.axis = attrs->axis + 1, .reverse = attrs->reverse, .body = attrs->body});
+  ir_value *all =
+      rewrite_op(r, code, FRIT_OPS(before_parts(r, attrs, within, neutral), within), NULL);
+  ir_extent_list dims = ir_extents_join(x->shape.dims, IR_SCALAR);
+  dims.items[at.axis] = ir_fixed(roundup(extent, at.length));
+  results[0] = sliced(r, reshaped(r, all, ir_extents_view(&dims)), at.axis, 0, extent);
+}

@@ -1,0 +1,1 @@
+sources += files('copies.c', 'cuts.c', 'order.c', 'prepare.c')

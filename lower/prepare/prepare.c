@@ -1,0 +1,206 @@
+/* The rules that are not cuts or sorts: folds in the types that they accumulate in, and operands in
+ * the order that suits their readers. */
+#include "lower/prepare/prepare.h"
+
+#include "ir/accumulate.h"
+#include "lower/fuse/library.h"
+#include "lower/fuse/steps.h"
+
+ir_value *converted(rewriter *r, ir_value *x, frit_type type) {
+  if (x->shape.type == type) return x;
+  return rewrite_op(r, OP_CONVERT, FRIT_OPS(x), &(ir_attrs){.type = type});
+}
+
+ir_value *transposed(rewriter *r, ir_value *x, frit_dims axes) {
+  ir_list unmoved = ir_list_range(0, ir_rank(x));
+  if (ir_dims_equal(axes, ir_view(&unmoved))) return x;
+  return rewrite_op(r, OP_TRANSPOSE, FRIT_OPS(x), &(ir_attrs){.axes = axes});
+}
+
+ir_value *reshaped(rewriter *r, ir_value *x, ir_extents dims) {
+  if (ir_code(x) == OP_RESHAPE) x = ir_operand(x->node, 0);
+  if (ir_extents_equal(dims, x->shape.dims)) return x;
+  return rewrite_op(r, OP_RESHAPE, FRIT_OPS(x), &(ir_attrs){.dims = dims});
+}
+
+ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, int64_t start, int64_t limit) {
+  if (ir_extent_is(ir_extent_of(x, axis), limit - start)) return x;
+  ir_list starts = {.count = x->shape.dims.count}, strides = starts;
+  ir_extent_list limits = ir_extents_join(x->shape.dims, IR_SCALAR);
+  for (size_t d = 0; d < strides.count; d++) strides.items[d] = 1;
+  starts.items[axis] = start;
+  limits.items[axis] = ir_fixed(limit);
+  return rewrite_op(r, OP_SLICE, FRIT_OPS(x),
+                    &(ir_attrs){.starts = ir_view(&starts),
+                                .limits = ir_extents_view(&limits),
+                                .strides = ir_view(&strides)});
+}
+
+/* Converting all of a scatter's operand would cost more than its few updates. It is left to a
+ * strategy that converts only what they touch. */
+static bool is_sparse_scatter(const lower_machine *machine, const ir_node *node) {
+  ir_extents dims = node->results->shape.dims;
+  return node->op->code == OP_SCATTER && ir_extents_fixed(dims) &&
+         nominal_size(dims) >=
+             machine->algorithms.sparse_scatter *
+                 nominal_size(ir_operand(node, ir_updates_operand(node))->shape.dims);
+}
+
+static void accumulate_wider(rewriter *r, const ir_node *node, ir_value **results) {
+  ir_function *body = rewrite_scratch_function(r);
+  ir_attrs attrs = *node->attrs;
+  attrs.body = rewrite_extract(r, body, ir_widen_body(node, body));
+  ir_value **operands = RT_NEW(r->arena, ir_value *, node->operands.count);
+  for (size_t i = 0; i < node->operands.count; i++) {
+    ir_value *x = ir_operand(node, i);
+    operands[i] = converted(r, x, ir_accumulator_type(node, x->shape.type));
+  }
+  ir_value **wide = rewrite_node(r, node->op, (frit_ops){operands, node->operands.count}, &attrs);
+  for (size_t i = 0; i < node->result_count; i++)
+    results[i] = converted(r, wide[i], node->results[i].shape.type);
+}
+
+/* `x` with its axes in the order batch, free, contracted. */
+static ir_value *in_matmul_order(rewriter *r, ir_value *x, frit_dims batch, frit_dims contract) {
+  ir_list axes = {0};
+  ir_list_extend(&axes, batch);
+  for (int d = 0; d < ir_rank(x); d++)
+    if (!ir_dims_has(batch, d) && !ir_dims_has(contract, d)) ir_list_add(&axes, d);
+  ir_list_extend(&axes, contract);
+  return transposed(r, x, ir_view(&axes));
+}
+
+static ir_value *prepare_dot(rewriter *r, const ir_node *node) {
+  const ir_attrs *attrs = node->attrs;
+  ir_value *lhs = ir_operand(node, 0), *rhs = ir_operand(node, 1);
+  frit_type type = lhs->shape.type;
+  if (ir_type_in(type, IR_HALF_FLOAT)) {
+    lhs = converted(r, lhs, FRIT_F32);
+    rhs = converted(r, rhs, FRIT_F32);
+    return converted(r, rewrite_op(r, OP_DOT_GENERAL, FRIT_OPS(lhs, rhs), attrs), type);
+  }
+  if (is_plain_matmul(node) || !prefers_blas(r->context, node)) return node->results;
+  lhs = in_matmul_order(r, lhs, attrs->lhs_batch, attrs->lhs_contract);
+  rhs = in_matmul_order(r, rhs, attrs->rhs_batch, attrs->rhs_contract);
+  int64_t contracted = (int64_t)attrs->lhs_contract.count;
+  ir_list batch = ir_list_range(0, (int64_t)attrs->lhs_batch.count);
+  ir_list left = ir_list_range(ir_rank(lhs) - contracted, ir_rank(lhs));
+  ir_list right = ir_list_range(ir_rank(rhs) - contracted, ir_rank(rhs));
+  return rewrite_op(r, OP_DOT_GENERAL, FRIT_OPS(lhs, rhs),
+                    &(ir_attrs){.lhs_batch = ir_view(&batch),
+                                .rhs_batch = ir_view(&batch),
+                                .lhs_contract = ir_view(&left),
+                                .rhs_contract = ir_view(&right)});
+}
+
+/* A pad is often stored, so it goes before a transpose and keeps its operand's order in memory. */
+static ir_value *prepare_pad(rewriter *r, const ir_node *node) {
+  const ir_node *transpose = ir_operand(node, 0)->node;
+  if (transpose->op->code != OP_TRANSPOSE) return node->results;
+  frit_dims axes = transpose->attrs->axes;
+  ir_list low = {.count = axes.count}, high = low, interior = low;
+  for (size_t d = 0; d < axes.count; d++) {
+    low.items[axes.items[d]] = node->attrs->low.items[d];
+    high.items[axes.items[d]] = node->attrs->high.items[d];
+    interior.items[axes.items[d]] = node->attrs->interior.items[d];
+  }
+  ir_value *padded = rewrite_op(
+      r, OP_PAD, FRIT_OPS(ir_operand(transpose, 0), ir_operand(node, 1)),
+      &(ir_attrs){.low = ir_view(&low), .high = ir_view(&high), .interior = ir_view(&interior)});
+  return rewrite_op(r, OP_TRANSPOSE, FRIT_OPS(padded), transpose->attrs);
+}
+
+/* The least or greatest of half floats is one of them, so it may be found in f32, where lanes are
+ * not rounded at each step. */
+static bool compares_halves(const ir_node *node) {
+  if (node->op->code != OP_REDUCE || node->result_count != 1) return false;
+  ir_opcode code = ir_reducer_op(node->attrs->body, 0);
+  return ir_type_in(node->results->shape.type, IR_HALF_FLOAT) &&
+         (code == OP_MINIMUM || code == OP_MAXIMUM);
+}
+
+static ir_value *compare_wider(rewriter *r, const ir_node *node) {
+  ir_function *body = rewrite_scratch_function(r);
+  ir_value *pair[2];
+  for (size_t i = 0; i < 2; i++) pair[i] = ir_parameter(body, NULL, (ir_shape){.type = FRIT_F32});
+  ir_value *chosen = ir_emit(body, ir_reducer_op(node->attrs->body, 0), (frit_ops){pair, 2}, NULL);
+  for (size_t i = 0; i < 2; i++) pair[i] = converted(r, ir_operand(node, i), FRIT_F32);
+  ir_attrs attrs = {.axes = node->attrs->axes, .body = rewrite_extract(r, body, FRIT_OPS(chosen))};
+  return converted(r, rewrite_op(r, OP_REDUCE, (frit_ops){pair, 2}, &attrs),
+                   node->results->shape.type);
+}
+
+/* JAX writes a long join as a tree of short ones. As one join it can be a table. */
+static ir_value *flatten_join(rewriter *r, const ir_node *node) {
+  enum { FEWEST_IN_BRANCH = 8, MOST_PIECES = 1 << 16 };
+  RT_VECTOR(ir_value *) pieces = {0};
+  for (size_t i = 0; i < node->operands.count; i++) {
+    const ir_node *inner = ir_operand(node, i)->node;
+    bool splices = joins_stored_pieces(inner, FEWEST_IN_BRANCH) &&
+                   inner->attrs->axis == node->attrs->axis &&
+                   pieces.count + inner->operands.count <= MOST_PIECES;
+    frit_ops added = splices ? inner->operands : (frit_ops){&node->operands.items[i], 1};
+    for (size_t k = 0; k < added.count; k++) (void)RT_PUSH(r->arena, &pieces, added.items[k]);
+  }
+  if (pieces.count == node->operands.count ||
+      pieces.count < (size_t)machine_of(r)->code.joined_pieces)
+    return node->results;
+  return rewrite_op(r, OP_CONCATENATE, (frit_ops){pieces.items, pieces.count}, node->attrs);
+}
+
+static void prepare_node(rewriter *r, const ir_node *node, ir_value **results) {
+  if (ir_accumulates_wider(node) && !is_sparse_scatter(machine_of(r), node)) {
+    accumulate_wider(r, node, results);
+    return;
+  }
+  switch (node->op->code) {
+  case OP_PAD: results[0] = prepare_pad(r, node); break;
+  case OP_CONCATENATE: results[0] = flatten_join(r, node); break;
+  case OP_SLICE: order_prefix(r, node, results); break;
+  case OP_SCATTER: cut_scatter(r, node, results); break;
+  case OP_CUMULATIVE: cut_cumulative(r, node, results); break;
+  case OP_DOT_GENERAL:
+    cut_dot(r, node, results);
+    if (results[0] == node->results) results[0] = prepare_dot(r, node);
+    break;
+  case OP_REDUCE:
+    if (compares_halves(node))
+      results[0] = compare_wider(r, node);
+    else
+      cut_reduce(r, node, results);
+    break;
+  default: break;
+  }
+}
+
+static bool has_long_sort(const lower_machine *machine, const ir_function *function) {
+  for (size_t n = 0; n < function->nodes.count; n++) {
+    const ir_node *node = function->nodes.items[n];
+    if (is_long_sort(machine, node)) return true;
+    for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
+      frit_computations bodies = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
+      for (size_t i = 0; i < bodies.count; i++)
+        if (has_long_sort(machine, bodies.items[i])) return true;
+    }
+  }
+  return false;
+}
+
+/* Takes over `function`, which may be NULL. */
+static ir_function *rewritten(ir_function *function, rewrite_rule *rule,
+                              const lower_machine *machine, frit_error **error) {
+  rewrite_pass pass = {.rule = rule, .fresh_results = true, .context = machine};
+  ir_function *result = function ? ir_rewrite(function, &pass, NULL, error) : NULL;
+  ir_release(function);
+  return result;
+}
+
+/* Sorts come last, since one of which only the start is read has gone by then. */
+ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
+                     frit_error **error) {
+  ir_function *function =
+      rewritten(with_copied_state(optimized, machine, error), prepare_node, machine, error);
+  return function && has_long_sort(machine, function)
+             ? rewritten(function, order_whole, machine, error)
+             : function;
+}

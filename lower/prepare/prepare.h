@@ -1,0 +1,35 @@
+/* Rewrites that suit this back end, between the optimiser and fusion. They depend on shapes and on
+ * the machine alone, so results do not depend on the number of threads. */
+#ifndef FRIT_LOWER_PREPARE_PREPARE_H
+#define FRIT_LOWER_PREPARE_PREPARE_H
+
+#include "ir/facts.h"
+#include "ir/passes/rewrite.h"
+#include "lower/machine.h"
+
+/* prepare.c */
+ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
+                     frit_error **error);
+
+/* Each rule's context is the machine. */
+static inline const lower_machine *machine_of(const rewriter *r) { return r->context; }
+
+ir_value *converted(rewriter *r, ir_value *x, frit_type type);
+ir_value *transposed(rewriter *r, ir_value *x, frit_dims axes);
+ir_value *reshaped(rewriter *r, ir_value *x, ir_extents dims);
+
+/* Positions [start, limit) of one axis. */
+ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, int64_t start, int64_t limit);
+
+/* copies.c: the function, with a copy of each large parameter that it goes on to update. */
+ir_function *with_copied_state(const ir_function *function, const lower_machine *machine,
+                               frit_error **error);
+
+/* cuts.c: long folds in parts that threads can share. */
+rewrite_rule cut_reduce, cut_dot, cut_scatter, cut_cumulative;
+
+/* order.c: long sorts as calls of the runtime's radix sort. The first takes a slice of a sort. */
+rewrite_rule order_prefix, order_whole;
+bool is_long_sort(const lower_machine *machine, const ir_node *node);
+
+#endif

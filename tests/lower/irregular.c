@@ -1,0 +1,187 @@
+/* Long sorts, selections, scatters, running folds and joins, against plain loops. */
+#include "tests/jit/sample.h"
+#include "tests/lower/dump.h"
+
+#include <sys/param.h>
+
+static const frit_type types[] = {FRIT_BOOL, FRIT_U8,  FRIT_I16, FRIT_I32,
+                                  FRIT_I64,  FRIT_F16, FRIT_F32, FRIT_F64};
+enum { TYPE_COUNT = sizeof types / sizeof *types };
+
+typedef struct ranked {
+  double key;
+  size_t position;
+} ranked;
+
+static int by_key_then_position(const void *left, const void *right) {
+  const ranked *a = left, *b = right;
+  if (a->key != b->key) return a->key < b->key ? -1 : 1;
+  return a->position < b->position ? -1 : 1;
+}
+
+/* With many ties, and both signs where the type has them. */
+static test_array keys(frit_type type, frit_dims dims) {
+  bool is_signed = type != FRIT_BOOL && type != FRIT_U8;
+  return test_uniform(type, dims, is_signed ? -900 : 0, type == FRIT_BOOL ? 2 : 250, 3);
+}
+
+/* Checks the first elements of each row of `x` in sorted order, and where they came from. */
+static void expect_order(const frit_computation *c, test_array x, bool descending) {
+  size_t length = (size_t)x.dims.items[1];
+  frit_shape shape = frit_computation_result_shape(c, 1);
+  test_array values = test_zeros(x.type, shape.dims), places = test_zeros(shape.type, shape.dims);
+  size_t kept = (size_t)shape.dims.items[1];
+  ranked *row = test_allocate(length, sizeof *row);
+  for (size_t r = 0; r < x.count / length; r++) {
+    for (size_t i = 0; i < length; i++)
+      row[i] = (ranked){(descending ? -1 : 1) * test_get(x, r * length + i), i};
+    qsort(row, length, sizeof *row, by_key_then_position);
+    for (size_t i = 0; i < kept; i++) {
+      test_set(values, r * kept + i, test_get(x, r * length + row[i].position));
+      test_set(places, r * kept + i, (double)row[i].position);
+    }
+  }
+  for (size_t mode = 1; mode < test_mode_count(); mode++) {
+    test_arrays got = test_run(mode, c, TEST_ARRAYS(x));
+    test_expect_close(test_mode_name(mode), got.items[0], values, TEST_EXACT);
+    test_expect_close(test_mode_name(mode), got.items[1], places, TEST_EXACT);
+  }
+}
+
+START_TEST(a_long_sort_is_stable) {
+  bool descending = _i % 2;
+  test_array x = keys(types[_i / 2], _i % 3 ? FRIT_DIMS(5, 255 + _i) : FRIT_DIMS(1, 70001));
+  frit_builder *b = frit_builder_new("sort");
+  frit_op p = test_parameter(b, x);
+  expect_order(
+      test_build(b, FRIT_OPS(frit_sorted(p, 1, descending), frit_argsort(p, 1, descending))), x,
+      descending);
+}
+END_TEST
+
+/* One outlier leaves all other keys with the same leading bits, and too many for the spare room. */
+START_TEST(a_very_long_sort_of_crowded_keys_is_stable) {
+  enum { COUNT = (1 << 21) + 3, KEYS = 1000 };
+  int32_t *x = test_allocate(COUNT, sizeof *x), *order = test_allocate(COUNT, sizeof *order);
+  for (int i = 0; i < COUNT; i++) x[i] = i ? (int32_t)((int64_t)i * 7919 % KEYS) : INT32_MAX;
+  const frit_computation *c = test_parse("func f(%x: i32[2097155]) {\n %i = argsort %x {axis = 0}\n"
+                                         " %r = convert %i {type = i32}\n return %r\n}");
+  ck_assert(
+      frit_run(compiled(c, test_options(1 + _i)), (const void *[]){x}, (void *[]){order}, NULL));
+  int wrong = 0;
+  for (int i = 1; i < COUNT; i++)
+    wrong +=
+        x[order[i - 1]] == x[order[i]] ? order[i - 1] >= order[i] : x[order[i - 1]] > x[order[i]];
+  ck_assert_int_eq(wrong, 0);
+}
+END_TEST
+
+START_TEST(any_number_of_greatest_elements_is_found) {
+  static const int64_t counts[] = {1, 128, 129, 3000, 40000, 129};
+  test_array x = keys(_i % 2 ? FRIT_F64 : FRIT_I32, FRIT_DIMS(2, 40001));
+  for (size_t i = 0; _i == 5 && i < x.count; i++) test_set(x, i, (double)i);
+  frit_builder *b = frit_builder_new("top");
+  frit_top_k_result top = frit_top_k(test_parameter(b, x), counts[_i]);
+  expect_order(test_build(b, FRIT_OPS(top.values, top.indices)), x, true);
+}
+END_TEST
+
+static const frit_computation *segment_sum(test_array start, test_array ids, test_array terms) {
+  frit_builder *b = frit_builder_new("segment_sum"), *plus = frit_builder_new("plus");
+  frit_op left = frit_parameter(plus, "a", start.type, FRIT_SCALAR);
+  frit_op right = frit_parameter(plus, "b", start.type, FRIT_SCALAR);
+  frit_op x = test_parameter(b, start), at = test_parameter(b, ids), t = test_parameter(b, terms);
+  frit_index_axes axes = {
+      .collapsed_axes = FRIT_DIMS(0), .index_map = FRIT_DIMS(0), .index_axis = 1};
+  return test_build(b, FRIT_OPS(frit_scatter(x, at, frit_multiply(t, t), &axes,
+                                             test_build(plus, FRIT_OPS(frit_add(left, right))))));
+}
+
+START_TEST(a_long_scatter_adds_every_update_that_is_in_bounds) {
+  int64_t segments = _i % 2 ? 1000 : 7;
+  frit_type type = _i / 2 ? FRIT_F32 : FRIT_I32;
+  test_array start = test_from_numbers(type, FRIT_DIMS(segments), (test_numbers){&(double){5}, 1});
+  test_array ids = test_uniform(FRIT_I32, FRIT_DIMS(100003), -2, (double)segments + 2, 1);
+  test_array terms = test_zeros(type, ids.dims);
+  test_array sums = test_from_bytes(type, start.dims, start.data);
+  for (size_t i = 0; i < ids.count; i++) {
+    double term = (double)(i % 7) - 3;
+    size_t id = (size_t)test_get_int(ids, i);
+    test_set(terms, i, term);
+    if (id < sums.count) test_set(sums, id, test_get(sums, id) + term * term);
+  }
+  test_expect(segment_sum(start, ids, terms), TEST_ARRAYS(start, ids, terms), TEST_ARRAYS(sums),
+              TEST_EXACT);
+}
+END_TEST
+
+START_TEST(a_scatter_has_the_same_bits_on_any_number_of_threads) {
+  test_array start = test_zeros(FRIT_F64, FRIT_DIMS(100));
+  test_array ids = test_uniform(FRIT_I32, FRIT_DIMS(300007), 0, 100, 1);
+  test_array terms = test_random(FRIT_F64, ids.dims, 2), sums[4];
+  const frit_computation *c = segment_sum(start, ids, terms);
+  for (int i = 0; i < 4; i++) {
+    sums[i] = test_zeros(FRIT_F64, start.dims);
+    ck_assert(frit_run(compiled(c, test_options(i + 1)),
+                       (const void *[]){start.data, ids.data, terms.data}, (void *[]){sums[i].data},
+                       NULL));
+    test_expect_close("the sums", sums[i], sums[0], TEST_EXACT);
+  }
+}
+END_TEST
+
+START_TEST(long_running_folds_carry_across_their_parts) {
+  static const int64_t lengths[] = {63, 65536, 100003};
+  test_array x = test_uniform(FRIT_I32, FRIT_DIMS(lengths[_i]), -1000, 1000, 4);
+  test_array sums = test_zeros(FRIT_I32, x.dims), peaks = test_zeros(FRIT_I32, x.dims);
+  double sum = 0, peak = -INFINITY;
+  for (size_t i = 0; i < x.count; i++) {
+    sum += test_get(x, i);
+    peak = MAX(peak, sum);
+    test_set(sums, i, sum);
+    test_set(peaks, i, peak);
+  }
+  frit_builder *b = frit_builder_new("running");
+  frit_op running = frit_cumsum(test_parameter(b, x), 0);
+  test_expect(test_build(b, FRIT_OPS(running, frit_cummax(running, 0))), TEST_ARRAYS(x),
+              TEST_ARRAYS(sums, peaks), TEST_EXACT);
+}
+END_TEST
+
+/* In groups, as JAX writes it. One piece in each is computed. */
+START_TEST(a_long_join_is_a_table) {
+  enum { ROWS = 3, GROUP = 16, GROUPS = 12, PIECES = GROUP * GROUPS, WIDTH = 2 * PIECES };
+  frit_builder *b = frit_builder_new("join");
+  test_array args[PIECES], joined = test_random(FRIT_F32, FRIT_DIMS(ROWS, WIDTH), 1);
+  frit_op pieces[PIECES], groups[GROUPS];
+  for (size_t i = 0, column = 0; i < PIECES; i++) {
+    size_t width = 1 + i % 3;
+    bool is_negated = i % GROUP == 5;
+    args[i] = test_zeros(FRIT_F32, FRIT_DIMS(ROWS, (int64_t)width));
+    for (size_t k = 0; k < args[i].count; k++)
+      test_set(args[i], k,
+               (is_negated ? -1 : 1) * test_get(joined, k / width * WIDTH + column + k % width));
+    pieces[i] = test_parameter(b, args[i]);
+    if (is_negated) pieces[i] = frit_negate(pieces[i]);
+    column += width;
+  }
+  for (size_t g = 0; g < GROUPS; g++)
+    groups[g] = frit_concatenate((frit_ops){pieces + g * GROUP, GROUP}, 1);
+  const frit_computation *c =
+      test_build(b, FRIT_OPS(frit_concatenate((frit_ops){groups, GROUPS}, 1)));
+  test_expect(c, (test_arrays){args, PIECES}, TEST_ARRAYS(joined), TEST_EXACT);
+  char *plan = frit_dump(c, NULL, FRIT_STAGE_FUSED, NULL);
+  test_defer(release_dump, plan);
+  EXPECT_COUNT(plan, "entry point: concatenate", 1);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, a_long_sort_is_stable, 0, 2 * TYPE_COUNT);
+  tcase_add_loop_test(tests, a_very_long_sort_of_crowded_keys_is_stable, 0, 2);
+  tcase_add_loop_test(tests, any_number_of_greatest_elements_is_found, 0, 6);
+  tcase_add_loop_test(tests, a_long_scatter_adds_every_update_that_is_in_bounds, 0, 4);
+  tcase_add_test(tests, a_scatter_has_the_same_bits_on_any_number_of_threads);
+  tcase_add_loop_test(tests, long_running_folds_carry_across_their_parts, 0, 3);
+  tcase_add_test(tests, a_long_join_is_a_table);
+}
