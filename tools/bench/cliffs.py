@@ -1,0 +1,173 @@
+#!/usr/bin/env python3
+"""Lists the places where frit's time for an element jumps between neighbouring sizes.
+
+Each family runs on an array of about a million elements, whose lines lie along its last axis and
+then along its first. The length of a line is swept past the sizes that vectors and blocks favour.
+"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+ELEMENTS = 1 << 20
+NEIGHBOURS = [(3, 4, 5), (7, 8, 9), (31, 32, 33), (63, 64, 65), (255, 256, 257), (1023, 1024, 1025)]
+RETRIES = 2  # of a jump, since noise only ever adds time
+
+FLOATS = ("f32", "f64", "bf16")
+NUMBERS = ("f32", "f64", "bf16", "i32", "u8")
+
+# The ops that make %y from %x. A name in capitals is replaced as Case.program says.
+FAMILIES: dict[str, tuple[tuple[str, ...], str]] = {
+    "add": (NUMBERS, "%y = add %x, %x"),
+    "exp": (FLOATS, "%y = exp %x"),
+    "sum": (NUMBERS, "%y = sum %x {axes = [ALONG]}"),
+    "max": (NUMBERS, "%y = max %x {axes = [ALONG]}"),
+    "argmax": (NUMBERS, "%y = argmax %x {axis = ALONG}"),
+    "total": (NUMBERS, "%p = multiply %x, %x; %y = sum %p {axes = [0,1]}"),
+    "maths_after_sum": (FLOATS, "%s = sum %x {axes = [ALONG]}; %y = tanh %s"),
+    "softmax": (FLOATS, "%y = softmax %x {axes = [ALONG]}"),
+    "logsumexp": (FLOATS, "%y = logsumexp %x {axes = [ALONG]}"),
+    "norm": (FLOATS, "%y = vector_norm %x {axes = [ALONG]}"),
+    "centre": (
+        FLOATS,
+        "%m = mean %x {axes = [ALONG]}; %b = broadcast_in_dim %m {dims = DIMS, axes = [ACROSS]};"
+        "%y = subtract %x, %b",
+    ),
+    "scale": (
+        NUMBERS,
+        "%b = broadcast_in_dim %line {dims = DIMS, axes = [ALONG]}; %y = multiply %x, %b",
+    ),
+    "cumsum": (NUMBERS, "%y = cumsum %x {axis = ALONG}"),
+    "cummax": (NUMBERS, "%y = cummax %x {axis = ALONG}"),
+    "sort": (NUMBERS, "%y = sorted %x {axis = ALONG}"),
+    "top_2": (NUMBERS, "%t = transpose %x {axes = [ACROSS,ALONG]}; %y, %i = top_k %t {count = 2}"),
+    "transpose": (NUMBERS, "%y = transpose %x {axes = [1,0]}"),
+    "reverse": (NUMBERS, "%y = reverse %x {axes = [ALONG]}"),
+    "difference": (NUMBERS, "%a = FRONT; %b = BACK; %y = subtract %b, %a"),
+    "roll": (
+        NUMBERS,
+        "%a = FRONT; %b = slice_axis %x {axis = ALONG, starts = [LAST], limits = [LENGTH]};"
+        "%y = concatenate %b, %a {axis = ALONG}",
+    ),
+    "every_other": (NUMBERS, "%y = slice %x {starts = [0,0], limits = DIMS, strides = TWO_ALONG}"),
+    "pad": (
+        NUMBERS,
+        "%z = constant {type = TYPE, value = 0};"
+        "%y = pad %x, %z {low = ONE_ALONG, high = ONE_ALONG, interior = [0,0]}",
+    ),
+    "join": (NUMBERS, "%n = add %x, %x; %y = concatenate %x, %n {axis = ALONG}"),
+    "interleave": (NUMBERS, "%n = add %x, %x; %y = stack %x, %n {axis = 2}"),
+    "take": (NUMBERS, "%y = take %x, %places {axis = ALONG}"),
+    "matvec": (
+        FLOATS,
+        "%y = dot_general %x, %line {lhs_contract = [ALONG], rhs_contract = [0]}",
+    ),
+    "row_dots": (
+        FLOATS,
+        "%y = dot_general %x, %x {lhs_batch = [ACROSS], rhs_batch = [ACROSS],"
+        " lhs_contract = [ALONG], rhs_contract = [ALONG]}",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    family: str
+    type: str
+    axis: int  # along which the lines lie
+    length: int
+
+    def pair(self, along: int, across: int) -> str:
+        return str([across, along] if self.axis else [along, across])
+
+    def program(self) -> str:
+        dims = self.pair(self.length, ELEMENTS // self.length)
+        words = {
+            "FRONT": "slice_axis %x {axis = ALONG, starts = [0], limits = [LAST]}",
+            "BACK": "slice_axis %x {axis = ALONG, starts = [1], limits = [LENGTH]}",
+            "ONE_ALONG": self.pair(1, 0),
+            "TWO_ALONG": self.pair(2, 1),
+            "ALONG": self.axis,
+            "ACROSS": 1 - self.axis,
+            "DIMS": dims,
+            "LAST": self.length - 1,
+            "LENGTH": self.length,
+            "TYPE": self.type,
+            ";": "\n",
+        }
+        text = (
+            "func f(%x: TYPEDIMS, %line: TYPE[LENGTH], %places: i32[LENGTH]) {;"
+            f"{FAMILIES[self.family][1]}; return %y;}}"
+        )
+        for word, meaning in words.items():
+            text = text.replace(word, str(meaning))
+        return text
+
+
+def nanoseconds(frit: Path, case: Case) -> float:
+    """For each element."""
+    with tempfile.NamedTemporaryFile("w", suffix=".frit") as file:
+        file.write(case.program())
+        file.flush()
+        command = [str(frit), "bench", "--json", "--fused-only", file.name]
+        done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{case}: {done.stderr.strip()}")
+    return 1e6 * float(json.loads(done.stdout)["fused_ms"]) / ELEMENTS
+
+
+def jumps(frit: Path, cases: list[Case], limit: float) -> Iterator[str]:
+    times = {case: nanoseconds(frit, case) for case in cases}
+    for pair in itertools.pairwise(cases):
+        for retry in range(RETRIES + 1):
+            fast, slow = sorted(pair, key=times.__getitem__)
+            if times[slow] <= limit * times[fast]:
+                break
+            if retry < RETRIES:
+                times[slow] = min(times[slow], nanoseconds(frit, slow))
+        else:
+            yield (
+                f"{slow.family} {slow.type} along axis {slow.axis}: "
+                f"{times[slow] / times[fast]:.1f}x, {times[slow]:.2f} ns at {slow.length} "
+                f"against {times[fast]:.2f} at {fast.length}"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("families", nargs="*", help=f"some of {', '.join(FAMILIES)}")
+    parser.add_argument("--types", nargs="+", choices=NUMBERS, default=NUMBERS)
+    parser.add_argument(
+        "--limit", type=float, default=1.6, help="the largest jump that is no cliff"
+    )
+    parser.add_argument("--frit", type=Path, default=ROOT / "build/tools/frit", help="the tool")
+    options = parser.parse_args()
+    if unknown := set(options.families) - set(FAMILIES):
+        parser.error(f"unknown families: {', '.join(sorted(unknown))}")
+
+    pairs = cliffs = 0
+    for family in options.families or FAMILIES:
+        types = [name for name in FAMILIES[family][0] if name in options.types]
+        for name, axis, lengths in itertools.product(types, (1, 0), NEIGHBOURS):
+            cases = [Case(family, name, axis, length) for length in lengths]
+            pairs += len(cases) - 1
+            for line in jumps(options.frit, cases, options.limit):
+                cliffs += 1
+                print(line, flush=True)
+    print(f"{cliffs} cliffs among {pairs} pairs of neighbours")
+    sys.exit(cliffs > 0)
+
+
+if __name__ == "__main__":
+    main()
