@@ -253,8 +253,9 @@ static line line_of(const frit_invocation *call, int64_t index, int64_t worker) 
   line l = {.word_count = call->operand_count,
             .length = last_extent(call->operands[0]),
             .wanted = last_extent(call->results[0])};
-  for (size_t w = 0; w < l.word_count; w++)
-    l.words[w] = (const uint32_t *)call->operands[w].data + index * l.length;
+  size_t w = 0;
+  do l.words[w] = (const uint32_t *)call->operands[w].data + index * l.length;
+  while (++w < l.word_count);
   l.order = (int32_t *)call->results[0].data + index * l.wanted;
   l.room = rt_order_workspace(l.length) - l.length;
   l.items = (uint64_t *)call->results[1].data + worker * (l.length + l.room);

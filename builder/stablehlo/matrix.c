@@ -188,7 +188,8 @@ static void perturbed_solve(hlo_frame *f) {
 
 /* Up to JAX 0.4.35: four options, three sizes, a factor, and then the matrices. */
 static void blas_trsm(hlo_frame *f) {
-  enum { LEFT, LOWER, TRANSPOSITION, UNIT_DIAGONAL, OPTIONS, FACTOR = 7 };
+  enum { LEFT, LOWER, TRANSPOSITION, UNIT_DIAGONAL, OPTIONS };
+  enum { FACTOR = OPTIONS + 3 };
   int64_t options[OPTIONS];
   for (size_t i = 0; i < OPTIONS; i++) {
     frit_dims numbers = hlo_numbers(f, hlo_input(f, f->op, i));

@@ -20,7 +20,8 @@ static bool has_elements(const ir_value *x) {
 /* The same claim of an operand of its value, or one with no value. */
 static claim look_through(claim c) {
   const ir_node *node = c.x->node;
-  ir_value *first = node->operands.count ? ir_operand(node, 0) : NULL;
+  if (!node->operands.count) return (claim){0};
+  ir_value *first = ir_operand(node, 0);
   switch (node->op->code) {
   case OP_NOT: return (claim){first, !c.truth};
   case OP_RESHAPE:

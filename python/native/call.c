@@ -33,7 +33,7 @@ static bool hold_next(call *c, PyObject *object) {
 /* The size that the arguments give a run-time dimension. If their ranks are wrong it is 0, and
  * frit_run_dlpack says what is wrong. */
 static int64_t size_of(const call *c, int64_t dimension) {
-  for (size_t i = 0; i < c->arg_count; i++) {
+  for (size_t i = 0; i < c->held_count; i++) {
     frit_dims dims = frit_executable_parameter_shape(c->executable, i).dims;
     for (size_t axis = 0; axis < dims.count; axis++)
       if (dims.items[axis] == dimension)

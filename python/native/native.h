@@ -84,7 +84,7 @@ frit_custom_call_fn native_run_callback;
 typedef struct native_program native_program;
 
 native_program *native_program_retain(native_program *program);
-void native_program_release(void *program);
+void native_program_release(void *pointer);
 const frit_executable *native_program_interface(const native_program *program);
 bool native_program_run(native_program *program, const void *const *args, void *const *results,
                         frit_error **error);
