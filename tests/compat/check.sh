@@ -43,8 +43,9 @@ expect_new_libraries() {
 
 # Functions and enumerators may be added. A type that the headers leave opaque may change.
 same_abi() {
+  opaque_types >suppressions
   abidiff --no-added-syms --no-default-suppression --fail-no-debug-info \
-    --suppressions <(opaque_types) "$release/prefix/lib/$1" "$new_libs/$1"
+    --suppressions suppressions "$release/prefix/lib/$1" "$new_libs/$1"
 }
 
 opaque_types() {

@@ -103,7 +103,7 @@ typedef struct attempt {
 
 /* One child tries many programs, since a new process spends milliseconds on starting LLVM. */
 static void try_until_fault(series s, progress *p, attempt *latest) {
-  latest->verdict = (verdict){AGREED};
+  latest->verdict = (verdict){.outcome = AGREED};
   for (uint64_t i; !went_wrong(&latest->verdict) && (i = p->taken++) < s.count;) {
     recipe r = latest->recipe = recipe_for(s.seed + i, s.checks);
     p->tally.tried[r.check]++;

@@ -98,7 +98,7 @@ static void try_claim(trial *t, const char *only_stage) {
 }
 
 void try_here(recipe r, const char *only_stage, verdict *v) {
-  *v = (verdict){AGREED};
+  *v = (verdict){.outcome = AGREED};
   enter(v, "generator");
   random_program program = generate(r);
   enter(v, "claim");

@@ -13,7 +13,7 @@ harnesses=${FRIT_SHARED_DIR:+$(realpath "$FRIT_SHARED_DIR")/jax_harnesses.py}
 try_with() {
   local folder=$scratch/$1
   "$2" -m venv "$folder"
-  "$folder/bin/pip" install --quiet --no-compile "$wheel" pytest absl-py "${@:3}"
+  "$folder/bin/pip" install --quiet --no-compile "$wheel" pytest absl-py scipy "${@:3}"
   "$folder/bin/python" -m pytest --quiet -p no:cacheprovider --rootdir "$source_dir" \
     --config-file "$source_dir/pyproject.toml" "$source_dir/python/tests"
   [[ -z $harnesses ]] ||
