@@ -20,6 +20,14 @@ typedef int32_t rt_entry_fn(const void *const *args, void *const *results, const
 /* The bytes of scratch that a call needs. It saturates at INT64_MAX. */
 typedef int64_t rt_scratch_fn(const int64_t *dims, int64_t workers);
 
+/* For a function that calls compiled code. Clang's UBSan would look for a signature in the bytes
+ * before the callee, which may be the first of its pages. */
+#ifdef __clang__
+#define RT_CALLS_COMPILED __attribute__((no_sanitize("function")))
+#else
+#define RT_CALLS_COMPILED
+#endif
+
 /* Does items [begin, end) of a kernel. No two calls that overlap in time share a `worker`. */
 typedef void rt_kernel_fn(const void *context, int64_t begin, int64_t end, int64_t worker);
 

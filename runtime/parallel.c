@@ -20,6 +20,7 @@ typedef struct job {
   share shares[MAX_SHARES];
 } job;
 
+RT_CALLS_COMPILED
 static void drain(const job *work, share *from, int64_t worker) {
   while (atomic_load_explicit(&from->next, memory_order_relaxed) < from->end) {
     int64_t begin = atomic_fetch_add_explicit(&from->next, work->chunk, memory_order_relaxed);
@@ -54,6 +55,7 @@ static void divide(const rt_threading *threading, int64_t workers, rt_kernel_fn 
     rt_pool_run((size_t)workers, take_part, &work);
 }
 
+RT_CALLS_COMPILED
 void rt_parallel(const rt_services *services, rt_kernel_fn *kernel, const void *context,
                  int64_t count, int64_t grain) {
   grain = MAX(grain, 1);

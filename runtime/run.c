@@ -171,6 +171,7 @@ static bool separate(call *c, span *spans, rt_arena *arena) {
   return true;
 }
 
+RT_CALLS_COMPILED
 static bool execute(call *c, void *scratch) {
   const frit_executable *executable = c->executable;
   rt_run run = {.services = {executable->threading.threads, rt_parallel, rt_library, rt_custom,
@@ -190,6 +191,7 @@ static bool execute(call *c, void *scratch) {
   return status == 0;
 }
 
+RT_CALLS_COMPILED
 static size_t aligned_scratch_size(const call *c) {
   const frit_executable *executable = c->executable;
   size_t for_code = (size_t)executable->scratch(c->sizes.items, executable->threading.threads);

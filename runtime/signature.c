@@ -28,7 +28,8 @@ static void put_ports(rt_text *out, const rt_signature *signature, rt_ports port
 }
 
 static void put_steps(rt_text *out, rt_ports ports) {
-  for (const rt_port *port = ports.items; port < ports.items + ports.count; port++) {
+  for (size_t p = 0; p < ports.count; p++) {
+    const rt_port *port = &ports.items[p];
     rt_put_word(out, (uint64_t)port->step);
     rt_put_word(out, port->overwrite_count);
     for (size_t i = 0; i < port->overwrite_count; i++)
@@ -93,7 +94,8 @@ static rt_ports take_ports(decoder *d) {
 }
 
 static void take_steps(decoder *d, rt_ports ports) {
-  for (rt_port *port = ports.items; port < ports.items + ports.count; port++) {
+  for (size_t p = 0; p < ports.count; p++) {
+    rt_port *port = &ports.items[p];
     port->step = (int64_t)rt_take_at_most(&d->in, INT64_MAX);
     port->overwrite_count = rt_take_at_most(&d->in, RT_MOST_OVERWRITTEN);
     for (size_t i = 0; i < port->overwrite_count; i++)
