@@ -32,5 +32,8 @@ size_t choose(const lower_options *options, const estimate *candidates, size_t c
     least = own;
   }
   lower_picker picker = options->picker;
-  return picker.pick ? picker.pick(picker.context, count, cheapest) : cheapest;
+  if (!picker.pick) return cheapest;
+  enum { MOST_EXTRA_CODE = 20000 }; /* twice this can keep LLVM busy for a minute */
+  size_t picked = picker.pick(picker.context, count, cheapest);
+  return candidates[picked].code <= candidates[cheapest].code + MOST_EXTRA_CODE ? picked : cheapest;
 }

@@ -11,7 +11,8 @@
 
 #include <llvm-c/Types.h>
 
-/* Lets a test take any of the `count` legal candidates at each decision. `pick` may be NULL. */
+/* Lets a test take any of the `count` legal candidates at each decision, short of one with far more
+ * code than the cheapest. `pick` may be NULL. */
 typedef struct lower_picker {
   size_t (*pick)(void *context, size_t count, size_t cheapest);
   void *context;

@@ -190,7 +190,7 @@ static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node)
   if (!ir_rank(updates) || ir_dims_has(attrs->window_axes, 0) || !attrs->index_axis ||
       attrs->operand_batch.count || !ir_extents_fixed(x->shape.dims) ||
       !ir_extents_fixed(updates->shape.dims) || ir_is_empty(x) || ir_is_empty(updates) ||
-      MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
+      ir_is_empty(ir_operand(node, 1)) || MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
     return (cut){0};
   int64_t extent = ir_fixed_size_of(updates, 0), count = ir_element_count(updates->shape.dims);
   double in_part =
