@@ -57,7 +57,10 @@ static void parse_items(hlo_parser *p, hlo_draft *draft) {
       parse_item(p, draft);
     const hlo_attr *last = draft->op->attrs.last;
     has_type |= !draft->named_results && last && last->kind == HLO_DENSE;
-    if (!hlo_accept(p, ",") && has_type) return;
+    if (hlo_accept(p, ","))
+      hlo_accept(p, ","); /* an empty list of operands leaves two in a row */
+    else if (has_type)
+      return;
   }
 }
 

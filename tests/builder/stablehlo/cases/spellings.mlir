@@ -44,6 +44,13 @@ func.func @main() {
   return
 }
 
+func.func @no_operands_between_commas() {
+  %x = stablehlo.constant dense<7> : tensor<i32>
+  %y = stablehlo.dynamic_slice %x, , sizes = [] : (tensor<i32>) -> tensor<i32>
+  check.expect_eq_const %y, dense<7> : tensor<i32>
+  return
+}
+
 {-#
   external_resources: { mlir_reproducer: { pipeline: "builtin.module()", verify_each: true } },
   dialect_resources: {
