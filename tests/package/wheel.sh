@@ -16,8 +16,10 @@ try_with() {
   "$folder/bin/pip" install --quiet --no-compile "$wheel" pytest absl-py scipy "${@:3}"
   "$folder/bin/python" -m pytest --quiet -p no:cacheprovider --rootdir "$source_dir" \
     --config-file "$source_dir/pyproject.toml" "$source_dir/python/tests"
+  # The harnesses of eig compare the signs of eigenvectors, which vary with the build of LAPACK.
   [[ -z $harnesses ]] ||
-    "$folder/bin/python" "$harnesses" --every 47 --lib "$folder"/lib/*/site-packages/frit/lib/libfrit.so
+    "$folder/bin/python" "$harnesses" --every 47 --only '^(?!eig_)' \
+      --lib "$folder"/lib/*/site-packages/frit/lib/libfrit.so
 }
 
 if [[ -z ${NEWER_PYTHON:-} ]] && command -v micromamba >/dev/null; then
