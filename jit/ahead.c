@@ -35,7 +35,8 @@ static void define_object(const jit_job *job, const char *symbol) {
   LLVMTypeRef word = LLVMInt64TypeInContext(job->units->context);
   LLVMValueRef bytes =
       LLVMConstStringInContext2(job->units->context, signature.data, signature.size, true);
-  LLVMValueRef fields[] = {LLVMConstInt(word, RT_ABI_VERSION, false),
+  unsigned version = jit_is_for_gpu(job) ? RT_GPU_ABI_VERSION : RT_ABI_VERSION;
+  LLVMValueRef fields[] = {LLVMConstInt(word, version, false),
                            hidden(LLVMGetNamedFunction(job->units->module, JIT_SYMBOL "_run")),
                            hidden(LLVMGetNamedFunction(job->units->module, JIT_SYMBOL "_scratch")),
                            hidden(add_constant(job, JIT_SYMBOL "_signature", bytes)),
@@ -67,7 +68,8 @@ static bool write_output(jit_job *job, const char *path) {
   const char *symbol = joined(job, name, "_object");
   jit_file files[] = {{.path = joined(job, path, ".o")}, {.path = joined(job, path, ".h")}};
   if (!symbol || !files[0].path || !files[1].path) return rt_fail_memory(job->error);
-  if (!check_name(name, job->error) || !jit_lower(job, FRIT_STAGE_LLVM) || !jit_describe(job))
+  if (!check_name(name, job->error) || !jit_lower(job, FRIT_STAGE_LLVM) ||
+      !jit_generate_ptx(job, true) || !jit_describe(job))
     return false;
   define_object(job, symbol);
   add_unwind_tables(job);

@@ -78,13 +78,16 @@ static void put_indices(rt_text *out, rt_indices list) {
   for (size_t i = 0; i < list.count; i++) rt_put_word(out, list.items[i]);
 }
 
-void jit_encode_settings(rt_text *out, const rt_code_options *code) {
+void jit_encode_settings(rt_text *out, const rt_code_options *code, jit_host_choices host) {
   rt_put_string(out, code->cpu ? code->cpu : "native");
   rt_put_word(out, code->unfused);
   rt_put_word(out, code->fast_math);
   put_indices(out, code->column_major_parameters);
   put_indices(out, code->column_major_results);
   put_indices(out, code->in_place);
+  rt_put_word(out, host.polls);
+  rt_put_word(out, host.fails_callbacks);
+  rt_put_word(out, (uint64_t)code->architecture);
 }
 
 static bool take_indices(rt_reader *in, rt_arena *arena, rt_indices *list) {
@@ -103,5 +106,7 @@ bool jit_decode_settings(rt_bytes settings, rt_arena *arena, rt_code_options *co
       !take_indices(&in, arena, &code->column_major_results) ||
       (in.rest.size && !take_indices(&in, arena, &code->in_place))) /* not in the first release */
     return rt_fail_memory(error);
+  for (int unused = 0; unused < 2 && in.rest.size; unused++) (void)rt_take_word(&in);
+  if (in.rest.size) code->architecture = (int)rt_take_at_most(&in, INT16_MAX);
   return !in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the saved options are damaged");
 }

@@ -23,7 +23,12 @@ bool jit_archive_write(const jit_archive *archive, const char *path, frit_error 
 /* The archive's bytes live in `arena`. */
 bool jit_archive_read(const char *path, rt_arena *arena, jit_archive *archive, frit_error **error);
 
-void jit_encode_settings(rt_text *out, const rt_code_options *code);
+/* These shape the code too, so they tell cache entries apart. A loader brings its own. */
+typedef struct jit_host_choices {
+  bool polls, fails_callbacks;
+} jit_host_choices;
+
+void jit_encode_settings(rt_text *out, const rt_code_options *code, jit_host_choices host);
 bool jit_decode_settings(rt_bytes settings, rt_arena *arena, rt_code_options *code,
                          frit_error **error);
 

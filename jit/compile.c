@@ -3,7 +3,8 @@
 
 frit_executable *jit_compile(jit_job *job, rt_bytes settings) {
   job->may_split = true;
-  if (!jit_lower(job, FRIT_STAGE_LLVM) || !jit_describe(job) || !jit_generate(job, LLVMObjectFile))
+  if (!jit_lower(job, FRIT_STAGE_LLVM) || !jit_generate_ptx(job, true) || !jit_describe(job) ||
+      !jit_generate(job, LLVMObjectFile))
     return NULL;
   rt_text objects = {0};
   for (size_t i = 0; i < job->unit_count; i++) rt_put_block(&objects, jit_output(job, i));
@@ -19,18 +20,23 @@ frit_executable *jit_compile(jit_job *job, rt_bytes settings) {
   return executable;
 }
 
+/* Asked first, so that nobody waits for a compile whose code cannot run. */
+static bool can_run(const jit_job *job) {
+  return rt_check_features(job->target.features, job->error) &&
+         (!jit_is_for_gpu(job) ||
+          rt_open_gpu(job->options->gpu, job->gpu.target.architecture, job->error));
+}
+
 frit_executable *jit_compile_trial(const frit_computation *computation, const frit_options *options,
                                    jit_trial *trial, frit_error **error) {
   jit_job job;
   rt_text settings = {0};
   frit_executable *executable = NULL;
-  if (jit_begin(&job, computation, options, error) &&
-      rt_check_features(job.target.features, error)) {
+  if (jit_begin(&job, computation, options, error) && can_run(&job)) {
     job.trial = trial;
-    jit_encode_settings(&settings, &job.options->code);
-    /* These two shape the code, so they tell cache entries apart. A loader brings its own. */
-    rt_put_word(&settings, job.options->interrupt != NULL);
-    rt_put_word(&settings, jit_fails_callbacks(job.options));
+    jit_encode_settings(
+        &settings, &job.options->code,
+        (jit_host_choices){job.options->interrupt != NULL, jit_fails_callbacks(job.options)});
     if (settings.failed)
       rt_fail_memory(error);
     else if (job.options->cache_directory && !trial)

@@ -68,6 +68,11 @@ bool jit_describe(jit_job *job) {
                                   .parameters = parameters,
                                   .results = results,
                                   .targets = {calls.targets.items, calls.targets.count}};
+  if (jit_is_for_gpu(job)) {
+    job->signature.architecture = job->gpu.target.architecture;
+    job->signature.ptx = job->gpu.ptx;
+    job->signature.constants = rt_bytes_of(&job->gpu.constants);
+  }
   rt_signature_encode(&job->encoded_signature, &job->signature);
   return !job->encoded_signature.failed || rt_fail_memory(job->error);
 }

@@ -21,22 +21,27 @@ static bool check_stage(frit_stage stage, bool dot, frit_error **error) {
 }
 
 static char *print_stage(const jit_job *job, frit_stage stage, bool dot) {
+  const jit_unit *unit = jit_is_for_gpu(job) ? &job->gpu.unit : job->units;
   rt_text text = {0};
   switch (stage) {
   case FRIT_STAGE_BUILT: (dot ? ir_print_dot : ir_print)(&text, job->source); break;
   case FRIT_STAGE_OPTIMIZED: (dot ? ir_print_dot : ir_print)(&text, job->optimized); break;
   case FRIT_STAGE_FUSED: (dot ? plan_print_dot : plan_print)(&text, job->plan); break;
   case FRIT_STAGE_LLVM: {
-    char *module = LLVMPrintModuleToString(job->units->module);
+    char *module = LLVMPrintModuleToString(unit->module);
     rt_text_append(&text, module, strlen(module));
     LLVMDisposeMessage(module);
     break;
   }
   case FRIT_STAGE_ASM:
-    rt_text_append(&text, jit_output(job, 0).data, jit_output(job, 0).size);
+    rt_text_append(&text, LLVMGetBufferStart(unit->output), LLVMGetBufferSize(unit->output));
     break;
   }
   return rt_text_finish(&text, job->error);
+}
+
+static bool generate_assembly(jit_job *job) {
+  return jit_is_for_gpu(job) ? jit_generate_ptx(job, false) : jit_generate(job, LLVMAssemblyFile);
 }
 
 static char *dump(const frit_computation *computation, const frit_options *options,
@@ -45,8 +50,7 @@ static char *dump(const frit_computation *computation, const frit_options *optio
   bool going = jit_begin(&job, computation, options, error) && check_stage(stage, dot, error);
   job.readable = true;
   job.trial = trial;
-  going = going && jit_lower(&job, stage) &&
-          (stage != FRIT_STAGE_ASM || jit_generate(&job, LLVMAssemblyFile));
+  going = going && jit_lower(&job, stage) && (stage != FRIT_STAGE_ASM || generate_assembly(&job));
   char *text = going ? print_stage(&job, stage, dot) : NULL;
   jit_end(&job);
   return text;

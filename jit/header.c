@@ -47,6 +47,9 @@ static void print_load(rt_text *text, const rt_signature *signature, const char 
            " *   ",
            name);
   rt_print_features(text, signature->features, "", " ");
+  if (signature->architecture)
+    rt_print(text, "\n * Its kernels need an NVIDIA GPU of sm_%d or later.",
+             signature->architecture);
   if (signature->targets.count) rt_print(text, "\n * The code makes these custom calls:");
   for (size_t i = 0; i < signature->targets.count; i++) {
     rt_print(text, "\n *   ");

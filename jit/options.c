@@ -19,6 +19,10 @@ void frit_options_set_cpu(frit_options *options, const char *cpu) {
     options->code.cpu = cpu ? target.name : NULL;
 }
 
+void frit_options_set_libdevice(frit_options *options, const char *path) {
+  if (rt_options_writable(options)) options->libdevice = rt_options_string(options, path);
+}
+
 static void add_index(frit_options *options, rt_indices *list, size_t index) {
   if (!RT_PUSH(&options->arena, list, index)) rt_fail_memory(&options->error);
 }

@@ -64,6 +64,7 @@ bool jit_begin(jit_job *job, const frit_computation *computation, const frit_opt
   job->options = rt_options_check(options, error);
   if (!job->options) return false;
   const rt_code_options *code = &job->options->code;
+  job->gpu.target = jit_gpu_target(code->architecture);
   job->column_major_parameters =
       flags_for(job, code->column_major_parameters, computation->parameters.count, "parameter");
   job->column_major_results =
@@ -74,6 +75,8 @@ bool jit_begin(jit_job *job, const frit_computation *computation, const frit_opt
 
 void jit_end(jit_job *job) {
   for (size_t i = 0; i < job->unit_count; i++) jit_close_unit(&job->units[i], &job->target);
+  jit_close_unit(&job->gpu.unit, &job->gpu.target);
+  rt_release(job->gpu.constants.bytes);
   if (job->plan) plan_free(job->plan);
   ir_release(job->optimized);
   rt_release(job->encoded_signature.bytes);
@@ -96,7 +99,9 @@ static bool optimize(jit_job *job) {
 }
 
 static bool make_plan(jit_job *job) {
-  lower_options options = {.machine = machine_for(job->target.isa, job->target.caches),
+  lower_options options = {.machine = jit_is_for_gpu(job)
+                                          ? machine_for_gpu()
+                                          : machine_for(job->target.isa, job->target.caches),
                            .fuse = !job->options->code.unfused,
                            .fast_math = job->options->code.fast_math,
                            .polls = job->options->interrupt != NULL,
@@ -118,7 +123,16 @@ static size_t count_units(const jit_job *job) {
   return MIN(count, (size_t)(threading->threads ? threading->threads : rt_available_cpus()));
 }
 
+static bool emit_both(jit_job *job) {
+  job->unit_count = 1;
+  return jit_open_unit(job->units, &job->target, job->readable, job->error) &&
+         jit_open_unit(&job->gpu.unit, &job->gpu.target, job->readable, job->error) &&
+         emit_for_gpu(job->plan, JIT_SYMBOL, job->units->module, job->gpu.unit.module,
+                      &job->gpu.constants, job->error);
+}
+
 static bool emit(jit_job *job) {
+  if (jit_is_for_gpu(job)) return emit_both(job);
   LLVMModuleRef modules[JIT_MOST_UNITS];
   job->unit_count = count_units(job);
   for (size_t i = 0; i < job->unit_count; i++) {
@@ -158,6 +172,12 @@ static bool for_all_units(unit_step *step) {
   return true;
 }
 
+static bool optimize_units(jit_job *job) {
+  if (jit_is_for_gpu(job)) jit_optimize_unit(&job->gpu.unit, &job->gpu.target);
+  if (job->gpu.unit.failure) return rt_fail_like(job->error, job->gpu.unit.failure);
+  return for_all_units(&(unit_step){.job = job});
+}
+
 bool jit_lower(jit_job *job, frit_stage stage) {
   job->phase_start = rt_seconds();
   if (stage == FRIT_STAGE_BUILT) return true;
@@ -166,7 +186,7 @@ bool jit_lower(jit_job *job, frit_stage stage) {
   if (!timed(job, FRIT_PHASE_PLAN, make_plan(job))) return false;
   if (stage == FRIT_STAGE_FUSED) return true;
   return timed(job, FRIT_PHASE_EMIT, emit(job)) &&
-         timed(job, FRIT_PHASE_PASSES, for_all_units(&(unit_step){.job = job}));
+         timed(job, FRIT_PHASE_PASSES, optimize_units(job));
 }
 
 bool jit_generate(jit_job *job, LLVMCodeGenFileType type) {

@@ -31,6 +31,14 @@ typedef struct jit_job {
   jit_unit units[JIT_MOST_UNITS]; /* the first has the entry point */
   size_t unit_count;
 
+  /* If the options name a GPU, its kernels are here, and the one unit above is the entry point. */
+  struct {
+    jit_target target;
+    jit_unit unit;
+    rt_text constants;
+    const char *ptx;
+  } gpu;
+
   rt_signature signature;
   rt_text encoded_signature;
 
@@ -58,7 +66,12 @@ ir_function *jit_apply_storage(jit_job *job);
 bool jit_fails_callbacks(const frit_options *options);
 bool jit_settle_callbacks(jit_job *job);
 
-/* describe.c: fills in both forms of the signature, once there is a plan. */
+/* gpu.c: makes `gpu.ptx`. For code that is to be run, a test's stand-in may do that instead. */
+bool jit_generate_ptx(jit_job *job, bool is_to_run);
+
+static inline bool jit_is_for_gpu(const jit_job *job) { return job->options->code.architecture; }
+
+/* describe.c: fills in both forms of the signature, once there is a plan, and any PTX. */
 bool jit_describe(jit_job *job);
 
 #endif

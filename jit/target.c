@@ -17,9 +17,18 @@ static const struct {
     {"x86-64-v3", RT_X86_64_V3}, {"x86-64-v4", RT_X86_64_V4}, {"aarch64", RT_AARCH64},
 };
 
+static const struct {
+  const char *name;
+  int architecture;
+} gpus[] = {{"sm_80", 80}, {"sm_86", 86}, {"sm_89", 89}, {"sm_90", 90}};
+
+/* The first that lets a kernel have more than 4 KiB of parameters. It came with driver 530. */
+#define PTX_VERSION "+ptx81"
+
 /* A target machine builds its lowering tables on first use, which costs as much as a small
  * compile, so those of one compile are kept for each CPU. */
-static _Atomic(LLVMTargetMachineRef) spare_machines[COUNT_OF(cpus)][JIT_MOST_UNITS];
+static _Atomic(LLVMTargetMachineRef) spare_machines[COUNT_OF(cpus) + COUNT_OF(gpus)]
+                                                   [JIT_MOST_UNITS];
 
 static const char *host_processor;
 
@@ -32,6 +41,10 @@ static void register_back_ends(void) {
   LLVMInitializeAArch64Target();
   LLVMInitializeAArch64TargetMC();
   LLVMInitializeAArch64AsmPrinter();
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
   host_processor = LLVMGetHostCPUName();
 }
 
@@ -63,8 +76,9 @@ bool jit_find_target(const char *name, jit_target *target, frit_error **error) {
   for (size_t i = 0; i < COUNT_OF(cpus); i++) {
     if (name && strcmp(name, cpus[i].name) != 0) continue;
     rt_features features = i == NATIVE ? rt_host_features() : cpus[i].features;
-    *target = (jit_target){i, cpus[i].name, features, isa_for(features),
-                           i == NATIVE ? host_caches() : (machine_caches){0}};
+    *target = (jit_target){i,        cpus[i].name,
+                           features, isa_for(features),
+                           0,        i == NATIVE ? host_caches() : (machine_caches){0}};
     return true;
   }
   rt_text message = {0};
@@ -73,6 +87,15 @@ bool jit_find_target(const char *name, jit_target *target, frit_error **error) {
     rt_print(&message, "%s %s", i ? "," : "", cpus[i].name);
   rt_fail_with(error, FRIT_ERROR_ARGUMENT, &message);
   return false;
+}
+
+jit_target jit_gpu_target(int architecture) {
+  size_t i = COUNT_OF(gpus) - 1;
+  while (i > 0 && gpus[i].architecture > architecture) i--;
+  return (jit_target){.index = COUNT_OF(cpus) + i,
+                      .name = gpus[i].name,
+                      .isa = LOWER_PTX,
+                      .architecture = gpus[i].architecture};
 }
 
 bool frit_cpu_is_supported(const char *cpu) {
@@ -88,13 +111,18 @@ const char *jit_tuning(const jit_target *target) {
 LLVMTargetMachineRef jit_new_machine(const jit_target *target, frit_error **error) {
   start_llvm();
   bool is_arm = target->isa == LOWER_NEON;
-  const char *triple = is_arm ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu";
+  const char *triple = target->architecture ? "nvptx64-nvidia-cuda"
+                       : is_arm             ? "aarch64-unknown-linux-gnu"
+                                            : "x86_64-unknown-linux-gnu";
   LLVMTargetRef back_end = NULL;
   char *message = NULL;
   if (LLVMGetTargetFromTriple(triple, &back_end, &message)) {
     jit_fail(message, "finding the target", error);
     return NULL;
   }
+  if (target->architecture)
+    return LLVMCreateTargetMachine(back_end, triple, target->name, PTX_VERSION,
+                                   LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);
   rt_text list = {0};
   rt_print_features(&list, target->features, "+", ",");
   char *features = rt_text_finish(&list, error);

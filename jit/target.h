@@ -1,4 +1,4 @@
-/* The CPUs that frit compiles for, and LLVM's view of them. */
+/* The CPUs and GPUs that frit compiles for, and LLVM's view of them. */
 #ifndef FRIT_JIT_TARGET_H
 #define FRIT_JIT_TARGET_H
 
@@ -11,15 +11,19 @@
 enum { JIT_MOST_UNITS = 16 }; /* modules of one compile, each of which has a target machine */
 
 typedef struct jit_target {
-  size_t index; /* in the list of CPU names */
+  size_t index; /* in the list of CPUs, which that of GPUs follows */
   const char *name;
   rt_features features;
   lower_isa isa;
+  int architecture;      /* of a GPU, as in sm_80 */
   machine_caches caches; /* the host's; a named CPU has none, and so gets the same ones anywhere */
 } jit_target;
 
 /* NULL names the native CPU. */
 bool jit_find_target(const char *name, jit_target *target, frit_error **error);
+
+/* The newest that LLVM knows of those whose code runs on `architecture`. */
+jit_target jit_gpu_target(int architecture);
 
 /* The processor whose timings the code is scheduled for. */
 const char *jit_tuning(const jit_target *target);

@@ -20,4 +20,8 @@ frit_executable *jit_compile_trial(const frit_computation *computation, const fr
 char *jit_dump_trial(const frit_computation *computation, const frit_options *options,
                      frit_stage stage, jit_trial *trial, frit_error **error);
 
+/* For the simulator: `image` gives the text that its driver is to load in place of PTX, for
+ * LLVMDisposeMessage. NULL restores PTX. No compile may be in progress. */
+void jit_replace_ptx(char *(*image)(LLVMModuleRef kernels));
+
 #endif

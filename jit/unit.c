@@ -36,6 +36,13 @@ void jit_close_unit(jit_unit *unit, const jit_target *target) {
   frit_error_free(unit->failure);
 }
 
+void jit_run_passes(jit_unit *unit, const char *passes) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef failure = LLVMRunPasses(unit->module, passes, unit->machine, options);
+  LLVMDisposePassBuilderOptions(options);
+  jit_check(failure, "optimising", &unit->failure);
+}
+
 void jit_optimize_unit(jit_unit *unit, const jit_target *target) {
   const char *tuning = jit_tuning(target);
   for (LLVMValueRef f = LLVMGetFirstFunction(unit->module); f; f = LLVMGetNextFunction(f))
@@ -46,10 +53,7 @@ void jit_optimize_unit(jit_unit *unit, const jit_target *target) {
     return;
   }
   LLVMDisposeMessage(message);
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef failure = LLVMRunPasses(unit->module, EMIT_PASSES, unit->machine, options);
-  LLVMDisposePassBuilderOptions(options);
-  jit_check(failure, "optimising", &unit->failure);
+  jit_run_passes(unit, target->architecture ? EMIT_GPU_PASSES : EMIT_PASSES);
 }
 
 void jit_generate_unit(jit_unit *unit, LLVMCodeGenFileType type) {

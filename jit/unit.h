@@ -20,6 +20,7 @@ void jit_close_unit(jit_unit *unit, const jit_target *target);
 
 /* These leave a failure in the unit. */
 void jit_optimize_unit(jit_unit *unit, const jit_target *target);
+void jit_run_passes(jit_unit *unit, const char *passes);
 void jit_generate_unit(jit_unit *unit, LLVMCodeGenFileType type);
 
 #endif

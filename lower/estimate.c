@@ -6,6 +6,7 @@
 double estimate_cycles(const lower_machine *machine, estimate cost) {
   /* Arithmetic goes on during about half of the wait for memory. */
   double serial = fmax(cost.arithmetic, cost.traffic) + fmin(cost.arithmetic, cost.traffic) / 2;
+  if (is_gpu(machine)) return serial / fmax(fmin(cost.items, machine->threads.count), 1);
   double shares = serial * machine->units.per_cycle / machine->threads.share;
   double threads = fmin(fmin(cost.items, shares), machine->threads.count);
   return serial / sqrt(fmax(threads, 1));

@@ -12,8 +12,8 @@ typedef struct estimate {
   double items;      /* pieces that threads can share; 0 counts as 1 */
 } estimate;
 
-/* The time of one run. Code must suit any number of threads, so this is the geometric mean of its
- * time on one thread and on as many as the machine plans for. */
+/* The time of one run. Code for a CPU must suit any number of threads, so there it is the geometric
+ * mean of its time on one thread and on as many as the machine plans for. */
 double estimate_cycles(const lower_machine *machine, estimate cost);
 
 /* The cost of running one after the other. */

@@ -71,6 +71,12 @@ size_t plan_module_count(const lower_plan *plan, size_t most);
 bool emit_modules(const lower_plan *plan, const char *name, const LLVMModuleRef *modules,
                   size_t count, frit_error **error);
 
+/* The same for a GPU. Its kernels go into `device`, for EMIT_GPU_PASSES, and all constant arrays
+ * are appended to `constants`. */
+bool emit_for_gpu(const lower_plan *plan, const char *name, LLVMModuleRef host,
+                  LLVMModuleRef device, rt_text *constants, frit_error **error);
+
+#define EMIT_GPU_PASSES "function(sroa,early-cse<memssa>,adce,simplifycfg)"
 #define EMIT_PASSES                                                                                \
   "function(sroa,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm<no-allowspeculation>)),"        \
   "mergefunc"

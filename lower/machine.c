@@ -92,6 +92,8 @@ static const machine_threads threads = {
     .share = 8192, /* about the time that it takes to wake a thread */
     .part = 16 * KIB,
     .few_results = 8,
+    .few_products = 8 * 8,
+    .shortest_product = 2,
     .fewest_parts = 4,     /* fewer do not repay a second kernel */
     .private_updates = 2,  /* filling and folding an element is a tenth of the work of an update */
     .polled_work = 1e9,    /* less is over before a person would press a key */
@@ -169,9 +171,16 @@ static machine_algorithms algorithms_for(machine_units units, machine_caches cac
 lower_machine machine_for(lower_isa isa, machine_caches caches) {
   caches = usable(caches);
   machine_units units = units_for(isa);
-  return (lower_machine){
-      isa,     caches, units, memory_for(caches),           tiles_for(units, caches),
-      threads, code,   lanes, algorithms_for(units, caches)};
+  return (lower_machine){isa,
+                         caches,
+                         units,
+                         memory_for(caches),
+                         tiles_for(units, caches),
+                         threads,
+                         code,
+                         lanes,
+                         algorithms_for(units, caches),
+                         {0}};
 }
 
 double machine_rate(const lower_machine *machine, double footprint) {

@@ -1,5 +1,6 @@
 /* The machine that code is planned for: what it has, what things cost on it, and the limits that
- * follow. Every number that tunes speed is here. machine.c gives each its value and its reason.
+ * follow. Every number that tunes speed is here. machine.c and machine_gpu.c give each its value
+ * and its reason.
  *
  * Any positive values give a right program, so tests shrink them to reach, on small arrays, the
  * strategies that are meant for large ones. Work is counted in instructions on single elements. */
@@ -13,8 +14,11 @@ typedef enum lower_isa {
   LOWER_SSE2,
   LOWER_AVX2,   /* with FMA and F16C */
   LOWER_AVX512, /* F, DQ, BW and VL */
-  LOWER_NEON
+  LOWER_NEON,
+  LOWER_PTX /* an NVIDIA GPU */
 } lower_isa;
+
+enum { GPU_WARP = 32 };
 
 /* In bytes. The first two belong to one core. 0 for a size that is not known. */
 typedef struct machine_caches {
@@ -68,11 +72,13 @@ typedef struct machine_tiles {
 
 /* Nothing here depends on the threads that a run has, so neither does the order of any sum. */
 typedef struct machine_threads {
-  double count;           /* that a schedule should be able to keep busy */
-  double item, share;     /* vector instructions in one item, and the fewest worth a thread */
-  int64_t part;           /* elements in one part of a reduction that is cut for threads */
-  int64_t few_results;    /* a reduction with fewer results than this is cut */
-  int64_t fewest_parts;   /* if it has this many */
+  double count;         /* that a schedule should be able to keep busy */
+  double item, share;   /* vector instructions in one item, and the fewest worth a thread */
+  int64_t part;         /* elements in one part of a reduction that is cut for threads */
+  int64_t few_results;  /* a reduction with fewer results than this is cut */
+  int64_t fewest_parts; /* if it has this many */
+  int64_t few_products,
+      shortest_product; /* the most results of a dot that is cut, and the fewest terms in a part */
   double private_updates; /* that repay each element of a part's own copy of a scatter's array */
   double polled_work;     /* from which a counted loop looks at the interrupt flag */
   int64_t fewest_points;  /* of a loop's parallel axis */
@@ -83,6 +89,7 @@ typedef struct machine_threads {
 typedef struct machine_code {
   double fixed, weight;    /* how the estimate weighs code against time: see estimate.h */
   double call;             /* cycles to enter a kernel */
+  double wait;             /* and for the entry point to read what one has made */
   int kernel, loop, stage; /* the most in a kernel and in a loop's bodies; a stage's own */
   int siblings;            /* the most in kernels that merge though neither reads the other */
   int stage_nodes;         /* that one stage inlines */
@@ -138,6 +145,18 @@ typedef struct machine_algorithms {
   double direct, iterated; /* cycles that LAPACK spends on each element, beside arithmetic */
 } machine_algorithms;
 
+/* A *team* is the threads that share one point of a kernel. */
+typedef struct machine_gpu {
+  int block;                       /* threads in a block of teams that each fit in a warp */
+  int smallest_team, largest_team; /* of those that are tried */
+  int processors;
+  int64_t block_bytes, shared_bytes; /* of shared memory, in a block and in a multiprocessor */
+  int64_t staged_bytes;              /* of each example, that go through it at once */
+  int64_t passes;                    /* of a short kernel, whose loads go out together */
+  int64_t scratch_bytes;             /* for the tiles that fit nowhere else, of all teams at once */
+  double warp_barrier, block_barrier; /* instructions */
+} machine_gpu;
+
 typedef struct lower_machine {
   lower_isa isa;
   machine_caches caches;
@@ -148,12 +167,16 @@ typedef struct lower_machine {
   machine_code code;
   machine_lanes lanes;
   machine_algorithms algorithms;
+  machine_gpu gpu;
 } lower_machine;
 
 /* A cache of unknown size gets that of a typical server. */
 lower_machine machine_for(lower_isa isa, machine_caches caches);
 
 machine_caches machine_host_caches(void);
+
+lower_machine machine_for_gpu(void);
+static inline bool is_gpu(const lower_machine *machine) { return machine->isa == LOWER_PTX; }
 
 /* Bytes in a cycle from the cache that holds `footprint` bytes. Infinite for the first level, whose
  * cost is that of the load instructions. */

@@ -2,6 +2,7 @@ sources += files(
   'buffers.c',
   'estimate.c',
   'machine.c',
+  'machine_gpu.c',
   'modules.c',
   'overwrite.c',
   'plan.c',

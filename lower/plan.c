@@ -3,6 +3,8 @@
 #include "lower/prepare/prepare.h"
 #include "lower/schedule/schedule.h"
 
+#include <string.h>
+
 /* Kernels compute a scalar body lane by lane, so it must be elementwise throughout. */
 static bool check_bodies(const ir_function *function, bool is_scalar_body, frit_error **error) {
   for (size_t n = 0; n < function->nodes.count; n++) {
@@ -18,6 +20,29 @@ static bool check_bodies(const ir_function *function, bool is_scalar_body, frit_
       frit_computations bodies = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
       for (size_t i = 0; i < bodies.count; i++)
         if (!check_bodies(bodies.items[i], class != IR_CLASS_CONTROL, error)) return false;
+    }
+  }
+  return true;
+}
+
+static bool is_scalar_assertion(const ir_node *call) {
+  for (size_t i = 0; i < call->operands.count; i++)
+    if (ir_rank(ir_operand(call, i)) || ir_operand(call, i)->shape.type == FRIT_C128) return false;
+  return strcmp(call->attrs->target, "frit_assert") == 0 && call->result_count == 1;
+}
+
+/* A GPU has no handlers. An assertion is the exception: the host reads its few scalars. */
+static bool check_calls(const ir_function *function, frit_error **error) {
+  for (size_t n = 0; n < function->nodes.count; n++) {
+    const ir_node *node = function->nodes.items[n];
+    if (node->op->code == OP_CUSTOM_CALL && !is_scalar_assertion(node))
+      return rt_fail(error, FRIT_ERROR_UNSUPPORTED,
+                     "%s runs on the host, so a program that calls it cannot run on a GPU",
+                     node->attrs->target);
+    for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
+      frit_computations bodies = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
+      for (size_t i = 0; i < bodies.count; i++)
+        if (!check_calls(bodies.items[i], error)) return false;
     }
   }
   return true;
@@ -53,7 +78,8 @@ lower_plan *plan_create(const ir_function *optimized, const lower_options *optio
                        .drafts.escape = &made->escape,
                        .options = *options,
                        .function = prepare(optimized, &options->machine, error)};
-  if (made->function && check_bodies(made->function, false, error) && make_plan(made, error))
+  if (made->function && check_bodies(made->function, false, error) &&
+      (!is_gpu(&options->machine) || check_calls(made->function, error)) && make_plan(made, error))
     return made;
   plan_free(made);
   return NULL;

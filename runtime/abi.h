@@ -10,6 +10,9 @@
 
 enum { RT_ABI_VERSION = 1, RT_SCRATCH_ALIGNMENT = 64, RT_INTERRUPTED = 2 };
 
+/* An object with kernels for a GPU has this version, so that a runtime without those refuses it. */
+enum { RT_GPU_ABI_VERSION = 2 };
+
 typedef struct rt_services rt_services;
 
 /* Returns 0, RT_INTERRUPTED, or what a failed service returned. `dims` holds the run-time
@@ -67,6 +70,17 @@ typedef struct rt_array {
   const int64_t *dims;
 } rt_array;
 
+/* A kernel on a GPU is named by its number. Its parameters are 64-bit words, which start with the
+ * range of items that its grid covers. */
+#define RT_KERNEL_NAME "kernel%zu"
+enum { RT_FIRST_ITEM, RT_END_ITEM };
+
+typedef struct rt_launch {
+  int64_t kernel, word_count, items;
+  int64_t item_threads, shared_bytes; /* that each item has */
+  int64_t block_items, grid_items;    /* the most in one block, and in one grid */
+} rt_launch;
+
 struct rt_services {
   /* At least 1, and above every `worker` that a kernel is given. */
   int64_t workers;
@@ -87,6 +101,13 @@ struct rt_services {
 
   /* While this is not 0, code that was compiled to look at it returns RT_INTERRUPTED. */
   const volatile int *interrupt;
+
+  /* The rest is for code with kernels on a GPU, whose arrays and scratch are in that one's memory.
+   * Each function queues its work, and only `fetch` waits. `launch` sets the range in `words`. */
+  int32_t (*launch)(const rt_services *services, const rt_launch *launch, int64_t *words);
+  int32_t (*copy)(const rt_services *services, void *to, const void *from, int64_t bytes);
+  int32_t (*fetch)(const rt_services *services, void *to_host, const void *from, int64_t bytes);
+  const char *constants, *host_constants; /* those of the signature */
 };
 
 /* The workspace for one matrix of the batch, a multiple of RT_SCRATCH_ALIGNMENT. It depends on

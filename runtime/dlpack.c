@@ -15,6 +15,8 @@ typedef struct call {
   void **arrays; /* the arguments, then the results */
   rt_arena arena;
   frit_error **error;
+  bool is_on_gpu, waits;
+  void *stream;
 } call;
 
 /* One argument or result. */
@@ -83,11 +85,26 @@ static bool cpu_can_address(DLDeviceType device) {
          device == kDLCUDAManaged;
 }
 
+static bool is_on_own_gpu(const call *c, DLDevice device) {
+  return c->executable->on_gpu && (device.device_type == kDLCUDAManaged ||
+                                   (device.device_type == kDLCUDA &&
+                                    device.device_id == frit_executable_gpu(c->executable)));
+}
+
+static bool check_device(const call *c, slot s) {
+  if (!c->is_on_gpu)
+    return cpu_can_address(s.tensor->device.device_type) ||
+           refuse(c, s, "is not in the CPU's memory");
+  return is_on_own_gpu(c, s.tensor->device) ||
+         rt_fail(c->error, FRIT_ERROR_ARGUMENT, "%s: %s %zu is not in the memory of cuda:%d",
+                 c->executable->signature.name, s.kind, s.index,
+                 frit_executable_gpu(c->executable));
+}
+
 static bool bind_shape(call *c, slot s) {
   const DLTensor *tensor = s.tensor;
   frit_dims dims = s.port->shape.dims;
-  if (!cpu_can_address(tensor->device.device_type))
-    return refuse(c, s, "is not in the CPU's memory");
+  if (!check_device(c, s)) return false;
   if (tensor->ndim < 0 || tensor->ndim > FRIT_MAX_RANK || (tensor->ndim && !tensor->shape))
     return refuse(c, s, "has no valid shape");
   if (!has_type(tensor, s.port->shape.type) || (size_t)tensor->ndim != dims.count)
@@ -176,6 +193,7 @@ static bool find_array(call *c, size_t i) {
   make_view(s, &v);
   c->arrays[i] = v.data;
   if (!v.data || is_dense(&v)) return true;
+  if (c->is_on_gpu) return refuse(c, s, "is on a GPU, and so must be dense and aligned");
   if (!is_argument && repeats_elements(&v)) return refuse(c, s, "has a stride of 0");
   c->arrays[i] = rt_arena_array(&c->arena, v.count, v.size);
   if (!c->arrays[i]) return rt_fail_memory(c->error);
@@ -199,12 +217,18 @@ static bool bind_sizes(call *c, size_t array_count) {
 static bool run(call *c) {
   const rt_signature *signature = &c->executable->signature;
   size_t arg_count = signature->parameters.count, count = arg_count + signature->results.count;
+  c->is_on_gpu = c->executable->on_gpu && !c->waits;
+  for (size_t i = 0; c->executable->on_gpu && i < count; i++)
+    c->is_on_gpu |= slot_at(c, i).tensor->device.device_type == kDLCUDA;
   if (!bind_sizes(c, count)) return false;
   for (size_t i = 0; i < count; i++)
     if (!find_array(c, i)) return false;
-  if (!frit_run_sized(c->executable, (frit_dims){c->sizes, signature->dimensions.count},
-                      (const void *const *)c->arrays, c->arrays + arg_count, c->error))
-    return false;
+  frit_dims sizes = {c->sizes, signature->dimensions.count};
+  const void *const *args = (const void *const *)c->arrays;
+  if (c->is_on_gpu)
+    return rt_run_on_gpu(c->executable, sizes, args, c->arrays + arg_count, c->stream, c->waits,
+                         c->error);
+  if (!frit_run_sized(c->executable, sizes, args, c->arrays + arg_count, c->error)) return false;
   for (size_t i = arg_count; i < count; i++) {
     view v;
     make_view(slot_at(c, i), &v);
@@ -221,21 +245,34 @@ static bool check_count(const call *c, const char *kind, const DLTensor *tensors
                  c->executable->signature.name, wanted, kind, wanted == 1 ? "" : "s", count);
 }
 
-bool frit_run_dlpack(const frit_executable *executable, const DLTensor *args, size_t arg_count,
-                     const DLTensor *results, size_t result_count, frit_error **error) {
-  if (!executable) return rt_fail(error, FRIT_ERROR_ARGUMENT, "the executable is NULL");
-  const rt_signature *signature = &executable->signature;
+static bool run_tensors(call c, size_t arg_count, size_t result_count) {
+  if (!c.executable) return rt_fail(c.error, FRIT_ERROR_ARGUMENT, "the executable is NULL");
+  const rt_signature *signature = &c.executable->signature;
   int64_t sizes[WORDS_ON_STACK] = {0};
   void *arrays[WORDS_ON_STACK];
-  call c = {executable, args, results, sizes, arrays, {0}, error};
-  if (!check_count(&c, "argument", args, arg_count, signature->parameters.count) ||
-      !check_count(&c, "result", results, result_count, signature->results.count))
+  c.sizes = sizes;
+  c.arrays = arrays;
+  if (!check_count(&c, "argument", c.args, arg_count, signature->parameters.count) ||
+      !check_count(&c, "result", c.results, result_count, signature->results.count))
     return false;
   size_t array_count = signature->parameters.count + signature->results.count;
   if (signature->dimensions.count > WORDS_ON_STACK)
     c.sizes = RT_NEW(&c.arena, int64_t, signature->dimensions.count);
   if (array_count > WORDS_ON_STACK) c.arrays = RT_NEW(&c.arena, void *, array_count);
-  bool done = c.sizes && c.arrays ? run(&c) : rt_fail_memory(error);
+  bool done = c.sizes && c.arrays ? run(&c) : rt_fail_memory(c.error);
   rt_arena_release(&c.arena);
   return done;
+}
+
+bool frit_run_dlpack(const frit_executable *executable, const DLTensor *args, size_t arg_count,
+                     const DLTensor *results, size_t result_count, frit_error **error) {
+  return run_tensors((call){executable, args, results, .error = error, .waits = true}, arg_count,
+                     result_count);
+}
+
+bool frit_run_dlpack_on_stream(const frit_executable *executable, const DLTensor *args,
+                               size_t arg_count, const DLTensor *results, size_t result_count,
+                               void *stream, frit_error **error) {
+  return run_tensors((call){executable, args, results, .error = error, .stream = stream}, arg_count,
+                     result_count);
 }

@@ -24,7 +24,9 @@ static bool bind_options(frit_executable *executable, const frit_options *option
                      "the options have no handler for the custom call \"%s\"", targets.items[i]);
     executable->handlers[i] = (rt_handler){targets.items[i], found->function, found->context};
   }
-  return true;
+  if (!executable->signature.architecture) return true;
+  executable->on_gpu = rt_gpu_load(&executable->signature, options->gpu, &executable->arena, error);
+  return executable->on_gpu;
 }
 
 frit_executable *rt_executable_new(rt_bytes signature, rt_dimension_fn *dimension,
@@ -46,10 +48,11 @@ frit_executable *rt_executable_new(rt_bytes signature, rt_dimension_fn *dimensio
 
 static bool check_object(const frit_object *object, frit_error **error) {
   if (!object) return rt_fail(error, FRIT_ERROR_ARGUMENT, "the object is NULL");
-  return object->abi_version == RT_ABI_VERSION ||
+  return object->abi_version == RT_ABI_VERSION || object->abi_version == RT_GPU_ABI_VERSION ||
          rt_fail(error, FRIT_ERROR_UNSUPPORTED,
-                 "the object was compiled for runtime ABI %" PRId64 ", and this library has %d",
-                 object->abi_version, RT_ABI_VERSION);
+                 "the object was compiled for runtime ABI %" PRId64
+                 ", and this library has up to %d",
+                 object->abi_version, RT_GPU_ABI_VERSION);
 }
 
 frit_executable *frit_load_object(const frit_object *object, const frit_options *options,
@@ -65,6 +68,7 @@ frit_executable *frit_load_object(const frit_object *object, const frit_options 
 
 void frit_executable_free(frit_executable *executable) {
   if (!executable) return;
+  if (executable->on_gpu) rt_gpu_unload(executable->on_gpu);
   if (executable->owner) executable->owner->release(executable->owner);
   if (executable->shelf) rt_shelf_release(executable->shelf);
   rt_arena_release(&executable->arena);
@@ -128,6 +132,10 @@ size_t frit_executable_kernel_count(const frit_executable *executable) {
 
 int frit_executable_vector_bits(const frit_executable *executable) {
   return executable ? rt_vector_bits(executable->signature.features) : 0;
+}
+
+int frit_executable_gpu(const frit_executable *executable) {
+  return executable && executable->on_gpu ? executable->on_gpu->gpu->number : -1;
 }
 
 int frit_executable_threads(const frit_executable *executable) {

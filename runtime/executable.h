@@ -2,6 +2,7 @@
 #ifndef FRIT_RUNTIME_EXECUTABLE_H
 #define FRIT_RUNTIME_EXECUTABLE_H
 
+#include "runtime/cuda/program.h"
 #include "runtime/options.h"
 #include "runtime/scratch.h"
 #include "runtime/signature.h"
@@ -22,6 +23,7 @@ struct frit_executable {
   const volatile int *interrupt; /* never NULL */
   rt_shelf *shelf;               /* the only part that a run changes */
   rt_owner *owner;               /* NULL for ahead-of-time code */
+  rt_gpu_program *on_gpu;        /* NULL if the kernels run on the CPU */
   rt_arena arena;
 };
 
@@ -32,5 +34,10 @@ frit_executable *rt_executable_new(rt_bytes signature, rt_dimension_fn *dimensio
 
 /* Whether frit_run_sized would accept these sizes. */
 bool rt_check_sizes(const frit_executable *executable, frit_dims sizes, frit_error **error);
+
+/* frit_run_sized on arrays in the memory of the executable's GPU. Unless it `waits`, it only queues
+ * the work. */
+bool rt_run_on_gpu(const frit_executable *executable, frit_dims sizes, const void *const *args,
+                   void *const *results, void *stream, bool waits, frit_error **error);
 
 #endif

@@ -11,6 +11,9 @@ configure_file(
 runtime_sources += files(
   'bytes.c',
   'cpu.c',
+  'cuda/driver.c',
+  'cuda/program.c',
+  'cuda/queue.c',
   'custom.c',
   'dlpack.c',
   'error.c',

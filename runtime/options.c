@@ -2,8 +2,10 @@
 #include "runtime/options.h"
 
 #include "runtime/config.h"
+#include "runtime/cuda/driver.h"
 #include "runtime/error.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* NULL would mean the defaults, and so would lose the caller's choices without a word. */
@@ -45,6 +47,30 @@ const frit_options *rt_options_check(const frit_options *options, frit_error **e
   else
     rt_fail_memory(error);
   return NULL;
+}
+
+/* The number that follows `prefix` and ends `name`, or -1. */
+static int number_after(const char *name, const char *prefix) {
+  enum { MOST_DIGITS = 3 };
+  if (strncmp(name, prefix, strlen(prefix)) != 0) return -1;
+  name += strlen(prefix);
+  size_t digits = strspn(name, "0123456789");
+  return digits && digits <= MOST_DIGITS && !name[digits] ? (int)strtol(name, NULL, 10) : -1;
+}
+
+void frit_options_set_device(frit_options *options, const char *device) {
+  if (!rt_options_writable(options)) return;
+  options->gpu = options->code.architecture = 0;
+  if (!device || strcmp(device, "cpu") == 0) return;
+  int gpu = strcmp(device, "cuda") == 0 ? 0 : number_after(device, "cuda:");
+  int architecture = gpu >= 0 ? RT_OLDEST_ARCHITECTURE : number_after(device, "sm_");
+  options->gpu = gpu > 0 ? gpu : 0;
+  options->code.architecture = architecture;
+  if (architecture < RT_OLDEST_ARCHITECTURE || gpu >= RT_MOST_GPUS)
+    rt_fail(
+        &options->error, FRIT_ERROR_ARGUMENT,
+        "unknown device \"%s\"; the choices are cpu, cuda, cuda:0 to cuda:%d, and sm_%d or later",
+        device, RT_MOST_GPUS - 1, RT_OLDEST_ARCHITECTURE);
 }
 
 void frit_options_set_threads(frit_options *options, int count) {

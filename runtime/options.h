@@ -21,9 +21,12 @@ typedef struct rt_handler {
 
 typedef RT_VECTOR(size_t) rt_indices;
 
+enum { RT_OLDEST_ARCHITECTURE = 80 };
+
 /* The choices that change the machine code. */
 typedef struct rt_code_options {
-  const char *cpu; /* NULL for native */
+  const char *cpu;  /* NULL for native */
+  int architecture; /* of a GPU, as in sm_80; 0 for kernels on the CPU */
   bool unfused, fast_math;
   rt_indices column_major_parameters, column_major_results;
   rt_indices in_place; /* a parameter, then its result, for each pair */
@@ -37,7 +40,8 @@ struct frit_options {
   RT_VECTOR(rt_handler) handlers; /* the last one for a target counts */
   const volatile int *interrupt;
   rt_code_options code;
-  const char *cache_directory;
+  int gpu; /* as in cuda:0 */
+  const char *cache_directory, *libdevice;
 };
 
 /* Whether a setter should go on. */

@@ -17,6 +17,7 @@ typedef struct call {
   const void *const *args;
   void *const *results;
   frit_error **error;
+  rt_queue *queue; /* if the arrays are on a GPU */
 } call;
 
 /* The memory of a result. A call sorts these in its scratch, before the code needs that. */
@@ -152,7 +153,13 @@ static bool is_in_the_way(const call *c, const span *spans, size_t count, size_t
   return false;
 }
 
-/* Points the call at copies, in `arena`, of the arguments that it would overwrite. */
+static const void *copy_of(const call *c, const void *array, size_t bytes, rt_arena *arena) {
+  if (!c->queue) return rt_arena_copy(arena, array, bytes, 1);
+  void *copy = rt_queue_allocate(c->queue, bytes);
+  return copy && rt_queue_copy(c->queue, copy, array, bytes) ? copy : NULL;
+}
+
+/* Points the call at copies of the arguments that it would overwrite. */
 static bool separate(call *c, span *spans, rt_arena *arena) {
   rt_ports parameters = c->executable->signature.parameters;
   size_t count = 0;
@@ -164,7 +171,7 @@ static bool separate(call *c, span *spans, rt_arena *arena) {
     if (!args)
       args = (const void **)rt_arena_copy(arena, (const void *)c->args, parameters.count,
                                           sizeof *args);
-    if (args) args[i] = rt_arena_copy(arena, c->args[i], bytes, 1);
+    if (args) args[i] = copy_of(c, c->args[i], bytes, arena);
     if (!args || !args[i]) return rt_fail_memory(c->error);
   }
   if (args) c->args = args;
@@ -172,17 +179,19 @@ static bool separate(call *c, span *spans, rt_arena *arena) {
 }
 
 RT_CALLS_COMPILED
-static bool execute(call *c, void *scratch) {
+static bool execute(call *c, span *spans, void *scratch) {
   const frit_executable *executable = c->executable;
   rt_run run = {.services = {executable->threading.threads, rt_parallel, rt_library, rt_custom,
-                             executable->interrupt},
+                             .interrupt = executable->interrupt},
                 .threading = &executable->threading,
                 .handlers = executable->handlers,
                 .handler_count = executable->signature.targets.count,
-                .error = c->error};
+                .error = c->error,
+                .queue = c->queue};
+  if (c->queue) rt_queue_serve(c->queue, &run.services);
   rt_arena copies = {0};
   int32_t status =
-      separate(c, scratch, &copies)
+      separate(c, spans, &copies)
           ? executable->run(c->args, c->results, c->sizes.items, scratch, &run.services)
           : RT_FAILED;
   if (copies.chunks) rt_arena_release(&copies);
@@ -202,6 +211,78 @@ static size_t unaligned_scratch_size(const call *c) {
   return aligned_scratch_size(c) + RT_SCRATCH_ALIGNMENT - 1;
 }
 
+/* ---- On a GPU ---- */
+
+static span *new_spans(const call *c) {
+  span *spans = RT_NEW(&c->queue->arena, span, c->executable->signature.results.count);
+  if (!spans) rt_fail_memory(c->error);
+  return spans;
+}
+
+RT_CALLS_COMPILED
+static bool execute_on_gpu(call *c) {
+  int64_t bytes = c->executable->scratch(c->sizes.items, 1);
+  void *scratch = bytes ? rt_queue_allocate(c->queue, (size_t)bytes) : NULL;
+  span *spans = new_spans(c);
+  return (scratch || !bytes) && spans && execute(c, spans, scratch);
+}
+
+bool rt_run_on_gpu(const frit_executable *executable, frit_dims sizes, const void *const *args,
+                   void *const *results, void *stream, bool waits, frit_error **error) {
+  rt_queue queue;
+  call c = {executable, sizes, args, results, error, &queue};
+  if (!check_call(&c) || !rt_queue_begin(&queue, executable->on_gpu, stream, error)) return false;
+  bool done = execute_on_gpu(&c) && (!waits || rt_queue_wait(&queue));
+  return rt_queue_end(&queue) && done;
+}
+
+/* Gives each of the host's arrays a twin on the GPU: the arguments, then the results. An array that
+ * is both has just one. */
+static bool make_twins(const call *c, void **twins) {
+  rt_ports args = c->executable->signature.parameters, results = c->executable->signature.results;
+  for (size_t i = 0; i < args.count; i++) {
+    size_t bytes = (size_t)bytes_of(c, &args.items[i]);
+    twins[i] = rt_queue_allocate(c->queue, bytes);
+    if (!twins[i] || !rt_queue_upload(c->queue, twins[i], c->args[i], bytes)) return false;
+  }
+  for (size_t r = 0; r < results.count; r++) {
+    int64_t bytes = bytes_of(c, &results.items[r]);
+    size_t i = 0;
+    while (i < args.count && (c->args[i] != c->results[r] || bytes_of(c, &args.items[i]) != bytes))
+      i++;
+    twins[args.count + r] = i < args.count ? twins[i] : rt_queue_allocate(c->queue, (size_t)bytes);
+    if (!twins[args.count + r]) return false;
+  }
+  return true;
+}
+
+static bool execute_on_twins(const call *c) {
+  const rt_signature *signature = &c->executable->signature;
+  size_t arg_count = signature->parameters.count;
+  void **twins = RT_NEW(&c->queue->arena, void *, arg_count + signature->results.count);
+  span *spans = new_spans(c);
+  if (!twins || !spans) return rt_fail_memory(c->error);
+  call there = *c;
+  there.args = (const void *const *)twins;
+  there.results = twins + arg_count;
+  bool done = list_written(c, spans, &(size_t){0}) && make_twins(c, twins) &&
+              execute_on_gpu(&there) && rt_queue_wait(c->queue);
+  for (size_t i = 0; done && i < signature->results.count; i++)
+    done = rt_queue_download(c->queue, c->results[i], there.results[i],
+                             (size_t)bytes_of(c, &signature->results.items[i]));
+  return rt_queue_wait(c->queue) && done; /* even after a failure, copies may be under way */
+}
+
+static bool run_by_copies(call c) {
+  rt_queue queue;
+  c.queue = &queue;
+  if (!rt_queue_begin(&queue, c.executable->on_gpu, NULL, c.error)) return false;
+  bool done = execute_on_twins(&c);
+  return rt_queue_end(&queue) && done;
+}
+
+/* ---- The public calls ---- */
+
 size_t frit_executable_scratch_size(const frit_executable *executable, frit_dims sizes) {
   call c = {.executable = executable, .sizes = sizes};
   return check_sizes(&c) ? unaligned_scratch_size(&c) : SIZE_MAX;
@@ -210,29 +291,32 @@ size_t frit_executable_scratch_size(const frit_executable *executable, frit_dims
 bool frit_run_with_scratch(const frit_executable *executable, frit_dims sizes,
                            const void *const *args, void *const *results, void *scratch,
                            size_t scratch_size, frit_error **error) {
-  call c = {executable, sizes, args, results, error};
+  call c = {executable, sizes, args, results, error, NULL};
   if (!check_call(&c)) return false;
+  if (executable->on_gpu) return run_by_copies(c);
   size_t needed = unaligned_scratch_size(&c);
   if (!scratch || scratch_size < needed)
     return rt_fail(error, FRIT_ERROR_ARGUMENT, "%s: needs %zu bytes of scratch, got %zu",
                    executable->signature.name, needed, scratch ? scratch_size : 0);
-  return execute(&c, (char *)scratch + -(uintptr_t)scratch % RT_SCRATCH_ALIGNMENT);
+  scratch = (char *)scratch + -(uintptr_t)scratch % RT_SCRATCH_ALIGNMENT;
+  return execute(&c, scratch, scratch);
 }
 
 bool frit_run_sized(const frit_executable *executable, frit_dims sizes, const void *const *args,
                     void *const *results, frit_error **error) {
-  call c = {executable, sizes, args, results, error};
+  call c = {executable, sizes, args, results, error, NULL};
   if (!check_call(&c)) return false;
+  if (executable->on_gpu) return run_by_copies(c);
   size_t needed = aligned_scratch_size(&c);
   if (needed <= SCRATCH_ON_STACK) {
     _Alignas(RT_SCRATCH_ALIGNMENT) char scratch[SCRATCH_ON_STACK];
-    return execute(&c, scratch);
+    return execute(&c, (span *)scratch, scratch);
   }
   rt_scratch *block = needed <= MAX_BYTES ? rt_shelf_take(executable->shelf, needed) : NULL;
   if (!block)
     return rt_fail(error, FRIT_ERROR_MEMORY, "%s: cannot allocate %zu bytes of scratch",
                    executable->signature.name, needed);
-  bool done = execute(&c, block->bytes);
+  bool done = execute(&c, (span *)block->bytes, block->bytes);
   rt_shelf_put(executable->shelf, block);
   return done;
 }

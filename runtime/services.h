@@ -15,6 +15,7 @@ typedef struct rt_run {
   const rt_handler *handlers;
   size_t handler_count;
   frit_error **error;
+  const struct rt_queue *queue; /* NULL unless the kernels run on a GPU */
 } rt_run;
 
 static inline const rt_run *rt_run_of(const rt_services *services) {

@@ -47,6 +47,10 @@ void rt_signature_encode(rt_text *out, const rt_signature *signature) {
   put_names(out, signature->targets);
   put_steps(out, signature->parameters);
   put_steps(out, signature->results);
+  if (!signature->architecture) return;
+  rt_put_word(out, (uint64_t)signature->architecture);
+  rt_put_string(out, signature->ptx);
+  rt_put_block(out, signature->constants);
 }
 
 typedef struct decoder {
@@ -129,6 +133,11 @@ static bool decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena
   if (d.in.rest.size) { /* the first release ended here, and its steps are all 0 */
     take_steps(&d, signature->parameters);
     take_steps(&d, signature->results);
+  }
+  if (d.in.rest.size) {
+    signature->architecture = (int)rt_take_at_most(&d.in, INT16_MAX);
+    signature->ptx = rt_take_string(&d.in);
+    signature->constants = rt_take_block(&d.in);
   }
   return !d.in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the code's signature is damaged");
 }

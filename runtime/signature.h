@@ -45,6 +45,11 @@ typedef struct rt_signature {
   rt_names dimension_names; /* one for each of those */
   rt_ports parameters, results;
   rt_names targets; /* of custom calls */
+
+  /* Kernels for a GPU. Without them, the architecture is 0. */
+  int architecture; /* as in sm_80 */
+  const char *ptx;
+  rt_bytes constants;
 } rt_signature;
 
 /* Code with its encoded signature. An ahead-of-time object file holds one of these. */

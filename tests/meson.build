@@ -9,6 +9,7 @@ test_environment = {
 
 support_sources = files('main.c')
 subdir('support')
+subdir('simulator')
 test_dependency = declare_dependency(
   link_with: static_library('test-support', support_sources, dependencies: [internal_dependency, check]),
   dependencies: [internal_dependency, check, dependency('lapacke')],

@@ -142,9 +142,13 @@ static void print_row(const char *mode, const timing *t, size_t bytes) {
 static void print_table(const tool_options *options, const frit_executable *fused,
                         const report *r) {
   int threads = frit_executable_threads(fused);
-  printf("%s: %d thread%s, %d-bit vectors, compiled in %.1f ms\n\n", frit_executable_name(fused),
-         threads, threads == 1 ? "" : "s", frit_executable_vector_bits(fused),
-         1e3 * r->compile_seconds);
+  printf("%s: ", frit_executable_name(fused));
+  if (frit_executable_gpu(fused) >= 0)
+    printf("cuda:%d, with the copies there and back", frit_executable_gpu(fused));
+  else
+    printf("%d thread%s, %d-bit vectors", threads, threads == 1 ? "" : "s",
+           frit_executable_vector_bits(fused));
+  printf(", compiled in %.1f ms\n\n", 1e3 * r->compile_seconds);
   printf("%-8s %11s %9s %9s %15s\n", "", "time", "GB/s", "kernels", "scratch bytes");
   print_row("fused", &r->fused, r->bytes);
   if (options->fused_only) return;

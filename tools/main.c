@@ -30,6 +30,8 @@ static const char HELP[] =
     "  --grad[=K]      give result K, then the gradient of its sum for each\n"
     "                  floating-point argument\n"
     "  --threads N     use at most N threads (default: every available CPU)\n"
+    "  --device NAME   cpu (the default), or an NVIDIA GPU: cuda or cuda:N. With an\n"
+    "                  architecture such as sm_90, dump and compile need no GPU\n"
     "  --cpu NAME      native (the default), x86-64, x86-64-v2, x86-64-v3,\n"
     "                  x86-64-v4 or aarch64\n"
     "  --no-fuse       make one kernel for each op\n"
@@ -63,17 +65,25 @@ enum {
   FAST_MATH = 1 << 18,
   VERSION = 1 << 19,
   HELP_WANTED = 1 << 20,
-  TARGET = CPU | FAST_MATH
+  DEVICE = 1 << 21,
+  TARGET = CPU | DEVICE | FAST_MATH
 };
 
-static const struct option OPTIONS[] = {
-    {"stage", required_argument, NULL, STAGE},     {"dot", no_argument, NULL, DOT},
-    {"output", required_argument, NULL, OUTPUT},   {"json", no_argument, NULL, JSON},
-    {"fused-only", no_argument, NULL, FUSED_ONLY}, {"size", required_argument, NULL, SIZE},
-    {"grad", optional_argument, NULL, GRAD},       {"threads", required_argument, NULL, THREADS},
-    {"cpu", required_argument, NULL, CPU},         {"no-fuse", no_argument, NULL, NO_FUSE},
-    {"fast-math", no_argument, NULL, FAST_MATH},   {"version", no_argument, NULL, VERSION},
-    {"help", no_argument, NULL, HELP_WANTED},      {NULL, 0, NULL, 0}};
+static const struct option OPTIONS[] = {{"stage", required_argument, NULL, STAGE},
+                                        {"dot", no_argument, NULL, DOT},
+                                        {"output", required_argument, NULL, OUTPUT},
+                                        {"json", no_argument, NULL, JSON},
+                                        {"fused-only", no_argument, NULL, FUSED_ONLY},
+                                        {"size", required_argument, NULL, SIZE},
+                                        {"grad", optional_argument, NULL, GRAD},
+                                        {"threads", required_argument, NULL, THREADS},
+                                        {"cpu", required_argument, NULL, CPU},
+                                        {"no-fuse", no_argument, NULL, NO_FUSE},
+                                        {"fast-math", no_argument, NULL, FAST_MATH},
+                                        {"version", no_argument, NULL, VERSION},
+                                        {"help", no_argument, NULL, HELP_WANTED},
+                                        {"device", required_argument, NULL, DEVICE},
+                                        {NULL, 0, NULL, 0}};
 
 typedef struct command {
   const char *name;
@@ -123,6 +133,7 @@ static bool parse_size(tool_options *options, char *text) {
 static bool parse_value(tool_options *options, int option, char *value) {
   switch (option) {
   case OUTPUT: options->output = value; return *value || tool_fail("--output needs a path");
+  case DEVICE: options->device = value; return true;
   case SIZE: return parse_size(options, value);
   case CPU: options->cpu = value; return parse_choice("--cpu", value, frit_cpu_name) >= 0;
   case STAGE: {

@@ -91,6 +91,7 @@ frit_options *tool_compile_options(const tool_options *options) {
   frit_options_set_fusion(chosen, !options->no_fuse);
   frit_options_set_fast_math(chosen, options->fast_math);
   frit_options_set_cpu(chosen, options->cpu);
+  frit_options_set_device(chosen, options->device);
   frit_options_set_threads(chosen, options->threads);
   return chosen;
 }

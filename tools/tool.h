@@ -18,7 +18,7 @@ typedef struct tool_options {
   size_t file_count;
   tool_size *sizes;
   size_t size_count;
-  const char *output, *cpu;
+  const char *output, *cpu, *device;
   frit_stage stage;
   int threads;
   bool no_fuse, fast_math, dot, json, fused_only, grad;

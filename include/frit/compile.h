@@ -7,7 +7,7 @@
 
 FRIT_BEGIN_DECLS
 
-/* Options. runtime.h makes them, and has the setters for threads and custom calls. */
+/* Options. runtime.h makes them, and has the setters for devices, threads and custom calls. */
 
 /* On by default. Off, each op is a kernel of its own, with the same vectors and threads. */
 FRIT_API void frit_options_set_fusion(frit_options *options, bool fuse);
@@ -25,6 +25,11 @@ FRIT_API const char *frit_cpu_name(size_t index);
 
 /* Whether this machine can run code for `cpu`. */
 FRIT_API bool frit_cpu_is_supported(const char *cpu);
+
+/* The path of CUDA's libdevice.10.bc, which code for a GPU needs for the maths functions that frit
+ * does not emit itself. With NULL, the default, it is looked for under $CUDA_HOME, /usr/local/cuda
+ * and /usr/lib/cuda. */
+FRIT_API void frit_options_set_libdevice(frit_options *options, const char *path);
 
 /* Declares that an array is stored with its first axis varying fastest, as in Fortran. Its shape
  * stays as recorded. The kernels read or write it in that order, with no copy. */
@@ -68,7 +73,7 @@ typedef enum frit_stage {
   FRIT_STAGE_OPTIMIZED, /* primitives only, in frit's text */
   FRIT_STAGE_FUSED,     /* each kernel, its lanes, its scratch, and why fusion stopped */
   FRIT_STAGE_LLVM,      /* optimised LLVM IR */
-  FRIT_STAGE_ASM
+  FRIT_STAGE_ASM        /* for a GPU, these two have just its kernels: one PTX module */
 } frit_stage;
 
 /* "built", "optimized", "fused", "llvm", "asm", or NULL after the last stage. */

@@ -23,7 +23,8 @@ typedef enum frit_code {
   FRIT_ERROR_SYSTEM,      /* the operating system refused: a file, a thread */
   FRIT_ERROR_CUSTOM_CALL, /* a custom call reported a failure, or an assertion failed */
   FRIT_ERROR_INTERNAL,    /* a fault in frit */
-  FRIT_ERROR_INTERRUPTED  /* the flag of frit_options_set_interrupt_flag ended a run */
+  FRIT_ERROR_INTERRUPTED, /* the flag of frit_options_set_interrupt_flag ended a run */
+  FRIT_ERROR_DEVICE       /* a GPU, its driver or libdevice is missing, or has failed */
 } frit_code;
 
 /* FRIT_OK for NULL. */

@@ -14,6 +14,7 @@ FRIT_BEGIN_DECLS
  * unless declared otherwise, and aligned as their element type is; an empty one may be NULL.
  * A result may overlap arguments, but not another result. An argument that the code would
  * overwrite too early is copied first; see frit_options_set_in_place.
+ * The arrays are in the host's memory; for a GPU, the call copies them there and back.
  * Refuses an executable that has run-time dimensions. */
 FRIT_API bool frit_run(const frit_executable *executable, const void *const *args,
                        void *const *results, frit_error **error);
@@ -23,7 +24,8 @@ FRIT_API bool frit_run_sized(const frit_executable *executable, frit_dims sizes,
                              const void *const *args, void *const *results, frit_error **error);
 
 /* frit_run_sized with the caller's memory for intermediate values: at least
- * frit_executable_scratch_size bytes, at any alignment, that nothing else uses during the call. */
+ * frit_executable_scratch_size bytes, at any alignment, that nothing else uses during the call.
+ * On a GPU, scratch comes from frit's own pool there, and this memory is not used. */
 FRIT_API bool frit_run_with_scratch(const frit_executable *executable, frit_dims sizes,
                                     const void *const *args, void *const *results, void *scratch,
                                     size_t scratch_size, frit_error **error);
@@ -63,6 +65,9 @@ FRIT_API size_t frit_executable_kernel_count(const frit_executable *executable);
 
 /* The width of the vectors that the code uses: 128, 256 or 512. */
 FRIT_API int frit_executable_vector_bits(const frit_executable *executable);
+
+/* The N of the cuda:N that the kernels run on. -1 for the CPU, and for NULL. */
+FRIT_API int frit_executable_gpu(const frit_executable *executable);
 
 /* The most threads that a call uses. */
 FRIT_API int frit_executable_threads(const frit_executable *executable);

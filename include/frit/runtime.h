@@ -1,4 +1,4 @@
-/* How executables use the host: options for threads and custom calls.
+/* How executables use the host: options for devices, threads and custom calls.
  *
  * This header, run.h, dlpack.h, error.h and allocator.h are the whole of libfrit-runtime, which
  * runs ahead-of-time code and needs no LLVM. libfrit includes all of it. */
@@ -22,6 +22,14 @@ FRIT_API frit_options *frit_options_new(void);
 
 /* NULL is allowed. */
 FRIT_API void frit_options_free(frit_options *options);
+
+/* Devices */
+
+/* Where kernels run: "cpu" (the default, also NULL), or an NVIDIA GPU as "cuda" or "cuda:N". Code
+ * for those runs on sm_80 and later. An architecture such as "sm_90" is "cuda" with code for that
+ * one and later. Dumps and ahead-of-time output need no GPU. Code that is loaded stays on the kind
+ * of device that it was compiled for, and takes only the N from here. */
+FRIT_API void frit_options_set_device(frit_options *options, const char *device);
 
 /* Threads */
 

@@ -1,4 +1,5 @@
 /* Loads and stores, chosen by how far apart the lanes lie. */
+#include "lower/emit/gpu/team.h"
 #include "lower/emit/view.h"
 
 #include <string.h>
@@ -24,7 +25,8 @@ static LLVMValueRef address(emitter *e, parts p, const idx *offset) {
   LLVMTypeRef type = v_llvm_type(e, p.type, 1);
   const idx *variable = ix_plus(e, offset, -offset->constant);
   if (offset->lanes == 1) {
-    LLVMValueRef moved = pointer_at(e, p.array->base, type, ix_value(e, variable, FRIT_I64));
+    LLVMValueRef moved =
+        pointer_at(e, p.array->base, type, ix_value(e, variable, ix_type(e, variable)));
     return pointer_at(e, moved, type, v_int(e, FRIT_I64, offset->constant));
   }
   const idx *varying = variable;
@@ -32,7 +34,7 @@ static LLVMValueRef address(emitter *e, parts p, const idx *offset) {
     if (offset->terms[i].atom->lanes == 1)
       varying = ix_replace(e, varying, offset->terms[i].atom, 0);
   LLVMValueRef shared = address(e, p, ix_sub(e, offset, varying));
-  return pointer_at(e, shared, type, ix_value(e, varying, ix_type(varying)));
+  return pointer_at(e, shared, type, ix_value(e, varying, ix_type(e, varying)));
 }
 
 static unsigned alignment(parts p) { return (unsigned)frit_type_size(p.type); }
@@ -146,7 +148,9 @@ static void store_run(emitter *e, parts p, const idx *first, val value) {
   LLVMValueRef pointer = address(e, p, first);
   int lanes = v_lanes(value);
   bool is_streamed = p.array->traffic == BY_STREAMED || p.array->traffic == BY_STREAMED_LINES;
-  if (p.mask && lanes > 1) {
+  if (e->team && e->team->holds_in == e->scope && !p.array->own_lanes) {
+    (void)RT_PUSH(e->arena, &e->team->held, (held_store){pointer, value});
+  } else if (p.mask && lanes > 1) {
     masked_store(e, p, "llvm.masked.store", pointer, value);
   } else if (is_streamed && lanes * (int)alignment(p) >= stream_unit(p)) {
     stream_run(e, p, pointer, value);
@@ -221,7 +225,7 @@ static const atom *few_choices(const emitter *e, const view *array, const idx *o
     if (found && found->lanes > 1 && candidate->lanes > 1) return NULL;
     if (!found || candidate->lanes > 1) found = candidate;
   }
-  if (!found || !in_bounds(array, offset)) return NULL;
+  if (!found || array->is_shared || !in_bounds(array, offset)) return NULL;
   const machine_lanes *limits = &e->machine->lanes;
   int64_t most = found->lanes > 1        ? limits->choices
                  : array->own_lanes == 1 ? limits->scalar_choices
@@ -305,6 +309,10 @@ val load_at(emitter *e, const view *array, const idx *offset) {
 }
 
 void store_at(emitter *e, const view *array, const idx *offset, val value) {
+  if (is_together(e)) {
+    ALONE (e) store_at(e, array, offset, value);
+    return;
+  }
   const atom *choice = array->own_lanes >= offset->lanes ? few_choices(e, array, offset) : NULL;
   for (int64_t n = choice ? choice->low : 0; choice && n <= choice->high; n++) {
     const idx *place = ix_replace(e, offset, choice, n);

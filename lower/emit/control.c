@@ -23,7 +23,7 @@ static val any_predicate(kernel_emitter *k, const stage_schedule *scheduled) {
   const plan_value *root = plan_value_of(condition, condition->roots.items[0]);
   const view *home = home_of(k, root);
   const idx **at = new_point(e, root->value->shape.dims.count);
-  nest n = nest_of(k, &scheduled->nest, at);
+  nest n = joint_nest_of(k, &scheduled->nest, at);
   var any = var_new(e, v_int(e, FRIT_BOOL, false), home->own_lanes);
   while (nest_next(&n)) {
     val one = load(e, home, at);

@@ -74,6 +74,25 @@ static val complex_quotient(emitter *e, val a, val b) {
   return v_div(e, v_mul(e, a, scale), v_mul(e, b, scale));
 }
 
+/* NaN if either is, and -0 is less than 0. For a GPU, LLVM 19 gets that wrong in f64. */
+static val float_extreme(emitter *e, val a, val b, bool is_greatest) {
+  if (!e->team || a.type == FRIT_F32)
+    return v_intrinsic(e, is_greatest ? "llvm.maximum" : "llvm.minimum", (val[]){a, b}, 2);
+  val bits = (is_greatest ? v_and : v_or)(e, v_bitcast(e, a, FRIT_U64), v_bitcast(e, b, FRIT_U64));
+  val wins = v_or(e, (is_greatest ? v_gt : v_lt)(e, a, b), v_ne(e, a, a));
+  return v_select(e, v_eq(e, a, b), v_bitcast(e, bits, FRIT_F64), v_select(e, wins, a, b));
+}
+
+/* For a GPU, LLVM 19 does not wrap the count of a 64-bit rotation. */
+static val rotate(emitter *e, val x, val count, bool goes_left) {
+  if (!e->team)
+    return v_intrinsic(e, goes_left ? "llvm.fshl" : "llvm.fshr", (val[]){x, x, count}, 3);
+  val bits = with_sign(e, x, false), last = v_int(e, bits.type, ir_type_bits(x.type) - 1);
+  val up = v_and(e, with_sign(e, goes_left ? count : v_neg(e, count), false), last);
+  val rotated = v_or(e, v_shl(e, bits, up), v_shr(e, bits, v_and(e, v_neg(e, up), last)));
+  return v_bitcast(e, rotated, x.type);
+}
+
 static val math(emitter *e, ir_opcode code, val a, val b) {
   if (v_is(a, IR_INTEGER)) return code == OP_POWER ? integer_power(e, a, b) : v_rem(e, a, b);
   int lanes = v_lanes(a) > v_lanes(b) ? v_lanes(a) : v_lanes(b);
@@ -99,18 +118,16 @@ static val compute(emitter *e, ir_opcode code, val a, val b) {
   case OP_SUBTRACT: return v_sub(e, a, b);
   case OP_MULTIPLY: return a.type == FRIT_BOOL ? v_and(e, a, b) : v_mul(e, a, b);
   case OP_DIVIDE: return a.imag ? complex_quotient(e, a, b) : v_div(e, a, b);
-  case OP_MINIMUM:
-    return v_is(a, IR_FLOAT) ? v_intrinsic(e, "llvm.minimum", (val[]){a, b}, 2) : v_min(e, a, b);
-  case OP_MAXIMUM:
-    return v_is(a, IR_FLOAT) ? v_intrinsic(e, "llvm.maximum", (val[]){a, b}, 2) : v_max(e, a, b);
+  case OP_MINIMUM: return v_is(a, IR_FLOAT) ? float_extreme(e, a, b, false) : v_min(e, a, b);
+  case OP_MAXIMUM: return v_is(a, IR_FLOAT) ? float_extreme(e, a, b, true) : v_max(e, a, b);
   case OP_AND: return v_and(e, a, b);
   case OP_OR: return v_or(e, a, b);
   case OP_XOR: return v_xor(e, a, b);
   case OP_SHIFT_LEFT:
   case OP_SHIFT_RIGHT_LOGICAL:
   case OP_SHIFT_RIGHT_ARITHMETIC: return shift(e, code, a, b);
-  case OP_ROTATE_LEFT: return v_intrinsic(e, "llvm.fshl", (val[]){a, a, b}, 3);
-  case OP_ROTATE_RIGHT: return v_intrinsic(e, "llvm.fshr", (val[]){a, a, b}, 3);
+  case OP_ROTATE_LEFT: return rotate(e, a, b, true);
+  case OP_ROTATE_RIGHT: return rotate(e, a, b, false);
   case OP_COMPLEX: return v_complex(e, a, b);
   case OP_EQUAL: return v_eq(e, a, b);
   case OP_NOT_EQUAL: return v_ne(e, a, b);

@@ -5,6 +5,7 @@
 #include "ir/extent.h"
 #include "lower/machine.h"
 #include "runtime/table.h"
+#include "runtime/text.h"
 
 #include <frit/types.h>
 #include <llvm-c/Core.h>
@@ -16,6 +17,11 @@ typedef struct scope {
   bool closed;
 } scope;
 
+typedef struct constant_pool {
+  rt_text *bytes;
+  rt_table placed;
+} constant_pool;
+
 typedef struct emitter {
   rt_arena *arena; /* has an escape, so it never returns NULL */
   LLVMContextRef context;
@@ -25,6 +31,7 @@ typedef struct emitter {
   lower_isa isa; /* the machine's */
   bool fast_math;
   rt_table constants;
+  struct constant_pool *pool; /* for a GPU, where they all go */
 
   /* The function being emitted */
   LLVMValueRef function;
@@ -34,7 +41,8 @@ typedef struct emitter {
   rt_table indices, atoms;       /* interned, so that they compare by address */
   ir_extents dimensions;         /* the run-time dimensions, */
   LLVMValueRef *dimension_sizes; /* and their values */
-  LLVMValueRef worker_scratch;
+  struct team *team;             /* NULL outside a GPU's kernels */
+  LLVMValueRef worker_scratch, pool_address;
   int64_t spill_bytes, stack_bytes, worker_bytes; /* of tiles: small, on the stack, and off it */
   RT_VECTOR(struct idle_tile) idle_tiles;
 } emitter;

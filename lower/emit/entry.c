@@ -1,33 +1,23 @@
 /* The entry point. */
 #include "lower/emit/entry.h"
 
+#include "lower/emit/gpu/gpu.h"
 #include "lower/fuse/library.h"
 
 enum { ARGS, RESULTS, DIMS, SCRATCH, SERVICES, PARAMETER_COUNT };
-enum { WORDS_PER_ARRAY = sizeof(rt_array) / sizeof(int64_t) };
-
-typedef struct entry {
-  emitter *e;
-  const lower_plan *plan;
-  kernel_emitter *const *kernels;
-  const val *slots;
-  /* Stack room for what a call is passed, which every call reuses. */
-  LLVMValueRef words;
-  size_t most_words;
-} entry;
 
 static LLVMValueRef parameter(const entry *n, unsigned i) {
   return LLVMGetParam(n->e->function, i);
 }
-static LLVMValueRef number(const entry *n, int64_t value) {
+LLVMValueRef entry_number(const entry *n, int64_t value) {
   return v_int(n->e, FRIT_I64, value).ref;
 }
 
-static LLVMValueRef in_scratch(const entry *n, size_t slot) {
+LLVMValueRef in_scratch(const entry *n, size_t slot) {
   return pointer_at(n->e, parameter(n, SCRATCH), v_llvm_type(n->e, FRIT_U8, 1), n->slots[slot]);
 }
 
-static LLVMValueRef address(const entry *n, const plan_buffer *buffer) {
+LLVMValueRef entry_address(const entry *n, const plan_buffer *buffer) {
   if (buffer->memory == IN_SCRATCH) return in_scratch(n, buffer->index);
   if (buffer->memory == IN_CONSTANT)
     return constant_address(n->e, buffer->value->node->attrs->value);
@@ -35,18 +25,22 @@ static LLVMValueRef address(const entry *n, const plan_buffer *buffer) {
                    buffer->index, pointer_type(n->e));
 }
 
-static LLVMValueRef word_address(const entry *n, size_t i) {
+LLVMValueRef word_address(const entry *n, size_t i) {
   return pointer_at(n->e, n->words, v_llvm_type(n->e, FRIT_I64, 1),
                     v_int(n->e, FRIT_I64, (int64_t)i));
 }
 
-static void set_word(entry *n, size_t i, LLVMValueRef value) {
+void set_word(entry *n, size_t i, LLVMValueRef value) {
   if (i >= n->most_words) n->most_words = i + 1;
   LLVMBuildStore(n->e->builder, value, word_address(n, i));
 }
 
 static LLVMValueRef size_of(const entry *n, ir_extents extents) {
   return ix_value(n->e, ix_size(n->e, extents), FRIT_I64).ref;
+}
+
+LLVMValueRef entry_service(const entry *n, size_t offset) {
+  return load_word(n->e, parameter(n, SERVICES), offset / sizeof(int64_t), pointer_type(n->e));
 }
 
 /* Calls the service at `offset` of the table. `args` has room for the table first. */
@@ -56,26 +50,23 @@ static LLVMValueRef call_service(const entry *n, size_t offset, LLVMTypeRef resu
   LLVMTypeRef *types = RT_NEW(e->arena, LLVMTypeRef, count);
   args[0] = parameter(n, SERVICES);
   for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(args[i]);
-  LLVMValueRef service = load_word(e, args[0], offset / sizeof(int64_t), pointer_type(e));
-  return LLVMBuildCall2(e->builder, LLVMFunctionType(result, types, count, false), service, args,
-                        count, "");
+  return LLVMBuildCall2(e->builder, LLVMFunctionType(result, types, count, false),
+                        entry_service(n, offset), args, count, "");
 }
 
-static void call_or_return(const entry *n, size_t offset, LLVMValueRef *args, unsigned count) {
+void call_or_return(const entry *n, size_t offset, LLVMValueRef *args, unsigned count) {
   emitter *e = n->e;
   val status = {call_service(n, offset, v_llvm_type(e, FRIT_I32, 1), args, count), NULL, FRIT_I32};
   return_if(e, v_ne(e, status, v_int(e, FRIT_I32, 0)), status);
 }
 
 static LLVMValueRef interrupt_flag(const entry *n) {
-  return load_word(n->e, parameter(n, SERVICES), offsetof(rt_services, interrupt) / sizeof(int64_t),
-                   pointer_type(n->e));
+  return entry_service(n, offsetof(rt_services, interrupt));
 }
 
-/* Sets the words of array `i` of a custom call. */
-static void set_array(entry *n, size_t i, LLVMValueRef data, ir_shape shape, size_t extents_at) {
-  LLVMValueRef fields[WORDS_PER_ARRAY] = {data, number(n, shape.type),
-                                          number(n, (int64_t)shape.dims.count),
+void set_array(entry *n, size_t i, LLVMValueRef data, ir_shape shape, size_t extents_at) {
+  LLVMValueRef fields[WORDS_PER_ARRAY] = {data, entry_number(n, shape.type),
+                                          entry_number(n, (int64_t)shape.dims.count),
                                           word_address(n, extents_at)};
   for (size_t field = 0; field < WORDS_PER_ARRAY; field++)
     set_word(n, i * WORDS_PER_ARRAY + field, fields[field]);
@@ -83,30 +74,32 @@ static void set_array(entry *n, size_t i, LLVMValueRef data, ir_shape shape, siz
     set_word(n, extents_at + d, size_of(n, IR_EXTENTS(shape.dims.items[d])));
 }
 
-static void call_host(entry *n, const char *target, LLVMValueRef config, size_t operands,
-                      size_t results) {
+void call_host(entry *n, const char *target, LLVMValueRef config, size_t operands, size_t results) {
   LLVMValueRef args[] = {NULL,
                          LLVMBuildGlobalString(n->e->builder, target, "target"),
                          config,
                          n->words,
-                         number(n, (int64_t)operands),
-                         number(n, (int64_t)results)};
+                         entry_number(n, (int64_t)operands),
+                         entry_number(n, (int64_t)results)};
   call_or_return(n, offsetof(rt_services, custom), args, COUNT_OF(args));
 }
 
-/* The runtime's own handler, given a false, turns a kernel's message into the run's error. */
+/* The runtime's own handler, given a false, turns the message into the run's error. */
+void fail_with_message(entry *n, LLVMValueRef message) {
+  size_t false_at = (size_t)2 * WORDS_PER_ARRAY;
+  set_word(n, false_at, entry_number(n, false));
+  for (size_t i = 0; i < 2; i++)
+    set_array(n, i, word_address(n, false_at), (ir_shape){.type = FRIT_BOOL}, false_at);
+  call_host(n, "frit_assert", message, 1, 1);
+}
+
 static void return_if_stopped(entry *n) {
   emitter *e = n->e;
   val reason = {load_word(e, n->words, CONTEXT_STOP, v_llvm_type(e, FRIT_I64, 1)), NULL, FRIT_I64};
   RARELY(e, v_ne(e, reason, v_int(e, FRIT_I64, STOP_NONE))) {
     return_if(e, v_eq(e, reason, v_int(e, FRIT_I64, STOP_INTERRUPTED)),
               v_int(e, FRIT_I32, RT_INTERRUPTED));
-    size_t false_at = (size_t)2 * WORDS_PER_ARRAY;
-    set_word(n, false_at, number(n, false));
-    for (size_t i = 0; i < 2; i++)
-      set_array(n, i, word_address(n, false_at), (ir_shape){.type = FRIT_BOOL}, false_at);
-    call_host(n, "frit_assert", LLVMBuildIntToPtr(e->builder, reason.ref, pointer_type(e), ""), 1,
-              1);
+    fail_with_message(n, LLVMBuildIntToPtr(e->builder, reason.ref, pointer_type(e), ""));
   }
 }
 
@@ -116,21 +109,21 @@ static void launch(entry *n, const plan_kernel *plan) {
   if (e->dimensions.count) set_word(n, CONTEXT_DIMS, parameter(n, DIMS));
   if (k->worker_bytes) {
     set_word(n, CONTEXT_WORKER_SCRATCH, in_scratch(n, n->plan->slots.count));
-    set_word(n, CONTEXT_WORKER_BYTES, number(n, k->worker_bytes));
+    set_word(n, CONTEXT_WORKER_BYTES, entry_number(n, k->worker_bytes));
   }
   for (size_t i = 0; i < k->buffers.count; i++)
-    set_word(n, CONTEXT_BUFFERS + i, address(n, k->buffers.items[i]));
+    set_word(n, CONTEXT_BUFFERS + i, entry_address(n, k->buffers.items[i]));
   const idx *items = kernel_items(e, plan->schedule);
   LLVMValueRef count = ix_value(e, items, FRIT_I64).ref;
   LLVMValueRef function = kernel_function(e, plan);
   int64_t grain = plan->schedule->grain;
   if (items->high < 2 * grain) {
-    LLVMValueRef args[] = {n->words, number(n, 0), count, number(n, 0)};
+    LLVMValueRef args[] = {n->words, entry_number(n, 0), count, entry_number(n, 0)};
     LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(function), function, args, COUNT_OF(args),
                    "");
     return;
   }
-  LLVMValueRef args[] = {NULL, function, n->words, count, number(n, grain)};
+  LLVMValueRef args[] = {NULL, function, n->words, count, entry_number(n, grain)};
   WHEN (e, ix_less(e, ix(e, 0), items))
     call_service(n, offsetof(rt_services, parallel), LLVMVoidTypeInContext(e->context), args,
                  COUNT_OF(args));
@@ -140,12 +133,17 @@ static void run_kernel(entry *n, const plan_kernel *plan) {
   const plan_stage *stage = plan->stages.items[0];
   val needed = v_int(n->e, FRIT_BOOL, true);
   if (is_identity_kernel(plan)) {
-    LLVMValueRef source = address(n, stage_operand(stage, 0)->buffer);
+    LLVMValueRef source = entry_address(n, stage_operand(stage, 0)->buffer);
     needed.ref = LLVMBuildICmp(n->e->builder, LLVMIntNE, source,
-                               address(n, stage_result(stage, 0)->buffer), "");
+                               entry_address(n, stage_result(stage, 0)->buffer), "");
   }
   bool may_stop = n->kernels[plan->number]->may_stop;
-  if (may_stop) set_word(n, CONTEXT_STOP, number(n, STOP_NONE));
+  if (is_gpu(n->e->machine)) {
+    WHEN (n->e, needed) gpu_launch(n, plan);
+    if (may_stop) gpu_return_if_stopped(n);
+    return;
+  }
+  if (may_stop) set_word(n, CONTEXT_STOP, entry_number(n, STOP_NONE));
   if (may_stop && n->plan->options.polls) set_word(n, CONTEXT_INTERRUPT, interrupt_flag(n));
   WHEN (n->e, needed) launch(n, plan);
   if (may_stop) return_if_stopped(n);
@@ -155,8 +153,8 @@ static void call_library(entry *n, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
   library_call described = library_call_of(node);
   LLVMValueRef fields[] = {
-      number(n, described.call.routine),         number(n, described.call.type),
-      number(n, described.call.flags),           size_of(n, ir_extents_view(&described.batch)),
+      entry_number(n, described.call.routine),   entry_number(n, described.call.type),
+      entry_number(n, described.call.flags),     size_of(n, ir_extents_view(&described.batch)),
       size_of(n, ir_extents_view(&described.m)), size_of(n, ir_extents_view(&described.n)),
       size_of(n, ir_extents_view(&described.k))};
   _Static_assert(COUNT_OF(fields) * sizeof(int64_t) == sizeof(rt_library_call),
@@ -164,9 +162,9 @@ static void call_library(entry *n, const plan_stage *stage) {
   size_t word = 0;
   for (; word < COUNT_OF(fields); word++) set_word(n, word, fields[word]);
   for (size_t i = 0; i < node->operands.count; i++)
-    set_word(n, word++, address(n, stage_operand(stage, i)->buffer));
+    set_word(n, word++, entry_address(n, stage_operand(stage, i)->buffer));
   for (size_t i = 0; i < node->result_count; i++)
-    set_word(n, word++, address(n, stage_result(stage, i)->buffer));
+    set_word(n, word++, entry_address(n, stage_result(stage, i)->buffer));
   LLVMValueRef args[] = {NULL, n->words, word_address(n, COUNT_OF(fields)),
                          in_scratch(n, n->plan->slots.count)};
   call_or_return(n, offsetof(rt_services, library), args, COUNT_OF(args));
@@ -179,7 +177,7 @@ static void call_custom(entry *n, const plan_stage *stage) {
   for (size_t i = 0; i < count; i++) {
     const plan_value *array =
         i < operands ? stage_operand(stage, i) : stage_result(stage, i - operands);
-    set_array(n, i, address(n, array->buffer), array->value->shape, extents_at);
+    set_array(n, i, entry_address(n, array->buffer), array->value->shape, extents_at);
     extents_at += array->value->shape.dims.count;
   }
   call_host(n, node->attrs->target,
@@ -193,23 +191,28 @@ static void copy_array(const entry *n, const plan_value *to, const plan_value *f
   ir_shape shape = to->value->shape;
   val bytes = ix_value(e, ix_times(e, ix_size(e, shape.dims), (int64_t)frit_type_size(shape.type)),
                        FRIT_I64);
-  LLVMValueRef target = address(n, to->buffer);
-  LLVMBuildMemCpy(e->builder, target, 1, address(n, from->buffer), 1, bytes.ref);
+  LLVMValueRef target = entry_address(n, to->buffer);
+  if (is_gpu(e->machine))
+    gpu_copy(n, target, entry_address(n, from->buffer), bytes);
+  else
+    LLVMBuildMemCpy(e->builder, target, 1, entry_address(n, from->buffer), 1, bytes.ref);
 }
 
-static val read_scalar(const entry *n, const plan_value *value) {
-  view scalar = memory_view(n->e, address(n, value->buffer), value->value->shape);
+static val read_scalar(entry *n, const plan_value *value) {
+  LLVMValueRef place = entry_address(n, value->buffer);
+  if (is_gpu(n->e->machine)) place = gpu_fetch(n, 0, place, value->value->shape.type);
+  view scalar = memory_view(n->e, place, value->value->shape);
   return load(n->e, &scalar, NULL);
 }
 
 static void list_buffer(void *n, size_t word, const plan_buffer *buffer) {
-  set_word(n, word, address(n, buffer));
+  set_word(n, word, entry_address(n, buffer));
 }
 
 static void run_join(entry *n, const plan_stage *stage) {
   emit_join(n->e, stage,
             &(join_context){parameter(n, ARGS), n->words,
-                            address(n, stage_result(stage, 0)->buffer), list_buffer, n});
+                            entry_address(n, stage_result(stage, 0)->buffer), list_buffer, n});
 }
 
 static void run_region(entry *n, const plan_region *region);
@@ -262,7 +265,7 @@ static void run_region(entry *n, const plan_region *region) {
     else if (stage_node(stage)->op->code == OP_CONCATENATE)
       run_join(n, stage);
     else
-      call_custom(n, stage);
+      (is_gpu(n->e->machine) ? gpu_assert : call_custom)(n, stage);
   }
 }
 
@@ -287,11 +290,13 @@ void emit_entry(emitter *e, const lower_plan *plan, kernel_emitter *const *kerne
   LLVMTypeRef parameters[PARAMETER_COUNT];
   for (int i = 0; i < PARAMETER_COUNT; i++) parameters[i] = pointer_type(e);
   begin_function(e, name, v_llvm_type(e, FRIT_I32, 1), parameters, PARAMETER_COUNT);
-  end_prologue(e);
   entry n = {.e = e, .plan = plan, .kernels = kernels, .most_words = CONTEXT_BUFFERS};
-  n.words = LLVMBuildArrayAlloca(e->prologue, v_llvm_type(e, FRIT_I64, 1), number(&n, 1), "");
+  if (e->pool) e->pool_address = entry_service(&n, offsetof(rt_services, constants));
+  end_prologue(e);
+  n.words = LLVMBuildArrayAlloca(e->prologue, v_llvm_type(e, FRIT_I64, 1), entry_number(&n, 1), "");
   bind_dimensions(e, parameter(&n, DIMS));
   n.slots = slot_offsets(e, plan, FRIT_I64);
+  if (is_gpu(e->machine)) gpu_clear_stop(&n);
   run_region(&n, plan->main);
   for (size_t i = 0; i < plan->main->roots.count; i++) {
     const plan_value *root = plan_value_of(plan->main, plan->main->roots.items[i]);
@@ -302,5 +307,5 @@ void emit_entry(emitter *e, const lower_plan *plan, kernel_emitter *const *kerne
                  root);
   }
   LLVMBuildRet(e->builder, v_int(e, FRIT_I32, 0).ref);
-  LLVMSetOperand(n.words, 0, number(&n, (int64_t)n.most_words));
+  LLVMSetOperand(n.words, 0, entry_number(&n, (int64_t)n.most_words));
 }

@@ -4,10 +4,37 @@
 #define FRIT_LOWER_EMIT_ENTRY_H
 
 #include "lower/emit/kernel.h"
+#include "runtime/abi.h"
 
 /* Defines an rt_entry_fn. `kernels` holds the emitted ones by number. */
 void emit_entry(emitter *e, const lower_plan *plan, kernel_emitter *const *kernels,
                 const char *name);
+
+/* The entry point in the making, and what gpu/launch.c needs of it. */
+typedef struct entry {
+  emitter *e;
+  const lower_plan *plan;
+  kernel_emitter *const *kernels;
+  const val *slots;
+  /* Stack room for what a call is passed, which every call reuses. */
+  LLVMValueRef words;
+  size_t most_words;
+} entry;
+
+enum { WORDS_PER_ARRAY = sizeof(rt_array) / sizeof(int64_t) };
+
+LLVMValueRef entry_number(const entry *n, int64_t value);
+LLVMValueRef in_scratch(const entry *n, size_t slot);
+LLVMValueRef entry_address(const entry *n, const plan_buffer *buffer);
+LLVMValueRef word_address(const entry *n, size_t i);
+void set_word(entry *n, size_t i, LLVMValueRef value);
+/* The field of rt_services at `offset`; and calling it, with the table in place of args[0]. */
+LLVMValueRef entry_service(const entry *n, size_t offset);
+void call_or_return(const entry *n, size_t offset, LLVMValueRef *args, unsigned count);
+/* Sets the words of array `i` of a custom call. */
+void set_array(entry *n, size_t i, LLVMValueRef data, ir_shape shape, size_t extents_at);
+void call_host(entry *n, const char *target, LLVMValueRef config, size_t operands, size_t results);
+void fail_with_message(entry *n, LLVMValueRef message);
 
 /* join.c. Pieces that are not among the `arguments` have their addresses put in `listed`. */
 typedef struct join_context {

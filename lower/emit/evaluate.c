@@ -86,7 +86,7 @@ static val compute_source(emitter *e, const ir_value *value, const idx *const *a
   if (ir_code(value) == OP_CONSTANT) return v_element(e, type, attrs->value->bytes);
   if (ir_code(value) == OP_SIZE) return ix_value(e, ix_size(e, attrs->dims), type);
   if (ir_type_in(type, IR_INTEGER)) return ix_value(e, at[attrs->axis], type);
-  return v_convert(e, ix_value(e, at[attrs->axis], ix_type(at[attrs->axis])), type);
+  return v_convert(e, ix_value(e, at[attrs->axis], ix_type(e, at[attrs->axis])), type);
 }
 
 val compute_element(kernel_emitter *k, const plan_value *value, const idx *const *at) {

@@ -1,5 +1,6 @@
 /* Control flow and variables. */
 #include "lower/emit/flow.h"
+#include "lower/emit/gpu/team.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -41,6 +42,7 @@ void enter_function(emitter *e, LLVMValueRef function) {
   e->function = function;
   v_add_attribute(e, e->function, "nounwind");
   e->scope = NULL;
+  e->team = NULL;
   e->indices = e->atoms = (rt_table){0};
   e->spill_bytes = e->stack_bytes = e->worker_bytes = 0;
   open_scope(e, NULL);
@@ -180,23 +182,27 @@ static LLVMValueRef place(loop *self, const idx *pass, const idx *span) {
       self->down ? ix_sub(e, ix_plus(e, self->count, -1), pass) : ix_times(e, pass, self->step);
   self->index = ix_add(e, ix_add(e, self->begin, offset), ix_lane(e, self->lanes));
   self->span = span;
-  if (self->lanes == 1 || span->low >= self->step) return e->scope->mask;
+  if (self->lanes == 1 || span->low >= self->step || (e->team && !self->keeps_idle))
+    return e->scope->mask;
+  if (e->team)
+    self->index = ix_min(e, self->index, ix_add(e, self->begin, ix_plus(e, self->count, -1)));
   return v_lt(e, ix_value(e, ix_lane(e, self->lanes), FRIT_I32), ix_value(e, span, FRIT_I32)).ref;
 }
 
 static bool begin_looping(loop *self, const idx *passes, bool masked) {
   emitter *e = self->e;
   self->phase = LOOPING;
-  self->passes = ix_value(e, passes, FRIT_I64).ref;
+  frit_type type = ix_type(e, passes);
+  self->passes = ix_value(e, passes, type);
   self->after = new_block(e);
   if (passes->low < 1) else_jump(e, ix_less(e, ix(e, 0), passes), self->after);
   LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder);
   self->top = new_block(e);
   jump_and_enter(e, self->top);
-  self->counter = LLVMBuildPhi(e->builder, v_llvm_type(e, FRIT_I64, 1), "");
-  LLVMAddIncoming(self->counter, (LLVMValueRef[]){v_int(e, FRIT_I64, 0).ref}, &before, 1);
+  self->counter = LLVMBuildPhi(e->builder, v_llvm_type(e, type, 1), "");
+  LLVMAddIncoming(self->counter, (LLVMValueRef[]){v_int(e, type, 0).ref}, &before, 1);
   open_scope(e, e->scope->mask);
-  const idx *pass = ix_counter(e, (val){self->counter, NULL, FRIT_I64}, 0,
+  const idx *pass = ix_counter(e, (val){self->counter, NULL, type}, 0,
                                passes->high < IX_UNBOUNDED ? passes->high - 1 : passes->high);
   const idx *span = ix(e, self->step);
   if (masked) span = ix_min(e, span, ix_sub(e, self->count, ix_times(e, pass, self->step)));
@@ -207,10 +213,11 @@ static bool begin_looping(loop *self, const idx *passes, bool masked) {
 static void end_looping(loop *self) {
   emitter *e = self->e;
   close_scope(e);
-  val next = v_add(e, (val){self->counter, NULL, FRIT_I64}, v_int(e, FRIT_I64, 1));
+  frit_type type = self->passes.type;
+  val next = v_add(e, (val){self->counter, NULL, type}, v_int(e, type, 1));
   LLVMBasicBlockRef last = LLVMGetInsertBlock(e->builder);
   LLVMAddIncoming(self->counter, &next.ref, &last, 1);
-  val goes_on = v_ne(e, next, (val){self->passes, NULL, FRIT_I64});
+  val goes_on = v_ne(e, next, self->passes);
   limit_hoisting(e, self->top, LLVMBuildCondBr(e->builder, goes_on.ref, self->top, self->after));
   LLVMPositionBuilderAtEnd(e->builder, self->after);
 }
@@ -221,13 +228,28 @@ static bool begin_tail(loop *self) {
   if (left == ix(e, 0) || (self->one_copy && self->phase == LOOPING)) return false;
   self->phase = IN_TAIL;
   self->after = new_block(e);
-  enter_branch(e, ix_less(e, ix(e, 0), left), self->after);
-  e->scope->mask = place(self, whole_passes(self),
-                         ix_counter(e, ix_value(e, left, FRIT_I64), 1, self->step - 1));
+  enter_branch(e, ix_less(e, e->team ? ix_lane(e, self->lanes) : ix(e, 0), left), self->after);
+  e->scope->mask = place(self, whole_passes(self), ix_within(e, left, 1, self->step - 1));
   return true;
 }
 
-bool loop_next(loop *self) {
+/* Each thread of a team counts its own passes, so that no copy of the code is needed for the last.
+ */
+static bool begin_dealing(loop *self) {
+  emitter *e = self->e;
+  const idx *member = e->team->member;
+  if (self->count->high > self->step) {
+    self->one_copy = true;
+    return begin_looping(self, ix_div_up(e, ix_sub(e, self->count, member), self->step), false);
+  }
+  self->phase = IN_TAIL;
+  self->after = new_block(e);
+  enter_branch(e, ix_less(e, member, self->count), self->after);
+  (void)place(self, ix(e, 0), self->count);
+  return true;
+}
+
+static bool next_copy(loop *self) {
   emitter *e = self->e;
   if (self->phase == IN_TAIL) {
     close_scope(e);
@@ -241,7 +263,11 @@ bool loop_next(loop *self) {
   const idx *passes = whole_passes(self);
   if (self->phase == STARTING) {
     if (self->count->high <= 0) return false;
-    if (self->one_copy && remainder_of(self) != ix(e, 0))
+    bool is_even = remainder_of(self) == ix(e, 0), is_dealt = e->team && self->lanes > 1;
+    self->one_copy |= is_dealt && self->keeps_idle;
+    if (is_dealt && !self->keeps_idle && !is_even && !(self->unroll && ix_is_constant(passes)))
+      return begin_dealing(self);
+    if (self->one_copy && !is_even)
       return begin_looping(self, ix_div_up(e, self->count, self->step), true);
     if (!ix_is_constant(passes) || (!self->unroll && passes->constant > 1))
       return begin_looping(self, passes, false);
@@ -250,6 +276,13 @@ bool loop_next(loop *self) {
   if (self->unrolled == passes->constant) return begin_tail(self);
   (void)place(self, ix(e, self->unrolled++), ix(e, self->step));
   return true;
+}
+
+bool loop_next(loop *self) {
+  bool is_inside = next_copy(self);
+  if (self->e->team && self->lanes > 1) self->e->team->is_apart = is_inside;
+  if (!is_inside && self->ends_in_barrier) sync_team(self->e);
+  return is_inside;
 }
 
 bool cycle_next(cycle *self) {

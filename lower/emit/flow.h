@@ -74,17 +74,21 @@ typedef struct loop {
   emitter *e;
   const idx *begin, *count;
   int64_t step;
-  int lanes;     /* `step` if the loop runs across lanes, or else 1 */
+  int lanes;     /* `step` if the loop runs across lanes, or else 1. A team is apart in it */
   bool unroll;   /* if the count is a constant */
   bool down;     /* from the last position to the first, in steps of 1 */
   bool one_copy; /* mask every pass, rather than emit the code again for the last */
+  /* In a team: idle threads repeat the last position under a mask, so that all reach a shuffle. */
+  bool keeps_idle;
+  bool ends_in_barrier;
 
   const idx *index; /* of this pass */
   const idx *span;  /* how many positions it covers: `step`, or fewer at the end */
 
   int phase;
   int64_t unrolled;
-  LLVMValueRef counter, passes;
+  LLVMValueRef counter;
+  val passes;
   LLVMBasicBlockRef top, after;
 } loop;
 

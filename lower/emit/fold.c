@@ -142,6 +142,13 @@ static void combine_filled(const fold *f, val *values, val filled) {
   for (size_t i = 0; i < f->count; i++) values[i] = v_select(f->k->e, filled, both[i], values[i]);
 }
 
+/* The first `half` lanes of `x`, and those that are folded into them. In a team, only what the
+ * first threads compute counts. */
+static val lower_half(emitter *e, val x, int half) { return e->team ? x : v_part(e, x, 0, half); }
+static val upper_half(emitter *e, val x, int half) {
+  return e->team ? value_of_partner(e, x, half) : v_part(e, x, half, half);
+}
+
 /* Lanes fill from the first, so a filled lane's partner in the lower half is filled too. */
 static void fold_lanes(const fold *f, const accumulator *member, val *values) {
   emitter *e = f->k->e;
@@ -149,11 +156,11 @@ static void fold_lanes(const fold *f, const accumulator *member, val *values) {
   val filled = from_terms ? var_get(e, member->filled) : v_int(e, FRIT_BOOL, true);
   for (int half = lanes_of(f) / 2; half > 0; half /= 2) {
     for (size_t i = 0; i < f->count; i++) {
-      values[f->count + i] = v_part(e, values[i], half, half);
-      values[i] = v_part(e, values[i], 0, half);
+      values[f->count + i] = upper_half(e, values[i], half);
+      values[i] = lower_half(e, values[i], half);
     }
-    combine_filled(f, values, from_terms ? v_part(e, filled, half, half) : filled);
-    if (from_terms) filled = v_part(e, filled, 0, half);
+    combine_filled(f, values, from_terms ? upper_half(e, filled, half) : filled);
+    if (from_terms) filled = lower_half(e, filled, half);
   }
   if (runs_by(f, BY_LANES_FROM_INIT)) return;
   for (size_t i = 0; i < f->count; i++) {
@@ -187,7 +194,7 @@ static accumulator start(const fold *f, int64_t position) {
         ix(e, position % side_by_side(f, level));
     position /= side_by_side(f, level);
   }
-  int lanes = lanes_of(f);
+  int lanes = lanes_in_value(e, lanes_of(f));
   for (size_t i = 0; i < f->count; i++) {
     member.running[i] = var_new(e, starting_value(f, &member, i), lanes);
     if (is_blocked_sum(f, i))
@@ -238,7 +245,7 @@ void emit_fold(kernel_emitter *k, const stage_schedule *scheduled) {
             .at = new_point(k->e, space.count)};
   for (size_t i = 0; i < f.count; i++)
     f.types[i] = is_position(node, i) ? FRIT_I32 : node->results[i].shape.type;
-  f.results = nest_of(k, &scheduled->nest, f.at);
-  f.terms = nest_of(k, &scheduled->terms, f.at);
+  f.results = (folds_lanes(scheduled) ? joint_nest_of : nest_of)(k, &scheduled->nest, f.at);
+  f.terms = joint_nest_of(k, &scheduled->terms, f.at);
   while (nest_next(&f.results)) fold_group(&f);
 }

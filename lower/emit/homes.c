@@ -1,4 +1,5 @@
 /* Where a kernel finds stored values, and copying them between tiles and memory. */
+#include "lower/emit/gpu/gpu.h"
 #include "lower/emit/nest.h"
 #include "lower/emit/transfer.h"
 
@@ -10,12 +11,21 @@ typedef struct home {
   strategy traffic;
 } home;
 
+/* A GPU's kernel has just one parameter for each buffer. */
+static size_t word_for(kernel_emitter *k, const plan_buffer *buffer) {
+  size_t i = 0;
+  while (i < k->buffers.count && k->buffers.items[i] != buffer) i++;
+  if (i == k->buffers.count) (void)RT_PUSH(k->e->arena, &k->buffers, buffer);
+  return i;
+}
+
 /* A large constant comes from the entry point, so that only one module holds it. */
 static LLVMValueRef buffer_address(kernel_emitter *k, const plan_buffer *buffer) {
   emitter *e = k->e;
   const ir_blob *blob = buffer->value->node->attrs->value;
-  if (buffer->memory == IN_CONSTANT && (int64_t)blob->size <= e->machine->caches.l1)
+  if (buffer->memory == IN_CONSTANT && (e->pool || (int64_t)blob->size <= e->machine->caches.l1))
     return constant_address(e, blob);
+  if (e->team) return gpu_pointer(e, WORD_DIMS + e->dimensions.count + word_for(k, buffer));
   (void)RT_PUSH(e->arena, &k->buffers, buffer);
   LLVMValueRef word = v_int(e, FRIT_I64, (int64_t)(CONTEXT_BUFFERS + k->buffers.count - 1)).ref;
   word = LLVMBuildGEP2(e->prologue, pointer_type(e), LLVMGetParam(k->function, 0), &word, 1, "");
@@ -116,6 +126,11 @@ void copy_tile(kernel_emitter *k, const schedule_array *array, bool to_memory) {
     move.in_memory = first_run(k, array, &move.memory, at);
     emit_transfer(e, move);
   }
+}
+
+void copy_in(kernel_emitter *k, const schedule_array *input) {
+  set_home(k, input->value, tile_for(k, input, input->value->value->shape.type));
+  copy_tile(k, input, false);
 }
 
 void read_ahead(kernel_emitter *k, const idx *step, int64_t steps) {

@@ -2,6 +2,7 @@
 #include "lower/emit/index.h"
 
 #include "ir/ir.h"
+#include "lower/emit/gpu/team.h"
 
 #include <string.h>
 
@@ -85,6 +86,7 @@ static const idx *of_atom(emitter *e, atom wanted) {
 }
 
 const idx *ix_lane(emitter *e, int lanes) {
+  if (e->team && lanes > 1) return e->team->member;
   return of_atom(e, (atom){.kind = ATOM_LANE, .lanes = lanes, .high = lanes - 1});
 }
 
@@ -217,8 +219,9 @@ const idx *ix_min(emitter *e, const idx *a, const idx *b) {
   const idx *gap = ix_sub(e, a, b);
   if (gap->high <= 0 || gap->low >= 0) return gap->high <= 0 ? a : b;
   int64_t low = a->low < b->low ? a->low : b->low;
-  val first = ix_value(e, a, FRIT_I64);
-  return ix_counter(e, v_min(e, first, ix_value(e, b, FRIT_I64)), low > 0 ? low : 0,
+  frit_type type = ix_type(e, a) == ix_type(e, b) ? ix_type(e, a) : FRIT_I64;
+  val first = ix_value(e, a, type);
+  return ix_counter(e, v_min(e, first, ix_value(e, b, type)), low > 0 ? low : 0,
                     a->high < b->high ? a->high : b->high);
 }
 

@@ -43,6 +43,7 @@ struct idx {
 };
 
 const idx *ix(emitter *e, int64_t constant);
+/* Each lane's number. On a GPU that is the thread's place in its team. */
 const idx *ix_lane(emitter *e, int lanes);
 /* An extent, which may be a run-time dimension; and the product of several. */
 const idx *ix_extent(emitter *e, ir_extent extent);
@@ -82,7 +83,10 @@ bool ix_settles_less(emitter *e, const idx *a, const idx *b, bool *is_less);
 val ix_less(emitter *e, const idx *a, const idx *b);
 val ix_equal(emitter *e, const idx *a, const idx *b);
 
-/* The narrowest of i32 and i64 that holds `a`; i64 for one lane, where it is as cheap. */
-frit_type ix_type(const idx *a);
+/* The narrowest of i32 and i64 that holds `a`; i64 for one lane of a CPU, where it is as cheap. */
+frit_type ix_type(const emitter *e, const idx *a);
+
+/* `a` as one atom, which is known to lie in [low, high]. */
+const idx *ix_within(emitter *e, const idx *a, int64_t low, int64_t high);
 
 #endif

@@ -2,17 +2,19 @@
 #include "lower/emit/index.h"
 #include "lower/emit/interior.h"
 
-frit_type ix_type(const idx *a) {
-  return a->lanes > 1 && a->low > INT32_MIN && a->high < INT32_MAX ? FRIT_I32 : FRIT_I64;
+frit_type ix_type(const emitter *e, const idx *a) {
+  return (a->lanes > 1 || e->team) && a->low > INT32_MIN && a->high < INT32_MAX ? FRIT_I32
+                                                                                : FRIT_I64;
 }
 
 static val derived_value(emitter *e, const atom *derived) {
   const idx *a = derived->left, *b = derived->right;
   if (derived->kind == ATOM_PRODUCT) {
-    val left = ix_value(e, a, FRIT_I64);
-    return v_mul(e, left, ix_value(e, b, FRIT_I64));
+    bool is_narrow = e->team && derived->low > INT32_MIN && derived->high < INT32_MAX;
+    val left = ix_value(e, a, is_narrow ? FRIT_I32 : FRIT_I64);
+    return v_mul(e, left, ix_value(e, b, left.type));
   }
-  frit_type type = ix_type(a) == FRIT_I32 && b->high <= INT32_MAX ? FRIT_U32 : FRIT_U64;
+  frit_type type = ix_type(e, a) == FRIT_I32 && b->high <= INT32_MAX ? FRIT_U32 : FRIT_U64;
   val dividend = ix_value(e, a, type);
   return v_div(e, dividend, ix_value(e, b, type));
 }
@@ -45,12 +47,17 @@ val ix_value(emitter *e, const idx *a, frit_type type) {
   return a->constant ? v_add(e, total, constant) : total;
 }
 
+const idx *ix_within(emitter *e, const idx *a, int64_t low, int64_t high) {
+  return ix_counter(e, ix_value(e, a, e->team && high < INT32_MAX ? FRIT_I32 : FRIT_I64), low,
+                    high);
+}
+
 typedef val comparison(emitter *e, val a, val b);
 
 static val compare_gap(emitter *e, comparison *compare, const idx *gap) {
-  frit_type type = ix_type(gap);
+  frit_type type = ix_type(e, gap);
   const idx *rest = ix_plus(e, gap, -gap->constant);
-  if (ix_type(rest) != type || gap->constant <= INT32_MIN || gap->constant >= INT32_MAX)
+  if (ix_type(e, rest) != type || gap->constant <= INT32_MIN || gap->constant >= INT32_MAX)
     type = FRIT_I64;
   return compare(e, ix_value(e, rest, type), v_int(e, type, -gap->constant));
 }

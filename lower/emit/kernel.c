@@ -1,11 +1,11 @@
 /* A kernel's function: the loops over its items, and over the passes of each. */
 #include "lower/emit/interior.h"
 #include "lower/emit/nest.h"
+#include "runtime/abi.h"
 
 #include <stdio.h>
 
-/* With overlap, whole vectors that cover them. */
-static const idx *lane_points(emitter *e, const kernel_schedule *schedule) {
+const idx *lane_points(emitter *e, const kernel_schedule *schedule) {
   const kernel_layout *layout = &schedule->layout;
   const idx *points = ix(e, 1);
   for (int i = 0; i < layout->lane_axes.count; i++)
@@ -36,12 +36,10 @@ const idx *kernel_items(emitter *e, const kernel_schedule *schedule) {
 static const idx *take_digit(emitter *e, const idx **number, const idx *base) {
   const idx *digit = ix_mod(e, *number, base);
   *number = ix_div(e, *number, base);
-  return ix_counter(e, ix_value(e, digit, FRIT_I64), 0,
-                    base->high < IX_UNBOUNDED ? base->high - 1 : base->high);
+  return ix_within(e, digit, 0, base->high < IX_UNBOUNDED ? base->high - 1 : base->high);
 }
 
-/* Sets the axes that the lanes do not run on, and gives the item's stretch of the others. */
-static const idx *place_item(kernel_emitter *k, const idx *item) {
+const idx *place_item(kernel_emitter *k, const idx *item) {
   emitter *e = k->e;
   const kernel_layout *layout = k->layout;
   const idx *stretch = NULL;
@@ -60,7 +58,7 @@ static const idx *place_item(kernel_emitter *k, const idx *item) {
   return stretch;
 }
 
-static void place_lanes(kernel_emitter *k, const idx *first) {
+void place_lanes(kernel_emitter *k, const idx *first) {
   const axis_list *axes = &k->layout->lane_axes;
   const idx *flat = ix_add(k->e, first, ix_lane(k->e, lanes_across(k->layout)));
   k->first_lane = first;
@@ -73,12 +71,8 @@ static void place_lanes(kernel_emitter *k, const idx *first) {
 
 static void emit_pass(kernel_emitter *k) {
   const kernel_schedule *schedule = k->schedule;
-  for (size_t i = 0; i < schedule->input_count; i++) {
-    const schedule_array *input = &schedule->inputs[i];
-    if (!input->is_copied) continue;
-    set_home(k, input->value, tile_for(k, input, input->value->value->shape.type));
-    copy_tile(k, input, false);
-  }
+  for (size_t i = 0; i < schedule->input_count; i++)
+    if (schedule->inputs[i].is_copied) copy_in(k, &schedule->inputs[i]);
   if (!schedule->spreads_read_ahead) {
     read_ahead(k, ix(k->e, 0), 1);
     k->upcoming.count = 0;
@@ -133,7 +127,7 @@ static void emit_item(kernel_emitter *k, const idx *item) {
 
 LLVMValueRef kernel_function(emitter *e, const plan_kernel *kernel) {
   char name[32];
-  (void)snprintf(name, sizeof name, "kernel%zu", kernel->number);
+  (void)snprintf(name, sizeof name, RT_KERNEL_NAME, kernel->number);
   LLVMTypeRef i64 = v_llvm_type(e, FRIT_I64, 1), parameters[] = {pointer_type(e), i64, i64, i64};
   LLVMValueRef function = LLVMGetNamedFunction(e->module, name);
   return function ? function

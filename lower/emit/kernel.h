@@ -31,7 +31,7 @@ typedef struct kernel_emitter {
   const kernel_layout *layout; /* the schedule's */
   LLVMValueRef function;
   RT_VECTOR(const plan_buffer *) buffers; /* that the context must hold, in order */
-  int64_t worker_bytes;
+  int64_t worker_bytes, shared_bytes;
   bool streams, may_stop;
   LLVMValueRef interrupt; /* the address of the flag */
 
@@ -50,6 +50,13 @@ LLVMValueRef kernel_function(emitter *e, const plan_kernel *kernel);
 /* How many items the entry point hands out. */
 const idx *kernel_items(emitter *e, const kernel_schedule *schedule);
 
+/* The points of the lanes' axes. With overlap, whole vectors that cover them. */
+const idx *lane_points(emitter *e, const kernel_schedule *schedule);
+/* Sets the axes that the lanes do not run on, and gives the item's stretch of the others. */
+const idx *place_item(kernel_emitter *k, const idx *item);
+/* Sets those others, for the vector that starts at their point `first`. */
+void place_lanes(kernel_emitter *k, const idx *first);
+
 /* homes.c: where stored values are. */
 view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic);
 /* Has home_of give each input's memory the traffic that the schedule says. */
@@ -61,6 +68,8 @@ view tile_for(kernel_emitter *k, const schedule_array *array, frit_type type);
 /* The indices of an array at the kernel's point, with 0 on the lanes' axes and on its own. */
 const idx **row_start(kernel_emitter *k, const schedule_array *array);
 void copy_tile(kernel_emitter *k, const schedule_array *array, bool to_memory);
+/* Gives an input its tile, and fills that. */
+void copy_in(kernel_emitter *k, const schedule_array *input);
 
 /* Starts to fetch one of `steps` parts of a later point's examples. */
 void read_ahead(kernel_emitter *k, const idx *step, int64_t steps);
@@ -130,5 +139,7 @@ val is_interrupted(emitter *e, LLVMValueRef flag);
 /* constant.c: the address of a constant's elements. */
 LLVMValueRef constant_address(emitter *e, const ir_blob *blob);
 LLVMValueRef constant_bytes(emitter *e, const void *bytes, size_t size);
+/* For a GPU. Returns where in the pool they lie. */
+int64_t add_to_pool(emitter *e, const void *bytes, size_t size);
 
 #endif

@@ -30,3 +30,4 @@ sources += files(
 )
 subdir('math')
 subdir('matrix')
+subdir('gpu')

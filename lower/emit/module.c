@@ -1,6 +1,7 @@
 /* A whole module: the kernels, the entry point, and the function that sizes the scratch block. */
 #include "lower/emit/entry.h"
 
+#include "lower/emit/gpu/gpu.h"
 #include "lower/fuse/library.h"
 
 #include <stdio.h>
@@ -12,6 +13,7 @@ typedef struct module_emitter {
   jmp_buf escape;
   const lower_plan *plan;
   kernel_emitter **kernels;
+  constant_pool pool; /* has bytes for a GPU */
 } module_emitter;
 
 /* How many threads may each need room of their own for a kernel, and how much. */
@@ -19,6 +21,9 @@ static const idx *busy_workers(module_emitter *m, const plan_kernel *kernel, int
   emitter *e = &m->e;
   if (kernel->schedule) {
     *bytes = m->kernels[kernel->number]->worker_bytes;
+    if (is_gpu(e->machine))
+      return ix_min(e, kernel_items(e, kernel->schedule),
+                    ix(e, grid_items(e, m->kernels[kernel->number])));
     return ix_div_up(e, kernel_items(e, kernel->schedule), kernel->schedule->grain);
   }
   library_call described = library_call_of(stage_node(kernel->stages.items[0]));
@@ -30,13 +35,17 @@ static const idx *busy_workers(module_emitter *m, const plan_kernel *kernel, int
 static val scratch_bytes(module_emitter *m, const idx *workers, frit_type type) {
   emitter *e = &m->e;
   val room = v_int(e, type, 0);
+  bool needs_room = false;
   for (size_t i = 0; i < m->plan->kernels.count; i++) {
     int64_t bytes = 0;
     const idx *busy = busy_workers(m, m->plan->kernels.items[i], &bytes);
+    needs_room |= bytes || (m->kernels[i] && m->kernels[i]->may_stop);
     if (!bytes) continue;
-    val at_once = v_convert(e, ix_value(e, ix_min(e, workers, busy), FRIT_I64), type);
+    if (!is_gpu(e->machine)) busy = ix_min(e, workers, busy);
+    val at_once = v_convert(e, ix_value(e, busy, FRIT_I64), type);
     room = v_max(e, room, v_mul(e, at_once, v_int(e, type, bytes)));
   }
+  if (is_gpu(e->machine) && needs_room) room = v_add(e, room, v_int(e, type, GPU_STOP_BYTES));
   return v_add(e, slot_offsets(e, m->plan, type)[m->plan->slots.count], room);
 }
 
@@ -77,6 +86,7 @@ static void enter_module(module_emitter *m, LLVMModuleRef module) {
                    .machine = plan_machine(m->plan),
                    .isa = plan_machine(m->plan)->isa,
                    .fast_math = m->plan->options.fast_math,
+                   .pool = m->pool.bytes ? &m->pool : NULL,
                    .dimensions = m->plan->options.dimensions};
 }
 
@@ -103,6 +113,34 @@ bool emit_modules(const lower_plan *plan, const char *name, const LLVMModuleRef 
                   size_t count, frit_error **error) {
   module_emitter m = {.plan = plan, .arena.escape = &m.escape};
   bool emitted = emit_all(&m, name, modules, count, error);
+  close_builders(&m.e);
+  rt_arena_release(&m.arena);
+  return emitted;
+}
+
+static bool emit_both(module_emitter *m, const char *name, LLVMModuleRef host, LLVMModuleRef device,
+                      frit_error **error) {
+  if (setjmp(m->escape)) return rt_fail_memory(error);
+  m->kernels = RT_NEW(&m->arena, kernel_emitter *, m->plan->kernels.count);
+  enter_module(m, device);
+  for (size_t i = 0; i < m->plan->kernels.count; i++) {
+    const kernel_schedule *schedule = m->plan->kernels.items[i]->schedule;
+    if (gpu_word_count(schedule, m->e.dimensions.count) > MOST_WORDS)
+      return rt_fail(error, FRIT_ERROR_LIMIT,
+                     "kernel %zu uses more arrays than the %d that a GPU takes", i,
+                     MOST_WORDS - WORD_DIMS);
+    m->kernels[i] = emit_gpu_kernel(&m->e, schedule);
+  }
+  enter_module(m, host);
+  emit_entry(&m->e, m->plan, m->kernels, symbol(m, name, "_run"));
+  emit_scratch_size(m, symbol(m, name, "_scratch"));
+  return !m->pool.bytes->failed || rt_fail_memory(error);
+}
+
+bool emit_for_gpu(const lower_plan *plan, const char *name, LLVMModuleRef host,
+                  LLVMModuleRef device, rt_text *constants, frit_error **error) {
+  module_emitter m = {.plan = plan, .arena.escape = &m.escape, .pool.bytes = constants};
+  bool emitted = emit_both(&m, name, host, device, error);
   close_builders(&m.e);
   rt_arena_release(&m.arena);
   return emitted;

@@ -18,6 +18,12 @@ nest nest_of(kernel_emitter *k, const schedule_nest *form, const idx **at) {
   return n;
 }
 
+nest joint_nest_of(kernel_emitter *k, const schedule_nest *form, const idx **at) {
+  nest n = nest_of(k, form, at);
+  n.is_joint = true;
+  return n;
+}
+
 static loop start_loop(const nest *n, schedule_loop form) {
   emitter *e = n->k->e;
   return (loop){.e = e,
@@ -25,7 +31,9 @@ static loop start_loop(const nest *n, schedule_loop form) {
                 .count = ix_extent(e, extent_in_pass(n->k->layout, n->form, form.dim)),
                 .step = form.step,
                 .lanes = form.in_lanes ? (int)form.step : 1,
-                .unroll = form.unrolled};
+                .unroll = form.unrolled,
+                .keeps_idle = n->keeps_idle,
+                .ends_in_barrier = n->is_ordered && form.in_lanes && e->team};
 }
 
 /* Moves a loop on to the next copy of its body. */
@@ -49,7 +57,7 @@ static bool next_copy(nest *n, size_t level, bool is_new) {
   return true;
 }
 
-bool nest_next(nest *n) {
+static bool next_body(nest *n) {
   const schedule_loop *forms = n->form->loops.items;
   bool entering = !n->started;
   n->started = true;
@@ -65,4 +73,28 @@ bool nest_next(nest *n) {
     entering = next_copy(n, n->open - 1, entering);
     if (!entering) n->open--;
   }
+}
+
+static bool has_lanes(const schedule_nest *form) {
+  for (size_t i = 0; i < form->loops.count; i++)
+    if (form->loops.items[i].in_lanes) return true;
+  return false;
+}
+
+bool nest_next(nest *n) {
+  emitter *e = n->k->e;
+  if (n->is_joint || !is_team(e->machine, n->k->layout)) return next_body(n);
+  bool is_dealt = has_lanes(n->form);
+  if (!n->started && is_dealt) {
+    sync_team(e);
+  } else if (!n->started) {
+    n->one = alone_in(e);
+    (void)alone_next(&n->one);
+  }
+  if (next_body(n)) return true;
+  if (is_dealt)
+    sync_team(e);
+  else
+    (void)alone_next(&n->one);
+  return false;
 }

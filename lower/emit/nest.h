@@ -3,6 +3,7 @@
 #ifndef FRIT_LOWER_EMIT_NEST_H
 #define FRIT_LOWER_EMIT_NEST_H
 
+#include "lower/emit/gpu/team.h"
 #include "lower/emit/interior.h"
 #include "lower/emit/kernel.h"
 
@@ -12,12 +13,21 @@ typedef struct nest {
   const idx **at; /* receives the index of each dimension */
   loop *levels;   /* one for each of the form's loops */
   interior part;  /* of the loop that runs in lanes */
+  alone one;
   size_t open;
+
+  /* A team runs a nest between barriers, and one without lanes on one thread. Unless: */
+  bool is_joint; /* there are no barriers, and all threads run the body, but for a loop in lanes */
+  bool is_ordered; /* a barrier also ends each run of the loop in lanes */
+  bool keeps_idle; /* as for a loop */
   bool started;
 } nest;
 
 /* Sets the indices in `at` to where the nest starts. */
 nest nest_of(kernel_emitter *k, const schedule_nest *form, const idx **at);
+
+/* The same for a nest that only reads, or whose body deals out its own work to a team. */
+nest joint_nest_of(kernel_emitter *k, const schedule_nest *form, const idx **at);
 
 /* True once for each copy of the body that is to be emitted. After that it can start again. */
 bool nest_next(nest *n);

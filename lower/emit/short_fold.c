@@ -32,7 +32,7 @@ static terms terms_of(kernel_emitter *k, const plan_value *value, const idx *con
   for (int d = 0; d < ir_rank(value->value); d++) space[d] = at[d];
   const schedule_nest *form =
       value->stage ? &schedule_of(value->stage)->terms : unrolled_terms(k->e, reduce);
-  return (terms){k, operand_of(value, 0), reduce->operand_links[0], nest_of(k, form, space)};
+  return (terms){k, operand_of(value, 0), reduce->operand_links[0], joint_nest_of(k, form, space)};
 }
 
 /* An element of the operand, or of an array of its shape, at the present term. */

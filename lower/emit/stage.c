@@ -53,15 +53,17 @@ static void compute_results(kernel_emitter *k, const stage_schedule *scheduled) 
   }
 }
 
+/* A staged copy needs the whole warp, so it comes after all the stages. */
 static void copy_out(kernel_emitter *k, const stage_schedule *scheduled) {
   for (size_t i = 0; i < stage_node(scheduled->stage)->result_count; i++)
-    if (scheduled->results[i].is_copied) copy_tile(k, &scheduled->results[i], true);
+    if (scheduled->results[i].is_copied && !is_staged(&scheduled->results[i]))
+      copy_tile(k, &scheduled->results[i], true);
 }
 
 /* Whether `stage` is the last to use a tile, which a stage of its own kernel or body made. */
 static bool is_last_use(const plan_stage *stage, const plan_value *value) {
   if (!is_made_in(value, stage->kernel) || place_of(value) != IN_TILE ||
-      (value->is_root && !value->buffer))
+      (value->is_root && !value->buffer) || is_staged(result_in(stage->kernel->schedule, value)))
     return false;
   for (size_t i = 0; i < stage_node(stage)->result_count; i++)
     if (stage->in_place[i] && replaced_operand(stage, i) == value) return false;

@@ -1,5 +1,6 @@
 /* Ending a run early, for a failed assertion or an interrupt. A kernel cannot return a status, so
  * it leaves its reason in the context and returns, and the entry point looks there afterwards. */
+#include "lower/emit/gpu/gpu.h"
 #include "lower/emit/nest.h"
 
 #include <stdio.h>
@@ -7,11 +8,16 @@
 
 static void stop_kernel(kernel_emitter *k, LLVMValueRef reason) {
   emitter *e = k->e;
+  k->may_stop = true;
+  if (e->team) {
+    LLVMSetVolatile(LLVMBuildStore(e->builder, reason, gpu_pointer(e, WORD_STOP)), true);
+    exit_thread(e);
+    return;
+  }
   LLVMValueRef word = pointer_at(e, LLVMGetParam(k->function, 0), v_llvm_type(e, FRIT_I64, 1),
                                  v_int(e, FRIT_I64, CONTEXT_STOP));
   LLVMSetOrdering(LLVMBuildStore(e->builder, reason, word), LLVMAtomicOrderingMonotonic);
   return_nothing(e);
-  k->may_stop = true;
 }
 
 val is_interrupted(emitter *e, LLVMValueRef flag) {
@@ -34,6 +40,7 @@ static LLVMValueRef message_address(emitter *e, const ir_node *assertion) {
   char *text = RT_NEW(e->arena, char, size);
   int length = at.file ? snprintf(text, size, "%s:%u:%u: ", at.file, at.line, at.column) : 0;
   stpcpy(text + length, assertion->attrs->message);
+  if (e->pool) return v_int(e, FRIT_I64, 1 + add_to_pool(e, text, strlen(text) + 1)).ref;
   return LLVMBuildPtrToInt(e->builder, LLVMBuildGlobalString(e->builder, text, "message"),
                            v_llvm_type(e, FRIT_I64, 1), "");
 }
@@ -42,11 +49,14 @@ static LLVMValueRef message_address(emitter *e, const ir_node *assertion) {
 void emit_assert(kernel_emitter *k, const stage_schedule *scheduled) {
   emitter *e = k->e;
   const idx **at = new_point(e, scheduled->stage->node->space.count);
-  nest n = nest_of(k, &scheduled->nest, at);
+  nest n = joint_nest_of(k, &scheduled->nest, at);
   var failed = var_new(e, v_int(e, FRIT_BOOL, false), 1);
   while (nest_next(&n)) {
     val fails = v_not(e, evaluate(k, stage_operand(scheduled->stage, 0), at));
     var_set(e, failed, v_or(e, var_get(e, failed), any_active(e, fails)));
   }
-  RARELY(e, var_get(e, failed)) stop_kernel(k, message_address(e, stage_node(scheduled->stage)));
+  val has_failed = var_get(e, failed);
+  for (int half = is_together(e) ? e->team->threads / 2 : 0; half > 0; half /= 2)
+    has_failed = v_or(e, has_failed, value_of_partner(e, has_failed, half));
+  RARELY(e, has_failed) stop_kernel(k, message_address(e, stage_node(scheduled->stage)));
 }

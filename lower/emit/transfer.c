@@ -199,7 +199,9 @@ void emit_transfer(emitter *e, transfer move) {
   if (!move.to_memory && move.stride == move.length)
     move.memory.traffic = BY_CACHED; /* the kernel reads ahead */
   move.lanes = move.tile.own_lanes;
-  if (move.how == BY_DEALT_COPY)
+  if (move.how == BY_STAGED_COPY)
+    emit_staged_transfer(e, &move);
+  else if (move.how == BY_DEALT_COPY)
     move_adjoining(e, &move);
   else if (move.how == BY_SLICED_COPY)
     move_slices(e, move);

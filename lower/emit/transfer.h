@@ -19,4 +19,7 @@ typedef struct transfer {
 
 void emit_transfer(emitter *e, transfer move);
 
+/* gpu/staging.c: a STAGED_COPY, between views of parts. */
+void emit_staged_transfer(emitter *e, const transfer *move);
+
 #endif

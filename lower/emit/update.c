@@ -67,6 +67,8 @@ typedef void scatter_step(const scatter *s, const idx *const *at, const idx *con
 static void for_each_update(const scatter *s, scatter_step *step) {
   const idx **at = new_point(s->k->e, s->updates->shape.dims.count);
   nest n = nest_of(s->k, &schedule_of(s->stage)->nest, at);
+  n.keeps_idle = schedule_of(s->stage)->how == BY_BATCHED_SCATTER;
+  n.is_ordered = true; /* windows may overlap */
   while (nest_next(&n)) {
     const idx **target = new_point(s->k->e, s->node->results->shape.dims.count);
     val fits = locate(s, at, target);
@@ -156,6 +158,28 @@ static void combine_batch(const scatter *s, const idx *const *at, const idx *con
   if (after) land(e, after);
 }
 
+/* Threads whose updates meet at an element take turns, in the order of the updates. */
+static void combine_in_team(const scatter *s, const idx *const *at, const idx *const *target,
+                            val fits) {
+  emitter *e = s->k->e;
+  const view *home = result_home(s, 0);
+  const idx *offset = view_offset(e, home, target);
+  val update = update_at(s, 0, at), none = v_int(e, FRIT_U32, 0);
+  val earlier = v_and(e, members_equal(e, ix_value(e, offset, FRIT_I64)), members_before(e));
+  var waits = var_new(e, and_active(e, fits), 1);
+  REPEAT (e, turns) {
+    val is_waiting = var_get(e, waits), waiting = members_where(e, is_waiting);
+    keep_going_if(&turns, v_ne(e, waiting, none));
+    WHEN (e, v_and(e, is_waiting, v_eq(e, v_and(e, waiting, earlier), none))) {
+      val values[] = {load_at(e, home, offset), update};
+      emit_body(e, s->node->attrs->body, values, values);
+      store_at(e, home, offset, values[0]);
+      var_set(e, waits, v_int(e, FRIT_BOOL, false));
+    }
+    sync_team(e);
+  }
+}
+
 static void convert_element(emitter *e, const view *to, const view *from, const idx *const *at) {
   store(e, to, at, v_convert(e, load(e, from, at), to->type));
 }
@@ -191,6 +215,10 @@ static void emit_scatter(kernel_emitter *k, const stage_schedule *scheduled) {
                index_layout_of(node->attrs, ir_rank(node->results), ir_rank(updates)),
                wide,
                {0}};
+  if (scheduled->how == BY_BATCHED_SCATTER && k->e->team) {
+    for_each_update(&s, combine_in_team);
+    return;
+  }
   if (scheduled->how == BY_BATCHED_SCATTER) {
     int lanes = 1;
     for (size_t i = 0; i < scheduled->nest.loops.count; i++)

@@ -99,7 +99,7 @@ int v_lanes(val x) {
 }
 
 int v_native_lanes(const emitter *e, frit_type type) {
-  return e->machine->units.vector_bytes / (int)frit_type_size(ir_real_type(type));
+  return e->team ? 1 : e->machine->units.vector_bytes / (int)frit_type_size(ir_real_type(type));
 }
 
 static LLVMValueRef as_vector(emitter *e, LLVMValueRef x) {
@@ -111,6 +111,7 @@ static LLVMValueRef as_vector(emitter *e, LLVMValueRef x) {
 
 static LLVMValueRef shuffle(emitter *e, LLVMValueRef a, LLVMValueRef b, const int *picks,
                             int lanes) {
+  if (lanes == 1 && LLVMGetTypeKind(LLVMTypeOf(a)) != LLVMVectorTypeKind) return picks[0] ? b : a;
   LLVMTypeRef i32 = LLVMInt32TypeInContext(e->context);
   LLVMValueRef mask[V_MAX_LANES];
   for (int i = 0; i < lanes; i++)

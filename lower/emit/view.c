@@ -1,7 +1,10 @@
 /* Making views. */
 #include "lower/emit/view.h"
 
+#include "lower/emit/gpu/team.h"
 #include "runtime/abi.h"
+
+#include <sys/param.h>
 
 static view dense_view(emitter *e, frit_type type, ir_extents dims, int lanes) {
   view array = {.type = type,
@@ -28,6 +31,7 @@ view memory_view(emitter *e, LLVMValueRef base, ir_shape shape) {
 typedef struct idle_tile {
   LLVMValueRef base;
   int64_t bytes;
+  bool is_shared;
 } idle_tile;
 
 static int64_t bytes_of(const view *tile) {
@@ -35,15 +39,16 @@ static int64_t bytes_of(const view *tile) {
 }
 
 void release_tile(emitter *e, const view *tile) {
-  if (bytes_of(tile) > e->machine->tiles.in_registers)
-    (void)RT_PUSH(e->arena, &e->idle_tiles, (idle_tile){tile->base, bytes_of(tile)});
+  if (tile->is_shared || bytes_of(tile) > e->machine->tiles.in_registers)
+    (void)RT_PUSH(e->arena, &e->idle_tiles,
+                  (idle_tile){tile->base, bytes_of(tile), tile->is_shared});
 }
 
 /* The room of that size released last, which is the likeliest to be cached still. */
 static LLVMValueRef reuse_room(emitter *e, int64_t bytes) {
   for (size_t i = e->idle_tiles.count; i-- > 0;) {
     idle_tile idle = e->idle_tiles.items[i];
-    if (idle.bytes != bytes) continue;
+    if (idle.bytes != bytes || idle.is_shared != is_together(e)) continue;
     e->idle_tiles.items[i] = e->idle_tiles.items[--e->idle_tiles.count];
     return idle.base;
   }
@@ -56,8 +61,10 @@ static ir_extent_list with_padded_rows(const emitter *e, ir_extents dims, int64_
   if (dims.count < 2) return padded;
   int64_t rows = ir_fixed_size(dims.items[dims.count - 2]),
           row = ir_fixed_size(dims.items[dims.count - 1]);
-  padded.items[dims.count - 1] =
-      ir_fixed(row + machine_row_padding(e->machine, rows, row, element_bytes));
+  /* In shared memory, an odd length puts each row's element of a column on a bank of its own. */
+  int64_t padding = is_together(e) ? rows > 1 && row > 0 && row % 2 == 0
+                                   : machine_row_padding(e->machine, rows, row, element_bytes);
+  padded.items[dims.count - 1] = ir_fixed(row + padding);
   return padded;
 }
 
@@ -72,25 +79,53 @@ static bool take_stack(emitter *e, int64_t bytes) {
   return true;
 }
 
+static LLVMValueRef bytes_past(emitter *e, LLVMValueRef base, LLVMValueRef offset) {
+  return LLVMBuildGEP2(e->prologue, v_llvm_type(e, FRIT_U8, 1), base, &offset, 1, "");
+}
+
+static LLVMValueRef room_on_stack(emitter *e, const view *tile) {
+  LLVMTypeRef part = v_llvm_type(e, tile->type == FRIT_BOOL ? FRIT_U8 : tile->type, 1);
+  LLVMValueRef room = LLVMBuildAlloca(e->prologue, LLVMArrayType2(part, (uint64_t)tile->size), "");
+  if (!e->team && bytes_of(tile) >= e->machine->units.vector_bytes)
+    LLVMSetAlignment(room, (unsigned)e->machine->units.vector_bytes);
+  return room;
+}
+
+/* NULL if there is too little left. */
+static LLVMValueRef room_in_shared(emitter *e, int64_t bytes) {
+  int64_t taken = e->team->shared_bytes;
+  bytes = roundup(bytes, (int64_t)sizeof(double));
+  if (taken + bytes > e->machine->gpu.block_bytes) return NULL;
+  e->team->shared_bytes += bytes;
+  return bytes_past(e, e->team->shared, v_int(e, FRIT_I64, taken).ref);
+}
+
+/* A team that is apart has one for each thread. */
+static LLVMValueRef room_in_scratch(emitter *e, int64_t bytes) {
+  LLVMValueRef room = bytes_past(e, e->worker_scratch, v_int(e, FRIT_I64, e->worker_bytes).ref);
+  bytes = roundup(bytes, RT_SCRATCH_ALIGNMENT);
+  bool is_own = e->team && e->team->is_apart && e->team->threads > 1;
+  e->worker_bytes += bytes * (is_own ? e->team->threads : 1);
+  if (!is_own) return room;
+  LLVMValueRef member = LLVMBuildZExt(e->prologue, e->team->member->terms->atom->value.ref,
+                                      v_llvm_type(e, FRIT_I64, 1), "");
+  return bytes_past(e, room, LLVMBuildMul(e->prologue, member, v_int(e, FRIT_I64, bytes).ref, ""));
+}
+
 view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes) {
+  lanes = lanes_in_value(e, lanes);
   ir_extent_list padded = with_padded_rows(e, dims, lanes * (int64_t)frit_type_size(type));
   view tile = dense_view(e, type, ir_extents_view(&padded), lanes);
   int64_t bytes = bytes_of(&tile);
   tile.own_lanes = lanes;
+  tile.is_shared = is_together(e);
   tile.base = reuse_room(e, bytes);
   if (tile.base) return tile;
-  LLVMTypeRef byte = v_llvm_type(e, FRIT_U8, 1);
-  if (take_stack(e, bytes)) {
-    LLVMTypeRef part = type == FRIT_BOOL ? byte : v_llvm_type(e, type, 1);
-    tile.base = LLVMBuildAlloca(e->prologue, LLVMArrayType2(part, (uint64_t)tile.size), "");
-    if (bytes >= e->machine->units.vector_bytes)
-      LLVMSetAlignment(tile.base, (unsigned)e->machine->units.vector_bytes);
-    return tile;
-  }
-  LLVMValueRef offset = v_int(e, FRIT_I64, e->worker_bytes).ref;
-  tile.base = LLVMBuildGEP2(e->prologue, byte, e->worker_scratch, &offset, 1, "");
-  e->worker_bytes +=
-      (bytes + RT_SCRATCH_ALIGNMENT - 1) / RT_SCRATCH_ALIGNMENT * RT_SCRATCH_ALIGNMENT;
+  if (tile.is_shared)
+    tile.base = room_in_shared(e, bytes);
+  else if (take_stack(e, bytes))
+    tile.base = room_on_stack(e, &tile);
+  if (!tile.base) tile.base = room_in_scratch(e, bytes);
   return tile;
 }
 

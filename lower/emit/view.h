@@ -15,13 +15,15 @@ typedef struct view {
   int64_t imag;     /* from a real part to its imaginary one */
   int64_t size;     /* parts from `base` that may be read whatever the mask; 0 if not known */
   int own_lanes;    /* of a tile: every lane has its own copy of each element. 0 for memory */
+  bool is_shared;   /* a tile that all the threads of a team use */
   strategy traffic; /* with memory: BY_CACHED, BY_READ_AHEAD or one of the streamed ones */
 } view;
 
 /* A dense, row-major array. */
 view memory_view(emitter *e, LLVMValueRef base, ir_shape shape);
 
-/* Uninitialised room that belongs to the running thread. An extent of 1 ignores its index. */
+/* Uninitialised room that belongs to the running thread, or to its team if that is together. An
+ * extent of 1 ignores its index. */
 view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes);
 
 /* Lets a later tile have the same room. */

@@ -45,6 +45,7 @@ int minor_axis(const ir_value *value, int end) {
 }
 
 int native_lanes(const lower_machine *machine, frit_type type) {
+  if (is_gpu(machine)) return GPU_WARP;
   type = ir_type_in(type, IR_HALF_FLOAT) ? FRIT_F32 : ir_real_type(type);
   return machine->units.vector_bytes / (int)frit_type_size(type);
 }

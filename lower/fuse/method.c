@@ -130,6 +130,7 @@ static bool can_use_panels(const problem *p) {
 
 static plan_method choose_for_dot(const lower_options *options, const ir_node *dot,
                                   bool suits_blas) {
+  if (is_gpu(&options->machine)) return METHOD_LOOPS;
   problem p = problem_of(&options->machine, dot);
   plan_method methods[3] = {METHOD_LOOPS};
   estimate costs[3] = {product_in_loops(&p)};
@@ -187,6 +188,7 @@ static bool fits_in_tiles(const problem *p) {
 }
 
 static plan_method choose_for_factorisation(const lower_options *options, const ir_node *node) {
+  if (is_gpu(&options->machine)) return METHOD_LOOPS;
   problem p = problem_of(&options->machine, node);
   if (!fits_in_tiles(&p)) return METHOD_LIBRARY;
   estimate costs[] = {factorisation_in_lanes(&p), factorisation_in_lapack(&p)};

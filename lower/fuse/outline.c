@@ -96,11 +96,19 @@ void outline_stage(const lower_machine *machine, outline *sum, const plan_stage 
   *sum = outline_both(*sum, own);
 }
 
+/* On a GPU, a point that has much work, and fills its lanes, can be given several warps. */
+static double warps_for_point(const lower_machine *machine, outline cost, double points) {
+  enum { INSTRUCTIONS_PER_WARP = 128 }; /* that repay its barriers */
+  if (!is_gpu(machine) || cost.work < cost.along * GPU_WARP / 2) return 1;
+  return fmax(1, fmin(cost.along / points / INSTRUCTIONS_PER_WARP,
+                      machine->threads.count / machine->gpu.processors));
+}
+
 /* More points leave a schedule more to choose from, so they win where all else is equal. */
 estimate outline_estimate(const lower_machine *machine, outline cost, double points, double code) {
   double cycles = (1 + 0.125 / points) / machine->units.per_cycle;
   estimate across = {cost.across * cycles, 0, code, points / MAX(cost.lanes, 1)};
-  estimate along = {cost.along * cycles, 0, code, points};
+  estimate along = {cost.along * cycles, 0, code, points * warps_for_point(machine, cost, points)};
   return estimate_cycles(machine, across) < estimate_cycles(machine, along) ? across : along;
 }
 
@@ -125,5 +133,5 @@ estimate estimate_from_entry_point(const lower_machine *machine, const plan_node
   double rate = fmin(machine_rate(machine, bytes), machine->memory.l2_rate);
   estimate each = {cycles / kernels, 3 * bytes / rate / kernels, 0, busy_threads / fmax(cycles, 1)};
   double pass = kernels * (estimate_cycles(machine, each) + machine->code.call);
-  return (estimate){.arithmetic = control->trips * pass};
+  return (estimate){.arithmetic = control->trips * (pass + machine->code.wait)};
 }

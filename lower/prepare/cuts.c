@@ -152,11 +152,12 @@ void cut_dot(rewriter *r, const ir_node *node, ir_value **results) {
   ir_shape shape = node->results->shape;
   if (attrs->lhs_batch.count || attrs->lhs_contract.count != 1 || !ir_extents_fixed(shape.dims) ||
       !ir_type_in(shape.type, IR_LAPACK | IR_INTEGER) || shape.dims.count + 2 >= FRIT_MAX_RANK ||
-      ir_element_count(shape.dims) > machine->threads.few_results * machine->threads.few_results)
+      ir_element_count(shape.dims) > machine->threads.few_products)
     return;
   int axes[] = {(int)attrs->lhs_contract.items[0], (int)attrs->rhs_contract.items[0]};
   int64_t extent = ir_extent_or(ir_extent_of(ir_operand(node, 0), axes[0]), 0);
-  int64_t length = MAX(machine->threads.part / MAX(ir_element_count(shape.dims), 1), 2);
+  int64_t length = MAX(machine->threads.part / MAX(ir_element_count(shape.dims), 1),
+                       machine->threads.shortest_product);
   length = even_cut(machine, 0, extent, length).length;
   if (!length) return;
   ir_value *zero = rewrite_number(r, (ir_shape){.type = shape.type}, 0), *sides[2];

@@ -69,7 +69,7 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
   array.is_copied = repays_tile(d, input, &array);
   if (array.is_copied) array.place = IN_TILE;
   bool may_be_large = nominal_bytes(value) >= (double)d->machine->memory.read_ahead_from ||
-                      !ir_extents_fixed(value->shape.dims);
+                      (!ir_extents_fixed(value->shape.dims) && !is_gpu(d->machine));
   /* A band of rows is already as many streams as the prefetches could keep going. */
   if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS)
     array.traffic = BY_READ_AHEAD;

@@ -75,6 +75,7 @@ static kernel_schedule *work_out(const lower_options *options, const kernel_surv
   for (size_t i = 0; i < made->input_count; i++)
     cost = estimate_sum(cost, copy_cost(&d, &made->inputs[i]));
   cost.traffic += memory_traffic(&d);
+  if (is_gpu(d.machine)) cost = in_warps(&d, cost);
   if (made->tail == BY_MASKED_TAIL) cost.code *= 2;
   made->cost = cost;
   return made;

@@ -42,6 +42,7 @@ static bool has_small_factors(const lower_machine *machine, int64_t n) {
 }
 
 static strategy transpose_for(const draft *d, const schedule_array *array, schedule_copy copy) {
+  if (is_gpu(d->machine)) return BY_STAGED_COPY;
   int64_t part = (int64_t)frit_type_size(ir_real_type(array->value->value->shape.type));
   int64_t group = d->machine->units.shuffle_bytes / part;
   if (copy.stride == copy.run && copy.run < 2 * group && copy.run != group &&
@@ -66,7 +67,7 @@ static schedule_copy copy_for(const draft *d, const schedule_array *array) {
     return copy;
   }
   copy.unrolled = copy.run <= d->machine->code.unrolled_run && copy.run * per_part <= d->unroll &&
-                  d->layout->blocked_axis == NO_AXIS;
+                  (d->layout->blocked_axis == NO_AXIS || is_gpu(d->machine));
   copy.how = transpose_for(d, array, copy);
   copy.nest = nest_over(d, value->shape.dims, array->axis, 0, outer, NO_AXIS, 1);
   unroll_nest(d, &copy.nest, copy.unrolled ? (int)copy.run * per_part : -1);

@@ -27,8 +27,9 @@ static double runs_of(const draft *d, const plan_stage *stage) {
   return runs;
 }
 
+/* On a GPU, costs are those of one thread until in_warps. */
 static double vectors_in(const draft *d, int lanes) {
-  return fmax(1, (double)lanes / d->survey->native);
+  return is_gpu(d->machine) ? 1 : fmax(1, (double)lanes / d->survey->native);
 }
 
 static costing costing_of(const draft *d, const stage_schedule *stage) {
@@ -52,6 +53,7 @@ static double access_instructions(const draft *d, int lanes, double stride, bool
   if (stride == 1) return vectors_in(d, lanes);
   if (!writes && stride <= d->machine->lanes.shuffled_stride)
     return 2 * stride * vectors_in(d, lanes);
+  if (is_gpu(d->machine)) lanes = MIN(lanes, GPU_WARP);
   return lanes * (writes ? units->scatter : units->gather) * units->per_cycle;
 }
 
@@ -75,11 +77,13 @@ static void add_access(const costing *c, body *to, const schedule_array *array,
   double stride = in_tile && is_across(d->layout)
                       ? array->lanes > 1
                       : lane_stride(in_tile ? array->tile : value->shape.dims, links, c->lane_dim);
+  if (in_tile && is_gpu(d->machine)) stride = fmin(stride, 1); /* its rows are padded */
   to->accesses += times * access_instructions(d, c->lanes, stride, writes);
   bool is_reused = in_tile || c->stage->stage->outer ||
                    nominal_size(value->shape.dims) < most_reads(c->stage->stage);
   double bytes = (stride == 0 ? 1 : c->lanes) * (double)frit_type_size(value->shape.type);
-  if (is_reused) to->traffic += times * bytes / machine_rate(d->machine, working_set(d, array));
+  if (is_reused && !(in_tile && is_team(d->machine, d->layout)))
+    to->traffic += times * bytes / machine_rate(d->machine, working_set(d, array));
 }
 
 /* How many of the results that are side by side differ in what they read. */
@@ -208,6 +212,10 @@ static estimate sort_cost(const costing *c, body read, double length) {
   if (c->stage->how == BY_MERGE_SORT) steps = length * ceil(log2(length));
   if (c->stage->how == BY_INSERTION_SORT)
     steps = length / 4 + prefix * (1 + log(length / fmax(prefix, 1))) * (1 + prefix / 4);
+  if (is_team(c->d->machine, c->d->layout)) {
+    steps /= fmin(c->d->layout->lanes, length / 2);
+    length = ceil(length / c->d->layout->lanes);
+  }
   double copies = c->stage->unrolled && c->stage->how == BY_NETWORK_SORT ? steps : 2;
   return estimate_sum(repeated(c, read, c->nest.passes * length, c->nest.copies),
                       repeated(c, step, c->nest.passes * steps, c->nest.copies * copies));
@@ -248,6 +256,22 @@ static double pivot_chain(const draft *d, const plan_stage *stage) {
   }
 }
 
+/* The threads share the updates, but each of them finds every pivot or reflector. */
+static estimate team_matrix_cost(const costing *c, double work) {
+  enum { PER_PIVOT_ELEMENT = 5, BARRIERS_PER_STEP = 12 };
+  const machine_units *units = &c->d->machine->units;
+  const ir_value *a = ir_operand(stage_node(c->stage->stage), 0);
+  double rows = (double)ir_fixed_size_of(a, -2), columns = (double)ir_fixed_size_of(a, -1);
+  body one = {.arithmetic = 2 * work / fmin(c->d->layout->lanes, fmax(rows, columns)) +
+                            PER_PIVOT_ELEMENT * rows * columns};
+  estimate all = repeated(c, one, c->nest.passes, 0);
+  all.arithmetic += c->runs * c->nest.passes *
+                    (pivot_chain(c->d, c->stage->stage) +
+                     BARRIERS_PER_STEP * fmin(rows, columns) * barrier_cycles(c->d));
+  all.code = units->factorisation;
+  return all;
+}
+
 /* Vectors that do not fit in registers are stored and loaded, which adds up to as much again. */
 static estimate matrix_cost(const costing *c) {
   const draft *d = c->d;
@@ -257,10 +281,12 @@ static estimate matrix_cost(const costing *c) {
   double matrices = nominal_size(stage->node->space),
          elements = nominal_size(a->shape.dims) / matrices;
   double work = stage->work / matrices * c->vectors;
+  if (c->stage->how == BY_MATRIX_IN_TEAM) return team_matrix_cost(c, work);
   double spilled = fmax(0, 1 - units->registers / (elements * c->vectors));
   double bytes = stage->work / matrices * c->lanes * (double)frit_type_size(a->shape.type);
   body one = {work * (1 + spilled), 0, 0,
               bytes / c->stage->bundle / machine_rate(d->machine, d->live_bytes)};
+  if (is_gpu(d->machine) && c->stage->unrolled) one.traffic = 0;
   estimate all = repeated(c, one, c->nest.passes, 0);
   all.arithmetic += c->runs * c->nest.passes * pivot_chain(d, stage);
   all.code =
@@ -282,8 +308,8 @@ static estimate fills_cost(const costing *c, double times) {
   return all;
 }
 
-estimate stage_cost(const draft *d, const stage_schedule *stage) {
-  costing c = costing_of(d, stage);
+static estimate work_cost(costing c) {
+  const stage_schedule *stage = c.stage;
   switch (stage_class(stage->stage)) {
   case IR_CLASS_UPDATE:
     return estimate_sum(stage->how == BY_UPDATE_SLICE ? elements_cost(&c) : scatter_cost(&c),
@@ -294,6 +320,20 @@ estimate stage_cost(const draft *d, const stage_schedule *stage) {
   case IR_CLASS_CONTROL: return fills_cost(&c, 1);
   default: return elements_cost(&c);
   }
+}
+
+/* In a team, a stage ends in a barrier, and passing a value between warps takes two more. */
+estimate stage_cost(const draft *d, const stage_schedule *stage) {
+  costing c = costing_of(d, stage);
+  estimate cost = work_cost(c);
+  double exchanges = stage->line_lanes > 1 ? c.nest.passes * terms_in_turn(stage)
+                     : stage_class(stage->stage) == IR_CLASS_FOLD && folds_lanes(stage)
+                         ? c.nest.passes * c.nest.side_by_side
+                         : 0;
+  if (is_team(d->machine, d->layout))
+    cost.arithmetic += c.runs * barrier_cycles(d) *
+                       (2 + 2 * exchanges * fmax(log2((double)c.lanes / GPU_WARP), 0));
+  return cost;
 }
 
 /* The cycles of the longest chain through a region's stages. */

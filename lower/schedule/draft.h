@@ -84,6 +84,15 @@ void divide_work(const draft *d);
 /* The steps of one digit of an item's number; for LANE_STRETCH, in passes. */
 double digit_steps(const plan_kernel *kernel, const kernel_layout *layout, int digit);
 
+/* gpu.c */
+/* The most threads that are worth trying for one point: a power of two. */
+int largest_team(const kernel_survey *survey);
+int64_t passes_side_by_side(const draft *d, double pass_work);
+/* 0 unless the layout has teams. */
+double barrier_cycles(const draft *d);
+/* From the cost of one thread for each item to that of the warps that run them. */
+estimate in_warps(const draft *d, estimate cost);
+
 /* copies.c */
 void schedule_copies(const draft *d);
 

@@ -46,7 +46,8 @@ static int64_t most_side_by_side(const draft *d, const stage_schedule *fold, int
   int64_t each = 0;
   for (size_t i = 0; i < node->result_count; i++) {
     frit_type type = is_position(node, i) ? FRIT_I32 : node->results[i].shape.type;
-    each += howmany(lanes * (int64_t)frit_type_size(type), machine->units.vector_bytes);
+    each += howmany(MIN(lanes, is_gpu(machine) ? GPU_WARP : lanes) * (int64_t)frit_type_size(type),
+                    machine->units.vector_bytes);
   }
   int64_t registers = MIN(machine->algorithms.fold_registers, machine->units.registers - each - 1);
   return MIN(registers / MAX(each, 1), MIN(machine->code.group, d->unroll) / fold->stage->cost);

@@ -2,6 +2,7 @@
 #include "lower/schedule/draft.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 double digit_steps(const plan_kernel *kernel, const kernel_layout *layout, int digit) {
   if (digit == LANE_STRETCH)
@@ -50,6 +51,7 @@ static int64_t fixed_lane_points(const draft *d) {
 
 static strategy choose_tail(const draft *d) {
   int64_t points = fixed_lane_points(d), lanes = lanes_across(d->layout);
+  if (is_gpu(d->machine)) return points && points % lanes == 0 ? BY_NO_TAIL : BY_MASKED_PASSES;
   bool can_overlap = d->layout->lane_axes.count == 1 && points >= lanes && can_repeat_points(d);
   if (can_overlap && points >= d->machine->lanes.long_run * lanes)
     d->made->aligned_to = streamed_from_lanes(d);
@@ -73,6 +75,7 @@ static bool has_long_steps(const plan_kernel *kernel) {
 static double placing_cycles(const draft *d, double stretches) {
   enum { PER_DIVISION = 5 }; /* instructions, with the remainder */
   int digits = d->layout->order.count - (stretches == 1);
+  if (is_gpu(d->machine)) digits += MAX(d->layout->lane_axes.count - 1, 0);
   return fmax(digits - 1, 0) * PER_DIVISION / d->machine->units.per_cycle;
 }
 
@@ -84,13 +87,17 @@ void divide_work(const draft *d) {
     made->has_interior |=
         d->kernel->stages.items[s]->has_edges && made->tail != BY_MASKED_PASSES &&
         repays_interior(d, ir_fixed(fixed_lane_points(d)), d->layout->lanes, d->kernel->code);
-  made->spreads_read_ahead = has_long_steps(d->kernel);
+  made->spreads_read_ahead = !is_gpu(d->machine) && has_long_steps(d->kernel);
   double work = pass_work(d), in_row = digit_steps(d->kernel, d->layout, LANE_STRETCH);
   double all = fmax(in_row + (made->aligned_to != NULL), 1);
   double stretches = d->layout->order.items[0] == LANE_STRETCH
                          ? ceil(all * work / fmax(threads->item, work))
                          : all;
   made->passes_per_item = (int64_t)ceil(all / stretches);
+  if (is_gpu(d->machine)) {
+    made->passes_per_item = passes_side_by_side(d, work);
+    stretches = ceil(all / (double)made->passes_per_item);
+  }
   made->grain = (int64_t)ceil(threads->share / (work * (double)made->passes_per_item));
   made->cost.items = d->passes / fmax(in_row, 1) * stretches;
   made->cost.arithmetic = made->cost.items * placing_cycles(d, stretches);

@@ -209,12 +209,31 @@ static void add_widths(const kernel_survey *survey, layout_list *list, point_sha
   const lower_machine *machine = survey->machine;
   kernel_layout layout = shape.layout;
   layout.order = item_order(&layout, shape.first_axis);
+  if (is_gpu(machine)) {
+    layout.lanes = GPU_WARP;
+    if (fits(survey, layout.axes, GPU_WARP)) add_layout(survey, list, layout);
+    return;
+  }
   double most = fmin(2 * lane_points(survey, &layout) - 1,
                      (double)machine->tiles.in_lanes / live_bytes(survey, layout.axes));
   most = fmin(most, MIN(shape.most_lanes, MOST_LANES));
   most = fmin(most, fmax(survey->native, survey->kernel->work / machine->code.hot));
   for (layout.lanes = 2; layout.lanes <= most; layout.lanes *= 2)
     if (layout.lanes >= survey->native || 2 * layout.lanes > most) add_layout(survey, list, layout);
+}
+
+/* A thread for each point, wherever those lie; and teams of each size. */
+static void add_for_gpu(const kernel_survey *survey, layout_list *list, kernel_layout along) {
+  point_shape flat = {along, NO_AXIS, GPU_WARP};
+  axis_list *axes = &flat.layout.lane_axes;
+  for (axis_set left = along.axes; left; left &= left - 1)
+    axes->items[axes->count++] = (int8_t)__builtin_ctzll(left);
+  if (axes->count && !survey->has_long_sort) add_widths(survey, list, flat);
+  int largest = largest_team(survey);
+  for (along.lanes = 1; along.lanes <= largest; along.lanes *= 2)
+    if (along.lanes == 1 ? !list->count
+                         : along.lanes >= MIN(survey->machine->gpu.smallest_team, largest))
+      add_layout(survey, list, along);
 }
 
 layout_list list_layouts(const kernel_survey *survey) {
@@ -236,6 +255,9 @@ layout_list list_layouts(const kernel_survey *survey) {
   }
   kernel_layout along = {.axes = kernel->axes, .lanes = survey->native, .blocked_axis = NO_AXIS};
   along.order = item_order(&along, NO_AXIS);
-  add_layout(survey, &list, along);
+  if (is_gpu(survey->machine))
+    add_for_gpu(survey, &list, along);
+  else
+    add_layout(survey, &list, along);
   return list;
 }

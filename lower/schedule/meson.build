@@ -5,6 +5,7 @@ sources += files(
   'cost.c',
   'describe.c',
   'folds.c',
+  'gpu.c',
   'items.c',
   'layouts.c',
   'nests.c',

@@ -8,7 +8,8 @@
 static void add_loop(const draft *d, schedule_nest *nest, int dim, int lanes) {
   ir_extent extent = extent_in_pass(d->layout, nest, dim);
   if (ir_extent_is(extent, 1)) return;
-  while (lanes > 1 && lanes / 2 >= ir_extent_or(extent, INT64_MAX)) lanes /= 2;
+  while (!is_gpu(d->machine) && lanes > 1 && lanes / 2 >= ir_extent_or(extent, INT64_MAX))
+    lanes /= 2;
   (void)RT_PUSH(d->arena, &nest->loops,
                 (schedule_loop){.dim = dim, .step = lanes, .in_lanes = lanes > 1});
 }

@@ -108,7 +108,10 @@ strategy_set schedule_strategies(const lower_machine *machine, const kernel_sche
   strategy_set used =
       strategy_bit(is_across(layout) ? BY_LANES_ACROSS : BY_LANES_ALONG) |
       when(is_across(layout), schedule->tail) | when(layout->lane_axes.count > 1, BY_JOINED_AXES) |
-      when(layout->lanes > kernel_lanes(machine, schedule->kernel), BY_SEVERAL_VECTORS) |
+      when(!is_gpu(machine) && layout->lanes > kernel_lanes(machine, schedule->kernel),
+           BY_SEVERAL_VECTORS) |
+      when(is_team(machine, layout), layout->lanes > GPU_WARP ? BY_BLOCK_TEAM : BY_WARP_TEAM) |
+      when(is_gpu(machine) && schedule->passes_per_item > 1, BY_HELD_STORES) |
       when(layout->blocked_axis != NO_AXIS, BY_BLOCKS) | when(schedule->has_interior, BY_INTERIOR) |
       when(layout->order.items[0] != LANE_STRETCH, BY_ROWS_IN_ORDER);
   for (size_t i = 0; i < schedule->input_count; i++) used |= array_strategies(&schedule->inputs[i]);

@@ -3,7 +3,9 @@
  *
  * Threads share out *items*. An item is one position of each axis that the lanes do not run on, and
  * a stretch of those that they do. It is worked through in *passes*, each of which runs all the
- * stages for one vector of points. */
+ * stages for one vector of points.
+ *
+ * On a GPU, a lane is a thread, and an item is run by as many as the layout has lanes. */
 #ifndef FRIT_LOWER_SCHEDULE_SCHEDULE_H
 #define FRIT_LOWER_SCHEDULE_SCHEDULE_H
 
@@ -133,6 +135,13 @@ axis_set axes_in(const axis_list *list);
 static inline bool is_across(const kernel_layout *layout) { return layout->lane_axes.count; }
 static inline int lanes_across(const kernel_layout *layout) {
   return is_across(layout) ? layout->lanes : 1;
+}
+/* Whether several threads of a GPU share each point. */
+static inline bool is_team(const lower_machine *machine, const kernel_layout *layout) {
+  return is_gpu(machine) && !is_across(layout) && layout->lanes > 1;
+}
+static inline bool is_staged(const schedule_array *array) {
+  return array->is_copied && array->copy.how == BY_STAGED_COPY;
 }
 static inline bool is_blocked(const kernel_layout *layout, int axis) {
   return axis != NO_AXIS && axis == layout->blocked_axis;

@@ -90,7 +90,7 @@ static void schedule_sort(const draft *d, stage_schedule *line) {
     costs[i] = stage_cost(d, line);
   }
   line->how = ways[choose(d->options, costs, count)];
-  line->unrolled &= line->how == BY_NETWORK_SORT;
+  line->unrolled &= line->how == BY_NETWORK_SORT && !is_team(d->machine, d->layout);
 }
 
 static void schedule_lines(const draft *d, stage_schedule *line, int lanes) {
@@ -133,13 +133,20 @@ static void schedule_matrix(const draft *d, stage_schedule *matrix) {
   int panel = MIN(sizes->lu_panel, MOST_BUNDLED);
   matrix->panel = steps >= (int64_t)2 * panel ? panel : 1;
   matrix->panel_rows = is_complex || matrix->panel % sizes->lu_rows ? 1 : sizes->lu_rows;
+  if (!is_team(d->machine, d->layout)) return;
+  /* Rows and columns are dealt to the threads, and the matrix stays in shared memory. */
+  matrix->how = BY_MATRIX_IN_TEAM;
+  matrix->unrolled = matrix->unrolled_sweeps = false;
+  matrix->bundle = matrix->panel_rows = 1;
 }
 
 static void schedule_control(const draft *d, stage_schedule *control) {
   control->how = stage_node(control->stage)->op->code == OP_WHILE ? BY_LOOP : BY_BRANCH;
   if (control->how == BY_BRANCH) return;
-  control->polls = d->options->polls && (control->stage->node->may_not_end ||
-                                         control->stage->work >= d->machine->threads.polled_work);
+  control->polls = d->options->polls &&
+                   (control->stage->node->may_not_end ||
+                    control->stage->work >= d->machine->threads.polled_work) &&
+                   !is_gpu(d->machine);
   const plan_region *condition = control->stage->node->regions[0];
   const schedule_array *predicate =
       result_in(d->made, plan_value_of(condition, condition->roots.items[0]));
@@ -183,7 +190,8 @@ static void add_batched_scatters(const draft *d, const stage_schedule *started, 
   const ir_value *updates = ir_operand(node, ir_updates_operand(node));
   const plan_link *links = started->stage->node->operand_links[ir_updates_operand(node)];
   int lanes = MIN(MAX(d->layout->lanes, d->machine->lanes.batch), d->machine->lanes.batch * 2);
-  for (int dim = 0; dim < ir_rank(updates); dim++)
+  if (is_gpu(d->machine)) lanes = d->layout->lanes; /* which finds its clashes within a warp */
+  for (int dim = 0; dim < ir_rank(updates) && lanes > 1 && lanes <= GPU_WARP; dim++)
     if (can_batch_scatter(node, dim) && linked_axis(started->axis, links[dim]) == NO_AXIS &&
         ir_extent_or(ir_extent_of(updates, dim), INT64_MAX) >= lanes)
       (void)RT_PUSH(d->arena, ways, batched_scatter(d, *started, dim, lanes));
@@ -201,8 +209,8 @@ static stage_schedule schedule_stage(const draft *d, const stage_schedule *start
   for (int dim = (int)stage->node->space.count; dim-- > 0 && !is_across(d->layout);) {
     double positions = started->axis[dim] == NO_AXIS ? lane_positions(stage, dim) : 0;
     if (positions < MAX(MIN(native, machine->lanes.fewest), 2)) continue;
-    for (int lanes = native; lanes <= MIN(most, MOST_LANES); lanes *= 2)
-      if (lanes == native || lanes <= positions)
+    for (int lanes = native; lanes <= MIN(most, MAX(MOST_LANES, native)); lanes *= 2)
+      if (lanes > 1 && (lanes == native || lanes <= positions))
         (void)RT_PUSH(d->arena, &ways, with_lanes(d, *started, dim, lanes));
   }
   if (!ways.count) return with_lanes(d, *started, NO_AXIS, 1);

@@ -26,8 +26,11 @@ static bool require(verifier *v, bool holds, const char *rule) {
                  subject ? " " : "", subject ? ir_shape_text(subject->shape).text : "", rule);
 }
 
-static bool is_lane_count(int64_t lanes) {
-  return lanes >= 1 && lanes <= MOST_LANES && !(lanes & (lanes - 1));
+static bool is_lane_count(const verifier *v, int64_t lanes) {
+  if (lanes < 1 || lanes & (lanes - 1)) return false;
+  if (!is_gpu(v->machine)) return lanes <= MOST_LANES;
+  return lanes == v->layout->lanes &&
+         (is_across(v->layout) ? lanes == GPU_WARP : lanes <= v->machine->gpu.largest_team);
 }
 
 /* ---- Points ---- */
@@ -49,7 +52,7 @@ static void check_items(verifier *v) {
   int stretches = 0;
   require(v, !(layout->axes & ~v->kernel->axes), "an axis is parallel that fusion did not find so");
   take_axes(v, &layout->lane_axes, &left, &stretches);
-  require(v, !stretches && is_lane_count(layout->lanes), "the lanes are not a vector over axes");
+  require(v, !stretches && is_lane_count(v, layout->lanes), "the lanes are not a vector over axes");
   if (layout->blocked_axis != NO_AXIS &&
       require(v, left & axis_bit(layout->blocked_axis), "the blocked axis is not free"))
     require(v,
@@ -145,7 +148,7 @@ static void check_nest(verifier *v, const schedule_nest *nest, ir_extents extent
     bool is_fixed = !ir_is_runtime(extent_in_pass(v->layout, nest, loop.dim));
     in_lanes += loop.in_lanes;
     require(v,
-            loop.in_lanes ? is_lane_count(loop.step)
+            loop.in_lanes ? is_lane_count(v, loop.step)
                           : loop.step == 1 || (side_by_side && loop.step > 1 && is_fixed),
             "a loop steps over positions that it does not compute");
     require(v, is_fixed || !loop.unrolled, "a loop of unknown length is unrolled");
@@ -275,6 +278,8 @@ static void check_matrix(verifier *v, const stage_schedule *matrix) {
           matrix->bundle >= 1 && matrix->bundle <= MOST_BUNDLED && matrix->panel >= 1 &&
               matrix->panel <= MOST_BUNDLED,
           "too many rows or columns are worked on together");
+  require(v, !is_team(v->machine, v->layout) || (matrix->bundle == 1 && matrix->panel_rows == 1),
+          "several threads work on one row or column");
   require(v, matrix->panel_rows >= 1 && matrix->panel % matrix->panel_rows == 0,
           "the rows that are left over differ from panel to panel");
 }

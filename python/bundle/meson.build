@@ -24,7 +24,7 @@ endif
 # The shared LLVM is three times the size, and would bring Z3, libxml2 and ICU with it.
 llvm_link_args = run_command(
   llvm_config,
-  ['--link-static', '--ldflags', '--libs', 'orcjit', 'passes', 'x86codegen', 'aarch64codegen'],
+  ['--link-static', '--ldflags', '--libs', 'orcjit', 'passes', 'x86codegen', 'aarch64codegen', 'nvptxcodegen', 'linker'],
   check: true,
 ).stdout().split() + ['-l:libzstd.a', '-lz', '-lstdc++']
 

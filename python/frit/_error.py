@@ -5,7 +5,7 @@ class Error(Exception):
     """A failure of frit. Its text is the C library's message.
 
     `code` is the kind of failure: "argument", "shape", "parse", "unsupported", "limit", "memory",
-    "system", "custom_call", "interrupted" or "internal".
+    "system", "custom_call", "interrupted", "device" or "internal".
     """
 
     __module__ = "frit"

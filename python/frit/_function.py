@@ -9,6 +9,7 @@ import numpy as np
 
 from frit import _native
 from frit._error import Error
+from frit._gpu import GpuCaller, find_libdevice, is_on_gpu, type_name
 
 Stage = Literal["built", "optimized", "fused", "llvm", "asm"]
 _Shapes = tuple[tuple[str, bytes], ...]
@@ -27,6 +28,8 @@ class Function:
         self._computation = computation
         self._options = options
         self._executable = _native.compile(computation, options)
+        is_for_gpu = _native.describe(self._executable)[0] >= 0
+        self._gpu_caller = GpuCaller(self._executable) if is_for_gpu else None
 
     def __call__(self, *args: Any, out: Any = None) -> Any:
         """Runs the program without the GIL. Gives its only result, or else a tuple of them.
@@ -36,7 +39,15 @@ class Function:
         sizes. Those that are dense are not copied.
 
         The results are new NumPy arrays, unless `out` gives an array for each of them.
+
+        A program for a GPU copies those arrays there and back. But if an argument is an array of
+        PyTorch, JAX or CuPy on that GPU, it is used where it lies, and the results are that
+        library's arrays. For PyTorch and CuPy, the call is only queued on the current stream.
         """
+        if self._gpu_caller:
+            for array in (*args, *(out if isinstance(out, tuple | list) else [out])):
+                if is_on_gpu(array):
+                    return self._gpu_caller(array, args, out)
         return _native.run(self._executable, args, out)
 
     def dump(self, stage: Stage = "fused") -> str:
@@ -67,6 +78,8 @@ class _FunctionPerShape(Function):
 
 
 def _shape_of(argument: Any) -> tuple[str, bytes]:
+    if is_on_gpu(argument):
+        return type_name(argument.dtype), np.array(argument.shape, np.int64).tobytes()
     array = np.asarray(argument) if hasattr(argument, "__array__") else np.from_dlpack(argument)
     dtype = array.dtype
     name = f"{dtype.kind}{8 * dtype.itemsize}" if dtype.kind in "iufc" else dtype.name
@@ -103,7 +116,7 @@ def compile(
         fuse: if false, each op is a kernel of its own.
         fast_math: lets elementwise multiplies and adds be contracted, which changes rounding.
         cache: a folder that keeps machine code between processes. Only trusted users may write it.
-        device: where the program runs.
+        device: where the program runs: "cpu", or an NVIDIA GPU as "cuda" or "cuda:N".
 
     Raises:
         frit.Error: the program cannot be read or compiled.
@@ -116,10 +129,15 @@ def compile(
         is_stablehlo = not _FRIT_TEXT.match(source)
     else:
         raise Error("frit.compile takes either a path or text=")
-    if device != "cpu":
-        raise Error(f"the device must be cpu, got {device}", "unsupported")
     folder = None if cache is None else os.fsencode(cache)
-    options = _native.options(threads=threads, fuse=fuse, fast_math=fast_math, cache=folder)
+    options = _native.options(
+        threads=threads,
+        fuse=fuse,
+        fast_math=fast_math,
+        cache=folder,
+        device=device,
+        libdevice=None if device == "cpu" else find_libdevice(),
+    )
     try:
         computation = _native.read(source, file_name, is_stablehlo)
     except Error as error:

@@ -7,6 +7,7 @@ Computation = NewType("Computation", object)
 Options = NewType("Options", object)
 Executable = NewType("Executable", object)
 Program = NewType("Program", object)
+_Shapes = tuple[tuple[str, tuple[int, ...]], ...]
 
 version: str
 
@@ -24,11 +25,21 @@ def options(
     cpu: str | None = None,
     cache: bytes | None = None,
     interruptible: bool = True,
+    device: str | None = None,
+    libdevice: bytes | None = None,
 ) -> Options: ...
 def compile(computation: Computation, options: Options, /) -> Executable: ...
 def compile_ahead(computation: Computation, options: Options, path: bytes, /) -> None: ...
 def dump(computation: Computation, options: Options, stage: str, /) -> str: ...
 def run(executable: Executable, args: tuple[Any, ...], out: Any, /) -> Any: ...
+def describe(executable: Executable, /) -> tuple[int, _Shapes, _Shapes]:
+    """Its GPU, its parameters and its results. A negative extent is a run-time dimension."""
+
+def run_on_gpu(
+    executable: Executable, capsules: tuple[object, ...], arg_count: int, stream: int | None, /
+) -> None:
+    """The capsules are DLPack's, of the arguments and then the results. With no stream, it waits."""
+
 def program(
     text: bytes,
     cache: bytes | None,

@@ -85,18 +85,22 @@ static PyObject *read_specialized(PyObject *module, PyObject *args) {
 
 static PyObject *new_options(PyObject *module, PyObject *args, PyObject *keywords) {
   (void)module;
-  static char *names[] = {"threads", "fuse", "fast_math", "cpu", "cache", "interruptible", NULL};
+  static char *names[] = {"threads",       "fuse",   "fast_math", "cpu", "cache",
+                          "interruptible", "device", "libdevice", NULL};
   int threads = 0, fuse = true, fast_math = false, interruptible = true;
-  const char *cpu = NULL, *cache = NULL;
-  Py_ssize_t cache_length;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$ippzz#p", names, &threads, &fuse, &fast_math,
-                                   &cpu, &cache, &cache_length, &interruptible))
+  const char *cpu = NULL, *cache = NULL, *device = NULL, *libdevice = NULL;
+  Py_ssize_t cache_length, libdevice_length;
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$ippzz#pzz#", names, &threads, &fuse,
+                                   &fast_math, &cpu, &cache, &cache_length, &interruptible, &device,
+                                   &libdevice, &libdevice_length))
     return NULL;
   frit_options *options = frit_options_new();
   frit_options_set_threads(options, threads);
   frit_options_set_fusion(options, fuse);
   frit_options_set_fast_math(options, fast_math);
   frit_options_set_cpu(options, cpu);
+  frit_options_set_device(options, device);
+  frit_options_set_libdevice(options, libdevice);
   frit_options_set_cache_directory(options, cache);
   if (interruptible) frit_options_set_interrupt_flag(options, &native_interrupt_flag);
   PyObject *capsule = PyCapsule_New(options, OPTIONS_CAPSULE, free_options);

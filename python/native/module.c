@@ -15,6 +15,7 @@ static const char *code_name(frit_code code) {
   case FRIT_ERROR_SYSTEM: return "system";
   case FRIT_ERROR_CUSTOM_CALL: return "custom_call";
   case FRIT_ERROR_INTERRUPTED: return "interrupted";
+  case FRIT_ERROR_DEVICE: return "device";
   case FRIT_OK:
   case FRIT_ERROR_INTERNAL: break;
   }
@@ -71,6 +72,7 @@ PyMODINIT_FUNC PyInit__native(void) {
   PyObject *module = PyModule_Create(&definition);
   if (module && (PyModule_AddFunctions(module, native_compile_methods) ||
                  PyModule_AddFunctions(module, native_call_methods) ||
+                 PyModule_AddFunctions(module, native_gpu_methods) ||
                  PyModule_AddFunctions(module, native_program_methods) ||
                  PyModule_AddFunctions(module, native_xla_methods) ||
                  PyModule_AddStringConstant(module, "version", frit_version())))

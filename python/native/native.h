@@ -62,6 +62,10 @@ PyObject *native_view(PyObject *object, native_port port, DLTensor *tensor,
 
 extern PyMethodDef native_call_methods[];
 
+/* gpu.c */
+
+extern PyMethodDef native_gpu_methods[];
+
 /* interrupt.c: every executable is compiled with this flag, and every run lies between the two
  * calls. They work with or without the GIL. */
 

@@ -138,7 +138,7 @@ def test_files_and_text_as_people_save_them(tmp_path, name, text):
         ({"path": "f.txt"}, "argument", "must end in .frit or .mlir"),
         ({"text": "func f() { %x = nothing }"}, "parse", "<text>:1:17"),
         ({"text": SLOGDET, "threads": -1}, "argument", "thread count"),
-        ({"text": SLOGDET, "device": "tpu"}, "unsupported", "got tpu"),
+        ({"text": SLOGDET, "device": "tpu"}, "argument", 'unknown device "tpu"'),
     ],
 )
 def test_a_wrong_compile_names_the_cause(options, code, message):

@@ -18,6 +18,7 @@ typedef enum check {
 typedef struct recipe {
   uint64_t seed;
   check check;
+  bool on_gpu;
   uint64_t example; /* another number gives the same program with other arguments */
   uint64_t cuts;    /* a bit for each step whose results are replaced by arguments or constants */
   uint64_t results; /* a bit for each value to return, or 0 to leave that to chance */

@@ -78,3 +78,34 @@ void shrink_machine(lower_machine *machine, test_rng *rng) {
   VARY(machine->lanes.fewest, 2);
   vary_algorithms(&machine->algorithms, rng);
 }
+
+void shrink_gpu(lower_machine *machine, test_rng *rng) {
+  vary_threads(&machine->threads, rng);
+  machine->threads.count = (double)one_of(rng, FRIT_DIMS(1, 1, 4, 64));
+  VARY(machine->threads.few_results, 2, 8);
+  VARY(machine->threads.shortest_product, 2, 8);
+  VARY(machine->memory.cached_bytes, 1, 256);
+  VARY(machine->memory.band_rows, 2, 3);
+  VARY(machine->memory.long_row, 8, 32);
+  VARY(machine->memory.own_copy_from, 1, 64);
+  VARY(machine->tiles.one, 256, 4096);
+  VARY(machine->tiles.on_stack, 16, 256);
+  VARY(machine->code.call, 1, 10);
+  VARY(machine->code.wait, 0, 10);
+  VARY(machine->code.kernel, 200, 1000);
+  VARY(machine->code.stage_nodes, 4, 16);
+  VARY(machine->code.shared_elements, 1, 4);
+  VARY(machine->code.hot_unroll, 8, 48, 128);
+  VARY(machine->code.unrolled_run, 1, 4);
+  VARY(machine->lanes.whole_axis, 2, 8, 16);
+  VARY(machine->algorithms.sum_block, 4, 7, 32);
+  VARY(machine->algorithms.dot_rows, 2, 3, 8);
+  VARY(machine->algorithms.lu_panel, 1, 2, 3);
+  VARY(machine->algorithms.sort_network, 1, 4);
+  VARY(machine->algorithms.sparse_scatter, 0, 1);
+  VARY(machine->gpu.smallest_team, 2);
+  VARY(machine->gpu.block_bytes, 64, 1024);
+  VARY(machine->gpu.staged_bytes, 16, 40);
+  VARY(machine->gpu.passes, 2, 3);
+  VARY(machine->gpu.scratch_bytes, 1, 4096);
+}

@@ -7,13 +7,15 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: frit-differential [--seed N] [--count N] [--check NAME]... [--jobs N] [--no-shrink]\n"
+    "usage: frit-differential [--seed N] [--count N] [--check NAME]... [--jobs N] [--no-shrink] "
+    "[--gpu]\n"
     "       frit-differential --seed N [--check NAME] [--cuts N] [--results N] [--limit N] "
     "--replay\n"
     "\n"
     "Tries a random program for each seed, and prints each one that goes wrong as frit's text.\n"
     "A program gets one of the checks values, sizes, vmap, gradient and accuracy, or of those\n"
-    "named. --replay prints one program with its plan, and runs it in this process.\n";
+    "named. --replay prints one program with its plan, and runs it in this process. --gpu runs\n"
+    "them on the simulator, or on a real GPU if the environment has FRIT_TEST_REAL_GPU.\n";
 
 typedef struct settings {
   series series;
@@ -45,18 +47,24 @@ static bool read_option(int letter, settings *s) {
   case 'r': return read_number(&s->results);
   case 'l': return read_number(&s->limit);
   case 'p': return s->replay = true;
+  case 'g': return s->series.on_gpu = true;
   case 'w': s->series.shrinks = false; return true;
   default: return false;
   }
 }
 
 static bool read_settings(int argc, char **argv, settings *s) {
-  static const struct option options[] = {
-      {"seed", required_argument, NULL, 's'},  {"count", required_argument, NULL, 'n'},
-      {"check", required_argument, NULL, 'k'}, {"jobs", required_argument, NULL, 'j'},
-      {"cuts", required_argument, NULL, 'c'},  {"results", required_argument, NULL, 'r'},
-      {"limit", required_argument, NULL, 'l'}, {"replay", no_argument, NULL, 'p'},
-      {"no-shrink", no_argument, NULL, 'w'},   {0}};
+  static const struct option options[] = {{"seed", required_argument, NULL, 's'},
+                                          {"count", required_argument, NULL, 'n'},
+                                          {"check", required_argument, NULL, 'k'},
+                                          {"jobs", required_argument, NULL, 'j'},
+                                          {"cuts", required_argument, NULL, 'c'},
+                                          {"results", required_argument, NULL, 'r'},
+                                          {"limit", required_argument, NULL, 'l'},
+                                          {"replay", no_argument, NULL, 'p'},
+                                          {"no-shrink", no_argument, NULL, 'w'},
+                                          {"gpu", no_argument, NULL, 'g'},
+                                          {0}};
   for (int letter; (letter = getopt_long(argc, argv, "", options, NULL)) != -1;)
     if (!read_option(letter, s)) return false;
   if (!s->series.checks) s->series.checks = ALL_CHECKS;
@@ -65,6 +73,7 @@ static bool read_settings(int argc, char **argv, settings *s) {
 
 static bool replay(const settings *s) {
   recipe r = recipe_for(s->series.seed, s->series.checks);
+  r.on_gpu = s->series.on_gpu;
   r.cuts = s->cuts;
   r.results = s->results;
   r.limit = s->limit;

@@ -18,8 +18,8 @@ void print_verdict(FILE *out, recipe r, const verdict *v) {
           outcomes[v->outcome], went_wrong(v) ? ": " : "", went_wrong(v) ? v->detail.text : "");
   fprintf(out,
           "// --seed %" PRIu64 " --check %s --cuts %#" PRIx64 " --results %#" PRIx64
-          " --limit %" PRIu64 " --replay\n",
-          r.seed, check_name(r.check), r.cuts, r.results, r.limit);
+          " --limit %" PRIu64 "%s --replay\n",
+          r.seed, check_name(r.check), r.cuts, r.results, r.limit, r.on_gpu ? " --gpu" : "");
   setup s = draw_setup(r);
   print_setup(out, &s);
 }

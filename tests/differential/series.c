@@ -105,7 +105,9 @@ typedef struct attempt {
 static void try_until_fault(series s, progress *p, attempt *latest) {
   latest->verdict = (verdict){.outcome = AGREED};
   for (uint64_t i; !went_wrong(&latest->verdict) && (i = p->taken++) < s.count;) {
-    recipe r = latest->recipe = recipe_for(s.seed + i, s.checks);
+    recipe r = recipe_for(s.seed + i, s.checks);
+    r.on_gpu = s.on_gpu;
+    latest->recipe = r;
     p->tally.tried[r.check]++;
     try_within_limits(r, NULL, &latest->verdict);
     p->tally.skipped[r.check] += latest->verdict.outcome == SKIPPED;

@@ -3,6 +3,7 @@
 
 #include "jit/trial.h"
 #include "runtime/table.h"
+#include "tests/simulator/simulator.h"
 
 #include <frit/text.h>
 #include <string.h>
@@ -18,20 +19,21 @@ setup draw_setup(recipe r) {
   s.tries_rewrites = test_between(&rng, 0, 5) == 0;
   s.shrinks_machine = test_between(&rng, 0, 3) > 0;
   s.random_percent = percents[test_between(&rng, 0, COUNT_OF(percents) - 1)];
+  s.on_gpu = r.on_gpu;
   s.rng = rng;
   return s;
 }
 
 void print_setup(FILE *out, const setup *s) {
   fprintf(out,
-          "// compiled with --cpu %s --threads %d%s, for %s machine, with %d%% random choices\n",
-          s->cpu, s->threads, s->fuses ? "" : " --no-fuse",
+          "// compiled with --cpu %s --threads %d%s%s, for %s machine, with %d%% random choices\n",
+          s->cpu, s->threads, s->fuses ? "" : " --no-fuse", s->on_gpu ? " --device cuda" : "",
           s->shrinks_machine ? "a tiny" : "the real", s->random_percent);
 }
 
 static void adjust(void *context, lower_machine *machine) {
   setup *s = context;
-  if (s->shrinks_machine) shrink_machine(machine, &s->rng);
+  if (s->shrinks_machine) (s->on_gpu ? shrink_gpu : shrink_machine)(machine, &s->rng);
 }
 
 static size_t pick(void *context, size_t count, size_t cheapest) {
@@ -49,6 +51,8 @@ static const frit_options *options_of(const setup *s) {
   frit_options_set_cpu(options, s->cpu);
   frit_options_set_threads(options, s->threads);
   frit_options_set_fusion(options, s->fuses);
+  frit_options_set_device(options, s->on_gpu ? "cuda" : NULL);
+  if (s->on_gpu) sim_start_unless_real();
   test_defer(free_options, options);
   return options;
 }

@@ -12,7 +12,7 @@
 typedef struct setup {
   const char *cpu;
   int threads;
-  bool fuses;
+  bool fuses, on_gpu;
   bool tries_rewrites; /* whether the stages before the compiler's back end are tried too */
   /* A machine with tiny caches and low limits, on which small arrays count as large. */
   bool shrinks_machine;
@@ -35,5 +35,6 @@ void print_plan(FILE *out, const setup *s, const frit_computation *computation);
 
 /* machine.c */
 void shrink_machine(lower_machine *machine, test_rng *rng);
+void shrink_gpu(lower_machine *machine, test_rng *rng);
 
 #endif

@@ -31,7 +31,7 @@ void try_here(recipe r, const char *only_stage, verdict *v);
 typedef struct series {
   uint64_t seed, count;
   unsigned checks;
-  bool shrinks;
+  bool shrinks, on_gpu;
 } series;
 
 enum { ALL_CHECKS = (1 << CHECK_COUNT) - 1, MOST_JOBS = 256 };

@@ -2,6 +2,7 @@
 #include "tests/support/mode.h"
 
 #include "ir/ir.h"
+#include "tests/simulator/simulator.h"
 
 #include <frit/compile.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ typedef struct mode {
   const char *name, *cpu;
   int threads; /* 0 for the interpreter */
   bool unfused, aliased;
+  bool on_gpu; /* too slow for large arrays, so it runs only when it is named */
   test_placement placement;
 } mode;
 
@@ -22,6 +24,7 @@ static const mode modes[] = {
     {.name = "unfused", .threads = 2, .unfused = true, .placement = TEST_AGAINST_START},
     {.name = "128-bit", .threads = 2, .cpu = "x86-64", .placement = TEST_UNALIGNED},
     {.name = "256-bit", .threads = 1, .cpu = "x86-64-v3", .placement = TEST_UNALIGNED},
+    {.name = "gpu", .threads = 1, .on_gpu = true},
 };
 
 static bool is_listed(const char *list, const char *name) {
@@ -36,7 +39,7 @@ static bool is_listed(const char *list, const char *name) {
 static const mode *enabled_mode(size_t index) {
   const char *list = getenv("FRIT_TEST_MODES");
   for (const mode *m = modes; m < modes + COUNT_OF(modes); m++) {
-    if (list && *list && !is_listed(list, m->name)) continue;
+    if (list && *list ? !is_listed(list, m->name) : m->on_gpu) continue;
     if ((!m->cpu || frit_cpu_is_supported(m->cpu)) && index-- == 0) return m;
   }
   return NULL;
@@ -82,6 +85,8 @@ static const frit_executable *compile(const mode *m, const ir_function *f, frit_
   frit_options_set_fusion(options, !m->unfused);
   frit_options_set_threads(options, m->threads);
   frit_options_set_cpu(options, m->cpu);
+  if (m->on_gpu) sim_start_unless_real();
+  frit_options_set_device(options, m->on_gpu ? "cuda" : NULL);
   *last = (compiled){ir_retain(f), frit_compile(f, options, error)};
   frit_options_free(options);
   test_defer(forget, last);
@@ -113,7 +118,8 @@ bool test_try_run(size_t index, const frit_computation *computation, test_arrays
   const frit_executable *executable = compile(m, computation, error);
   if (!executable) return false;
   test_memory memory = {m->placement, TEST_POISON_ONES, m->aliased};
-  if (m->aliased) return test_try_call(executable, computation, args, memory, results, error);
+  if (m->aliased || m->on_gpu)
+    return test_try_call(executable, computation, args, memory, results, error);
   /* Reading past the end is the likeliest fault, so every mode is tried for it first. */
   test_memory at_end = {TEST_AGAINST_END, TEST_POISON_LARGE, false};
   test_arrays first;

@@ -5,7 +5,8 @@
 #include "tests/support/call.h"
 
 /* The modes that this machine can run and FRIT_TEST_MODES allows: of interpreter, fused, aliased
- * (results share buffers with arguments), threads, unfused, 128-bit and 256-bit. */
+ * (results share buffers with arguments), threads, unfused, 128-bit and 256-bit. The mode gpu, on
+ * the simulator, runs only if it is named. */
 size_t test_mode_count(void);
 const char *test_mode_name(size_t index);
 

@@ -27,7 +27,12 @@ val inline_erfc(emitter *e, val x);
 /* math.c: any other inline function, or else SLEEF's, on any number of lanes. */
 val by_vectors(emitter *e, ir_opcode code, const val *operands);
 
-/* Any other function, as a call to SLEEF. */
+/* Any other function, as a call to SLEEF, or on a GPU to libdevice. */
 val sleef_function(emitter *e, ir_opcode code, const val *operands);
+val libdevice_function(emitter *e, ir_opcode code, const val *operands);
+
+static inline const char *c_function_name(ir_opcode code) {
+  return code == OP_REMAINDER ? "fmod" : code == OP_POWER ? "pow" : ir_ops[code].name;
+}
 
 #endif

@@ -25,6 +25,7 @@ val by_vectors(emitter *e, ir_opcode code, const val *operands) {
     val parts[2] = {v_part(e, x, first, width)};
     if (ir_ops[code].arity == 2) parts[1] = v_part(e, y, first, width);
     vectors[count++] = inline_functions[code] ? inline_functions[code](e, parts[0])
+                       : e->team              ? libdevice_function(e, code, parts)
                                               : sleef_function(e, code, parts);
   }
   return v_part(e, v_join(e, vectors, count), 0, lanes);

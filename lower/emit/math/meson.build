@@ -1,6 +1,7 @@
 sources += files(
   'exponential.c',
   'float.c',
+  'libdevice.c',
   'logarithm.c',
   'math.c',
   'sigmoid.c',

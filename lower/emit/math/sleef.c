@@ -12,9 +12,7 @@ static val call(emitter *e, ir_opcode code, const val *operands) {
                                            [LOWER_AVX2] = "avx2",
                                            [LOWER_AVX512] = "avx512f",
                                            [LOWER_NEON] = "advsimd"};
-  const char *function = code == OP_REMAINDER ? "fmod"
-                         : code == OP_POWER   ? "pow"
-                                              : ir_ops[code].name;
+  const char *function = c_function_name(code);
   const char *accuracy = code == OP_REMAINDER ? "" : code == OP_ERFC ? "u15" : "u10";
   val x = operands[0];
   char name[64];

@@ -30,7 +30,7 @@ static void rotate_plane(const jacobi *self, const idx *p, const idx *q, plane o
   /* The other rows: those before p, between p and q, and after q. */
   const idx *bounds[] = {ix(e, -1), p, q, ix(e, self->order)};
   for (int part = 0; part < 3; part++)
-    FOR (e, i, ix_plus(e, bounds[part], 1), bounds[part + 1], job->unroll) {
+    FOR_DEALT (e, i, ix_plus(e, bounds[part], 1), bounds[part + 1], job->unroll) {
       val x = get_mirrored(self, i, p, part < 1), y = get_mirrored(self, i, q, part < 2);
       rotate_pair(e, turn, &x, &y);
       set_mirrored(self, i, p, part < 1, x);
@@ -54,7 +54,7 @@ static scaling read_scaled_triangle(const matrix_job *job, const view *a) {
     set(job, diagonal, i, NULL, x);
   }
   scaling scale = finite_scaling_for(job, var_get(e, size));
-  FOR (e, i, ix(e, 0), ix(e, job->rows), job->unroll) {
+  FOR_DEALT (e, i, ix(e, 0), ix(e, job->rows), job->unroll) {
     FOR (e, j, ix(e, 0), i, job->unroll) set(job, a, i, j, v_mul(e, get(job, a, i, j), scale.down));
     set(job, diagonal, i, NULL, v_mul(e, get(job, diagonal, i, NULL), scale.down));
   }
@@ -77,6 +77,6 @@ void emit_eigh(const matrix_job *given) {
   scaling scale = read_scaled_triangle(job, &method.matrix.tile);
   diagonalise(&method, scale);
   sort_spectrum(&method, false, &method.vectors, 1);
-  FOR (e, i, ix(e, 0), ix(e, n), job->unroll)
+  FOR_DEALT (e, i, ix(e, 0), ix(e, n), job->unroll)
     set(job, values, i, NULL, v_mul(e, get(job, values, i, NULL), scale.up));
 }

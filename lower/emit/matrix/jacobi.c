@@ -21,7 +21,7 @@ scaling finite_scaling_for(const matrix_job *job, val size) {
 void set_identity(const matrix_job *job, const column_set *columns, int64_t count, scaling scale) {
   emitter *e = job->e;
   val zero = v_sub(e, scale.up, scale.up);
-  FOR (e, i, ix(e, 0), ix(e, columns->rows), job->unroll)
+  FOR_DEALT (e, i, ix(e, 0), ix(e, columns->rows), job->unroll)
     FOR (e, j, ix(e, 0), ix(e, count), job->unroll) {
       val x = v_add(e, zero, v_convert(e, ix_equal(e, i, j), job->real_type));
       set(job, &columns->tile, i, j, job->type == job->real_type ? x : v_complex(e, x, zero));
@@ -117,7 +117,7 @@ void rotate_pair(emitter *e, rotation turn, val *p, val *q) {
 void rotate_columns(const matrix_job *job, const column_set *columns, const idx *p, const idx *q,
                     rotation turn) {
   emitter *e = job->e;
-  FOR (e, i, ix(e, 0), ix(e, columns->rows), job->unroll) {
+  FOR_DEALT (e, i, ix(e, 0), ix(e, columns->rows), job->unroll) {
     val x = get(job, &columns->tile, i, p), y = get(job, &columns->tile, i, q);
     rotate_pair(e, turn, &x, &y);
     set(job, &columns->tile, i, p, x);
@@ -144,7 +144,7 @@ void sort_spectrum(const jacobi *self, bool descending, const column_set *sets, 
       val wrong = descending ? v_lt(e, x, y) : v_gt(e, x, y);
       swap_if(job, wrong, values, &p, &next);
       for (size_t s = 0; s < count; s++)
-        FOR (e, i, ix(e, 0), ix(e, sets[s].rows), job->unroll)
+        FOR_DEALT (e, i, ix(e, 0), ix(e, sets[s].rows), job->unroll)
           swap_if(job, wrong, &sets[s].tile, (const idx *[]){i, p}, (const idx *[]){i, next});
     }
 }

@@ -75,7 +75,7 @@ static void bring_pivot_up(const matrix_job *job, const idx *k) {
   for (int lane = 0; lane < job->lanes; lane++)
     rows[lane] = ix_counter(e, v_part(e, pivot, lane, 1), 0, job->rows - 1);
   if (wants_permutation(job)) swap_by_lanes(job, permutation, k, rows, NULL);
-  FOR (e, j, ix(e, 0), ix(e, job->columns), false) swap_by_lanes(job, a, k, rows, j);
+  FOR_DEALT (e, j, ix(e, 0), ix(e, job->columns), false) swap_by_lanes(job, a, k, rows, j);
 }
 
 /* 1 / a[k][k], or 1 if that is 0. A subnormal pivot has no reciprocal, so it and the column below
@@ -91,7 +91,7 @@ static val inverse_of_pivot(const matrix_job *job, const view *a, const idx *k) 
         v_select(e, tiny, v_float(e, size.type, single ? 0x1p24 : 0x1p53), v_int(e, size.type, 1));
     var_set(e, divisor,
             v_select(e, v_eq(e, size, v_int(e, size.type, 0)), unit, v_mul(e, pivot, boost)));
-    FOR (e, i, ix_plus(e, k, 1), ix(e, job->rows), job->unroll)
+    FOR_DEALT (e, i, ix_plus(e, k, 1), ix(e, job->rows), job->unroll)
       set(job, a, i, k, v_mul(e, get(job, a, i, k), boost));
   }
   return v_div(e, unit, var_get(e, divisor));
@@ -110,7 +110,7 @@ static void factor_panel(const matrix_job *job, const view *a, const idx *first,
     val inverse = inverse_of_pivot(job, a, k);
     for (int64_t c = step + 1; c < width; c++)
       top[c] = v_neg(e, get(job, a, k, ix_plus(e, first, c)));
-    FOR (e, i, ix_plus(e, k, 1), ix(e, job->rows), job->unroll) {
+    FOR_DEALT (e, i, ix_plus(e, k, 1), ix(e, job->rows), job->unroll) {
       val factor = v_mul(e, get(job, a, i, k), inverse);
       set(job, a, i, k, factor);
       for (int64_t c = step + 1; c < width; c++) {
@@ -129,7 +129,7 @@ static void eliminate(const matrix_job *job, const view *a, const idx *first, in
   for (int r = 0; r < count; r++)
     for (int p = 0; p < depth; p++)
       factors[r][p] = v_neg(e, get(job, a, ix_plus(e, row, r), ix_plus(e, first, p)));
-  FOR (e, j, ix_plus(e, first, width), ix(e, job->columns), false) {
+  FOR_DEALT (e, j, ix_plus(e, first, width), ix(e, job->columns), false) {
     for (int p = 0; p < depth; p++) above[p] = get(job, a, ix_plus(e, first, p), j);
     for (int r = 0; r < count; r++) {
       val x = get(job, a, ix_plus(e, row, r), j);
@@ -142,10 +142,11 @@ static void eliminate(const matrix_job *job, const view *a, const idx *first, in
 static void update_rest(const matrix_job *job, const view *a, const idx *first, int width) {
   emitter *e = job->e;
   for (int r = 1; r < width; r++) eliminate(job, a, first, width, r, ix_plus(e, first, r), 1);
-  loop rows = loop_over(e, ix_plus(e, first, width), ix(e, job->rows), false, false);
-  if (width > 1) rows.step = job->schedule->panel_rows;
+  loop rows = dealt_over(e, ix_plus(e, first, width), ix(e, job->rows), false);
+  if (width > 1 && rows.lanes == 1) rows.step = job->schedule->panel_rows;
   while (loop_next(&rows))
-    eliminate(job, a, first, width, width, rows.index, (int)rows.span->constant);
+    eliminate(job, a, first, width, width, rows.index,
+              rows.lanes > 1 ? 1 : (int)rows.span->constant);
 }
 
 void emit_lu(const matrix_job *job) {
@@ -154,7 +155,7 @@ void emit_lu(const matrix_job *job) {
   int64_t steps = job->rows < job->columns ? job->rows : job->columns;
   read_columns(job, a, 0, job->columns);
   if (wants_permutation(job))
-    FOR (e, i, ix(e, 0), ix(e, job->rows), job->unroll)
+    FOR_DEALT (e, i, ix(e, 0), ix(e, job->rows), job->unroll)
       set(job, &job->results[2], i, NULL, ix_value(e, i, FRIT_I32));
   if (job->unroll) {
     factor_panel(job, a, ix(e, 0), job->columns, steps);

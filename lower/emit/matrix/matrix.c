@@ -13,6 +13,14 @@ val operand_element(const matrix_job *job, size_t operand, const idx *i, const i
 void read_columns(const matrix_job *job, const view *tile, int64_t first, int64_t end) {
   emitter *e = job->e;
   if (job->schedule->how == BY_MATRIX_IN_INPUT) return;
+  if (is_together(e)) { /* neighbouring threads then read neighbouring elements */
+    const idx *width = ix(e, end - first);
+    FOR_DEALT (e, flat, ix(e, 0), ix_times(e, width, job->rows), false) {
+      const idx *i = ix_div(e, flat, width), *j = ix_plus(e, ix_mod(e, flat, width), first);
+      set(job, tile, i, j, operand_element(job, 0, i, j));
+    }
+    return;
+  }
   FOR (e, i, ix(e, 0), ix(e, job->rows), job->unroll)
     FOR (e, j, ix(e, first), ix(e, end), job->unroll)
       set(job, tile, i, j, operand_element(job, 0, i, j));
@@ -85,7 +93,7 @@ void emit_matrix(kernel_emitter *k, const stage_schedule *scheduled) {
                     .rows = ir_fixed_size_of(a, -2),
                     .columns = ir_fixed_size_of(a, -1),
                     .unroll = scheduled->unrolled};
-  nest n = nest_of(k, &scheduled->nest, job.at);
+  nest n = joint_nest_of(k, &scheduled->nest, job.at);
   while (nest_next(&n)) {
     for (size_t i = 0; i < node->result_count; i++)
       job.results[i] =

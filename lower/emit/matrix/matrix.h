@@ -1,8 +1,10 @@
 /* Factorisations inside a kernel. Each is written for one matrix, and runs on one in each lane: a
- * pivot or a special case is a select, so that no matrix affects its neighbours. */
+ * pivot or a special case is a select, so that no matrix affects its neighbours. On a GPU a team of
+ * threads may share one instead, and then deals out the loops that are FOR_DEALT. */
 #ifndef FRIT_LOWER_EMIT_MATRIX_MATRIX_H
 #define FRIT_LOWER_EMIT_MATRIX_MATRIX_H
 
+#include "lower/emit/gpu/team.h"
 #include "lower/emit/kernel.h"
 
 typedef struct matrix_job {

@@ -38,7 +38,8 @@ static void solve_with_scaling(const matrix_job *job, householder h, const view 
   size_include(job, size, v_real(alpha));
   scaling scale = scaling_for(job, var_get(e, size));
   val down = v_select(e, safe, one, scale.down), up = v_select(e, safe, one, scale.up);
-  FOR (e, i, k, ix(e, rows), job->unroll) set(job, a, i, k, v_mul(e, get(job, a, i, k), down));
+  FOR_DEALT (e, i, k, ix(e, rows), job->unroll)
+    set(job, a, i, k, v_mul(e, get(job, a, i, k), down));
   val head = get(job, a, k, k);
   solve_reflector(e, h, head, v_fma(e, v_real(head), v_real(head), squares_below(job, a, k, rows)));
   var_set(e, h.beta, v_select(e, reflects, v_mul(e, var_get(e, h.beta), up), alpha));
@@ -61,7 +62,7 @@ val make_reflector(const matrix_job *job, const view *a, const idx *k, int64_t r
   safe = v_and(e, safe, v_lt(e, squares, v_float(e, tail.type, limit)));
   RARELY(e, any_active(e, v_not(e, safe))) solve_with_scaling(job, h, a, k, rows, safe);
   set(job, a, k, k, var_get(e, h.beta));
-  FOR (e, i, below, end, job->unroll)
+  FOR_DEALT (e, i, below, end, job->unroll)
     set(job, a, i, k, v_mul(e, get(job, a, i, k), var_get(e, h.factor)));
   return var_get(e, h.tau);
 }
@@ -97,7 +98,7 @@ static void reflect_columns(const matrix_job *job, reflector h, const view *targ
 void apply_reflector(const matrix_job *job, reflector h, const view *target, const idx *first,
                      int64_t end) {
   emitter *e = job->e;
-  FOR (e, number, ix(e, 0), bundle_count(job, first, end), job->unroll)
+  FOR_DEALT (e, number, ix(e, 0), bundle_count(job, first, end), job->unroll)
     reflect_columns(job, h, target, bundle_at(job, number, first, end));
 }
 
@@ -125,7 +126,7 @@ void emit_householder_product(const matrix_job *job) {
   view reflectors =
       new_tile(e, job->type, IR_EXTENTS(ir_fixed(job->rows), ir_fixed(job->columns)), job->lanes);
   read_columns(job, &reflectors, 0, job->columns);
-  FOR (e, i, ix(e, 0), ix(e, job->rows), job->unroll)
+  FOR_DEALT (e, i, ix(e, 0), ix(e, job->rows), job->unroll)
     FOR (e, j, ix(e, 0), ix(e, job->columns), job->unroll)
       set(job, q, i, j, v_convert(e, ix_equal(e, i, j), job->type));
   FOR_DOWN (e, k, ix(e, 0), ix(e, ir_fixed_size_of(stage_operand(job->stage, 1)->value, -1)),

@@ -52,7 +52,7 @@ static scaling scale_matrix(const jacobi *self) {
   var size = size_new(job);
   FOR (e, j, ix(e, 0), ix(e, self->order), job->unroll) include_column(self, size, j);
   scaling scale = finite_scaling_for(job, var_get(e, size));
-  FOR (e, j, ix(e, 0), ix(e, self->order), job->unroll)
+  FOR_DEALT (e, j, ix(e, 0), ix(e, self->order), job->unroll)
     FOR (e, i, ix(e, 0), ix(e, self->matrix.rows), job->unroll)
       set(job, a, i, j, v_mul(e, get(job, a, i, j), scale.down));
   return scale;
@@ -114,11 +114,11 @@ void emit_svd(const matrix_job *given) {
   read_columns(job, &a, 0, job->columns);
   scaling scale = scale_matrix(&method);
   diagonalise(&method, scale);
-  FOR (e, j, ix(e, 0), ix(e, order), job->unroll)
+  FOR_DEALT (e, j, ix(e, 0), ix(e, order), job->unroll)
     set(job, values, j, NULL, column_length(&method, j));
   sort_spectrum(&method, true, (column_set[]){method.matrix, method.vectors},
                 attrs->vectors ? 2 : 0);
-  FOR (e, j, ix(e, 0), ix(e, order), job->unroll)
+  FOR_DEALT (e, j, ix(e, 0), ix(e, order), job->unroll)
     set(job, values, j, NULL, v_mul(e, get(job, values, j, NULL), scale.up));
   if (attrs->vectors) form_basis(&method, scale, &u, attrs->full_matrices ? rows : order);
 }

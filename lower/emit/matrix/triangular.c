@@ -29,7 +29,7 @@ void emit_cholesky(const matrix_job *job) {
     var_set(e, definite, v_and(e, var_get(e, definite), positive));
     val root = v_sqrt(e, square), inverse = v_div(e, v_int(e, job->real_type, 1), root);
     set(job, l, j, j, v_convert(e, root, job->type));
-    FOR (e, number, ix(e, 0), bundle_count(job, ix_plus(e, j, 1), job->rows), job->unroll) {
+    FOR_DEALT (e, number, ix(e, 0), bundle_count(job, ix_plus(e, j, 1), job->rows), job->unroll) {
       bundle rows = bundle_at(job, number, ix_plus(e, j, 1), job->rows);
       reduce_rows(job, l, rows, j, rest);
       for (int r = 0; r < rows.count; r++) {
@@ -40,7 +40,7 @@ void emit_cholesky(const matrix_job *job) {
   }
   val good = var_get(e, definite),
       nan = v_element(e, job->type, ir_element_from_complex(job->type, NAN, NAN).bytes);
-  FOR (e, i, ix(e, 0), n, job->unroll)
+  FOR_DEALT (e, i, ix(e, 0), n, job->unroll)
     FOR (e, j, ix(e, 0), n, job->unroll)
       set(job, l, i, j, v_select(e, good, get(job, l, i, j), nan));
 }
@@ -70,7 +70,7 @@ void emit_substitute(const matrix_job *job) {
   emitter *e = job->e;
   const ir_node *node = stage_node(job->stage);
   int64_t columns = ir_fixed_size_of(node->results, -1);
-  FOR (e, number, ix(e, 0), bundle_count(job, ix(e, 0), columns), job->unroll) {
+  FOR_DEALT (e, number, ix(e, 0), bundle_count(job, ix(e, 0), columns), job->unroll) {
     bundle some = bundle_at(job, number, ix(e, 0), columns);
     FOR_DIRECTED (e, i, ix(e, 0), ix(e, job->rows), job->unroll, !node->attrs->lower)
       substitute_row(job, i, some);

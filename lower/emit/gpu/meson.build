@@ -1,0 +1,1 @@
+sources += files('kernel.c', 'launch.c', 'staging.c', 'team.c')

@@ -1,0 +1,167 @@
+"""Calls on arrays that lie on a GPU. Their own library makes the results, and gives the stream."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from frit import _native
+from frit._error import Error
+
+_DLPACK_CUDA = 2
+_DLPACK_DEFAULT_STREAM = 1  # DLPack does not take the driver's 0
+_DTYPES = {
+    "bool": "bool",
+    "bf16": "bfloat16",
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
+}
+
+
+def type_name(dtype: object) -> str:
+    """frit's name for a dtype of NumPy, PyTorch, JAX or CuPy, or else that library's."""
+    name = str(dtype).removeprefix("torch.")
+    return next((own for own, other in _DTYPES.items() if other == name), name)
+
+
+def is_on_gpu(array: Any) -> bool:
+    return hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] == _DLPACK_CUDA
+
+
+def find_libdevice() -> bytes | None:
+    """The one that JAX or PyTorch installed. With None, the library looks for a CUDA toolkit."""
+    places = ("nvidia/*/nvvm/libdevice", "triton/backends/nvidia/lib")
+    for folder in sys.path:
+        for place in places:
+            for path in Path(folder).glob(f"{place}/libdevice.10.bc"):
+                return bytes(path)
+    return None
+
+
+class _Torch:
+    def __init__(self, gpu: int) -> None:
+        self._torch = importlib.import_module("torch")
+        self._device = self._torch.device("cuda", gpu)
+
+    def stream(self) -> int | None:
+        return int(self._torch.cuda.current_stream(self._device).cuda_stream)
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
+        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device)
+
+    def from_host(self, array: Any) -> Any:
+        return self._torch.tensor(array, device=self._device)
+
+    def dense(self, array: Any) -> Any:
+        return array.detach().resolve_conj().resolve_neg().contiguous()
+
+
+class _CuPy:
+    def __init__(self, gpu: int) -> None:
+        self._cupy = importlib.import_module("cupy")
+        self._gpu = gpu
+
+    def stream(self) -> int | None:
+        return int(self._cupy.cuda.get_current_stream(self._gpu).ptr)
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
+        with self._cupy.cuda.Device(self._gpu):
+            return self._cupy.empty(shape, dtype)
+
+    def from_host(self, array: Any) -> Any:
+        with self._cupy.cuda.Device(self._gpu):
+            return self._cupy.asarray(array)
+
+    def dense(self, array: Any) -> Any:
+        return array if array.flags.c_contiguous else array.copy(order="C")
+
+
+class _Jax:
+    """JAX lends no stream, and takes an array to be ready once it has it. So the call waits."""
+
+    def __init__(self, gpu: int) -> None:
+        self._jax = importlib.import_module("jax")
+        self._device = next(d for d in self._jax.devices("cuda") if d.local_hardware_id == gpu)
+
+    def stream(self) -> int | None:
+        return None
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
+        with self._jax.enable_x64():
+            return self._jax.numpy.zeros(shape, dtype, device=self._device).block_until_ready()
+
+    def from_host(self, array: Any) -> Any:
+        with self._jax.enable_x64():
+            return self._jax.device_put(array, self._device)
+
+    def dense(self, array: Any) -> Any:
+        return array
+
+
+_Library = _Torch | _CuPy | _Jax
+_LIBRARIES: dict[str, type[_Library]] = {
+    "torch": _Torch,
+    "cupy": _CuPy,
+    "jax": _Jax,
+    "jaxlib": _Jax,
+}
+
+
+def _library_of(array: Any) -> type[_Library]:
+    for kind in type(array).__mro__:
+        if library := _LIBRARIES.get(kind.__module__.partition(".")[0]):
+            return library
+    raise Error(
+        f"an array on a GPU must be PyTorch's, JAX's or CuPy's, got a {type(array).__name__}",
+        "unsupported",
+    )
+
+
+class GpuCaller:
+    """Runs an executable on its GPU's arrays."""
+
+    def __init__(self, executable: "_native.Executable") -> None:
+        self._executable = executable
+        self._gpu, self._parameters, self._results = _native.describe(executable)
+
+    def _argument(self, library: _Library, position: int, given: Any) -> Any:
+        if is_on_gpu(given):
+            return _library_of(given)(self._gpu).dense(given)
+        # A Python number takes the parameter's type, and an array keeps its own.
+        if type(given) in (int, float, complex) and position < len(self._parameters):
+            given = np.zeros((), _DTYPES[self._parameters[position][0]]) + given
+        return library.from_host(np.asarray(given))
+
+    def _new_results(self, library: _Library, args: list[Any]) -> list[Any]:
+        """If the arguments do not fit, any shapes will do: the run says what is wrong."""
+        sizes = {
+            extent: size
+            for (_, dims), array in zip(self._parameters, args, strict=False)
+            for extent, size in zip(dims, array.shape, strict=False)
+            if extent < 0
+        }
+        return [
+            library.empty(tuple(sizes.get(e, 0) if e < 0 else e for e in dims), _DTYPES[name])
+            for name, dims in self._results
+        ]
+
+    def __call__(self, model: Any, given: tuple[Any, ...], out: Any) -> Any:
+        """The results are of the library of `model`, unless `out` has them."""
+        library = _library_of(model)(self._gpu)
+        args = [self._argument(library, i, array) for i, array in enumerate(given)]
+        if out is None:
+            results = self._new_results(library, args)
+        else:
+            results = list(out) if isinstance(out, tuple | list) else [out]
+            if any(not is_on_gpu(array) or _library_of(array) is _Jax for array in results):
+                raise Error("on a GPU, out= takes PyTorch's or CuPy's arrays")
+        # Another library's allocator would not know that this stream still uses its array.
+        is_mixed = any(_library_of(array) is not type(library) for array in args + results)
+        stream = None if is_mixed else library.stream()
+        capsules = [a.__dlpack__(stream=stream or _DLPACK_DEFAULT_STREAM) for a in args + results]
+        _native.run_on_gpu(self._executable, tuple(capsules), len(args), stream)
+        return results[0] if len(results) == 1 else tuple(results)
