@@ -19,9 +19,9 @@ static const machine_gpu gpu = {
     .processors = 132,
     .staged_bytes = 288, /* 6 x 6 in f64; over 20 warps then fit in a multiprocessor */
     .passes = 4,         /* with 16 bytes in flight for each thread, memory is kept busy */
-    .scratch_bytes = 256 * MIB,
-    .warp_barrier = 1,
-    .block_barrier = 10,
+    .scratch_bytes = 1024 * MIB,
+    .warp_barrier = 5, /* with the trip through shared memory */
+    .block_barrier = 12,
 };
 
 static void set_units(machine_units *units) {
@@ -49,13 +49,13 @@ static void set_memory(machine_memory *memory) {
 static const machine_tiles tiles = {
     .one = 32 * KIB, /* a team keeps its tiles in shared memory */
     .all = 44 * KIB,
-    .in_lanes = GPU_WARP * 8 * KIB,
+    .in_lanes = GPU_WARP * 44 * KIB,
     .input = GPU_WARP * 8 * KIB,
     .least_share = 6,
     .in_registers = KIB,
-    .on_stack = 8 * KIB, /* the driver sets this much aside for every thread that the card holds */
-    .stack = 12 * KIB,
-    .spills = 8 * KIB,
+    .on_stack = 4 * KIB, /* the driver sets this much aside for every thread that the card holds */
+    .stack = 4 * KIB,
+    .spills = 16 * KIB,
 };
 
 static void set_threads(machine_threads *threads) {
@@ -77,7 +77,7 @@ static void set_code(machine_code *code) {
   code->hot = 1;
   code->hot_unroll = 2048; /* holds a factorisation of order 12 */
   code->kernel_unroll = 16384;
-  code->unrolled_passes = 32;
+  code->unrolled_passes = 64;
   code->unrolled_vectors = 8;
   code->unrolled_copies = 512;
   code->unrolled_run = 12 * 12;

@@ -55,7 +55,8 @@ static const idx *term_number(const terms *t) {
 static void multiply_in_parts(emitter *e, const view *factors, int64_t count, var mantissa,
                               var exponent) {
   var_set(e, mantissa, v_int(e, mantissa.type, 1));
-  FOR (e, i, ix(e, 0), ix(e, count), false) {
+  /* On a GPU, a loop would move the factors from registers to memory. */
+  FOR (e, i, ix(e, 0), ix(e, count), e->team && count <= e->machine->code.unrolled_passes) {
     float_parts parts = emit_split(e, load(e, factors, &i), false);
     var_set(e, mantissa, v_mul(e, var_get(e, mantissa), parts.mantissa));
     var_set(e, exponent, v_add(e, var_get(e, exponent), parts.exponent));

@@ -39,6 +39,7 @@ static int64_t bytes_of(const view *tile) {
 }
 
 void release_tile(emitter *e, const view *tile) {
+  if (tile->imag != tile->own_lanes) return; /* it is interleaved, and no later tile expects that */
   if (tile->is_shared || bytes_of(tile) > e->machine->tiles.in_registers)
     (void)RT_PUSH(e->arena, &e->idle_tiles,
                   (idle_tile){tile->base, bytes_of(tile), tile->is_shared});
@@ -100,16 +101,18 @@ static LLVMValueRef room_in_shared(emitter *e, int64_t bytes) {
   return bytes_past(e, e->team->shared, v_int(e, FRIT_I64, taken).ref);
 }
 
-/* A team that is apart has one for each thread. */
 static LLVMValueRef room_in_scratch(emitter *e, int64_t bytes) {
   LLVMValueRef room = bytes_past(e, e->worker_scratch, v_int(e, FRIT_I64, e->worker_bytes).ref);
-  bytes = roundup(bytes, RT_SCRATCH_ALIGNMENT);
-  bool is_own = e->team && e->team->is_apart && e->team->threads > 1;
-  e->worker_bytes += bytes * (is_own ? e->team->threads : 1);
-  if (!is_own) return room;
-  LLVMValueRef member = LLVMBuildZExt(e->prologue, e->team->member->terms->atom->value.ref,
-                                      v_llvm_type(e, FRIT_I64, 1), "");
-  return bytes_past(e, room, LLVMBuildMul(e->prologue, member, v_int(e, FRIT_I64, bytes).ref, ""));
+  e->worker_bytes += roundup(bytes, RT_SCRATCH_ALIGNMENT);
+  return room;
+}
+
+/* The threads' own tiles are interleaved as lanes' are, so that their accesses coalesce. */
+static view interleaved_tile(emitter *e, frit_type type, ir_extents dims) {
+  view tile = dense_view(e, type, dims, e->team->threads);
+  tile.base = room_in_scratch(e, bytes_of(&tile));
+  tile.own_lanes = 1;
+  return tile;
 }
 
 view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes) {
@@ -125,6 +128,8 @@ view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes) {
     tile.base = room_in_shared(e, bytes);
   else if (take_stack(e, bytes))
     tile.base = room_on_stack(e, &tile);
+  else if (e->team)
+    return interleaved_tile(e, type, dims);
   if (!tile.base) tile.base = room_in_scratch(e, bytes);
   return tile;
 }

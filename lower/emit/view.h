@@ -12,7 +12,7 @@ typedef struct view {
   int rank;
   const idx **strides;
   const idx *offset;
-  int64_t imag;     /* from a real part to its imaginary one */
+  int64_t imag;     /* from one part to the next, as from a real one to its imaginary one */
   int64_t size;     /* parts from `base` that may be read whatever the mask; 0 if not known */
   int own_lanes;    /* of a tile: every lane has its own copy of each element. 0 for memory */
   bool is_shared;   /* a tile that all the threads of a team use */

@@ -57,6 +57,12 @@ static double access_instructions(const draft *d, int lanes, double stride, bool
   return lanes * (writes ? units->scatter : units->gather) * units->per_cycle;
 }
 
+/* Small teams share a warp, and each of them accesses a cache line of its own. */
+static double lines_of_teams(const draft *d) {
+  if (!is_gpu(d->machine) || is_across(d->layout) || !d->layout->axes) return 0;
+  return access_instructions(d, MAX(GPU_WARP / d->layout->lanes, 1), INFINITY, false);
+}
+
 /* The bytes among which a pass goes back and forth when it uses an array. */
 static double working_set(const draft *d, const schedule_array *array) {
   double own = nominal_size(array->tile) * array->lanes *
@@ -78,7 +84,8 @@ static void add_access(const costing *c, body *to, const schedule_array *array,
                       ? array->lanes > 1
                       : lane_stride(in_tile ? array->tile : value->shape.dims, links, c->lane_dim);
   if (in_tile && is_gpu(d->machine)) stride = fmin(stride, 1); /* its rows are padded */
-  to->accesses += times * access_instructions(d, c->lanes, stride, writes);
+  to->accesses += times * fmax(access_instructions(d, c->lanes, stride, writes),
+                               in_tile ? 0 : lines_of_teams(d));
   bool is_reused = in_tile || c->stage->stage->outer ||
                    nominal_size(value->shape.dims) < most_reads(c->stage->stage);
   double bytes = (stride == 0 ? 1 : c->lanes) * (double)frit_type_size(value->shape.type);

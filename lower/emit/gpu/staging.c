@@ -31,7 +31,7 @@ static const idx *own_part(emitter *e, const band *b, int column) {
 }
 
 static const idx *in_tile(emitter *e, const band *b, int column) {
-  return ix_add(e, b->move->in_tile, ix_plus(e, b->first, column));
+  return ix_add(e, b->move->in_tile, ix_times(e, ix_plus(e, b->first, column), b->move->tile.imag));
 }
 
 /* All the loads are in flight together. Past the last example they repeat its last part. */
