@@ -35,8 +35,11 @@ if get_option('fuzzers')
   subdir('fuzz')
 endif
 
+suite_programs = {}
 foreach suite : suites
   name = suite.underscorify()
   program = executable(name, suite + '.c', dependencies: test_dependency)
   test(name, program, env: test_environment, depends: frit_tool, timeout: 600)
+  suite_programs += {suite: program}
 endforeach
+subdir('gpu')

@@ -6,10 +6,17 @@
 
 #include <frit/compile.h>
 
-enum { GROUPS = 8, PROGRAMS_PER_GROUP = 25, COVERAGE_PROGRAMS = 2000, MOST_SEEDS = 10000 };
+enum {
+  GROUPS = 8,
+  GPU_GROUPS = 8,
+  PROGRAMS_PER_GROUP = 25,
+  COVERAGE_PROGRAMS = 2000,
+  MOST_SEEDS = 10000
+};
 
 START_TEST(programs_agree) {
-  series s = {(uint64_t)_i * PROGRAMS_PER_GROUP, PROGRAMS_PER_GROUP, ALL_CHECKS, .shrinks = true};
+  series s = {(uint64_t)_i * PROGRAMS_PER_GROUP, PROGRAMS_PER_GROUP, ALL_CHECKS, .shrinks = true,
+              .on_gpu = _i >= GROUPS};
   ck_assert_uint_eq(try_series(s, 1, stderr)->faults, 0);
 }
 END_TEST
@@ -17,11 +24,15 @@ END_TEST
 /* Which strategies a seed reaches depends on the CPU. So seeds are planned, which is quick, and
  * those that promise a new strategy are tried. */
 START_TEST(programs_reach_every_strategy) {
-  strategy_set missing = strategy_bit(STRATEGY_COUNT) - 1;
+  strategy_set gpu_only = strategy_bit(BY_WARP_TEAM) | strategy_bit(BY_BLOCK_TEAM) |
+                          strategy_bit(BY_HELD_STORES) | strategy_bit(BY_STAGED_COPY) |
+                          strategy_bit(BY_MATRIX_IN_TEAM);
+  strategy_set missing = _i ? gpu_only : (strategy_bit(STRATEGY_COUNT) - 1) & ~gpu_only;
   bool lacks_fma = frit_cpu_is_supported("x86-64") && !frit_cpu_is_supported("x86-64-v3");
   if (lacks_fma) missing &= ~strategy_bit(BY_LOG_OF_PRODUCT);
   for (uint64_t seed = 0; missing && seed < MOST_SEEDS; seed++) {
     recipe r = recipe_for(seed, 1U << CHECK_VALUES | 1U << CHECK_ACCURACY);
+    r.on_gpu = _i;
     setup s = draw_setup(r);
     strategy_set planned = planned_strategies(&s, generate(r).computation);
     test_release_all();
@@ -69,7 +80,7 @@ START_TEST(programs_cover_the_ops) {
 END_TEST
 
 void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, programs_agree, 0, GROUPS);
-  tcase_add_test(tests, programs_reach_every_strategy);
+  tcase_add_loop_test(tests, programs_agree, 0, GROUPS + GPU_GROUPS);
+  tcase_add_loop_test(tests, programs_reach_every_strategy, 0, 2);
   tcase_add_test(tests, programs_cover_the_ops);
 }

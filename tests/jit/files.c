@@ -102,7 +102,8 @@ START_TEST(another_cpus_file_is_compiled_for_this_one) {
   signature.features = on_arm ? RT_X86_64 : RT_AARCH64;
   rt_text encoded = {0}, settings = {0};
   rt_signature_encode(&encoded, &signature);
-  jit_encode_settings(&settings, &(rt_code_options){.cpu = on_arm ? "x86-64" : "aarch64"});
+  jit_encode_settings(&settings, &(rt_code_options){.cpu = on_arm ? "x86-64" : "aarch64"},
+                      (jit_host_choices){0});
   archive.signature = rt_bytes_of(&encoded);
   archive.settings = rt_bytes_of(&settings);
   ck_assert(jit_archive_write(&archive, "saved", NULL));
