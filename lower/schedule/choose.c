@@ -69,8 +69,9 @@ static kernel_schedule *work_out(const lower_options *options, const kernel_surv
   kernel_schedule *made = d.made;
   share_loops(&d);
   place_arrays(&d);
-  divide_work(&d);
+  choose_tail(&d);
   schedule_copies(&d);
+  divide_work(&d);
   estimate cost = estimate_sum(made->cost, schedule_stages(&d));
   for (size_t i = 0; i < made->input_count; i++)
     cost = estimate_sum(cost, copy_cost(&d, &made->inputs[i]));

@@ -79,7 +79,8 @@ void place_arrays(const draft *d);
  * loop. */
 const schedule_array *array_read(const draft *d, const plan_stage *reader, const plan_value *value);
 
-/* items.c: the tail, and the size of an item. */
+/* items.c: the tail; and once the copies are known, the size of an item. */
+void choose_tail(const draft *d);
 void divide_work(const draft *d);
 /* The steps of one digit of an item's number; for LANE_STRETCH, in passes. */
 double digit_steps(const plan_kernel *kernel, const kernel_layout *layout, int digit);

@@ -38,7 +38,8 @@ static bool can_hold_stores(const draft *d, const plan_stage *stage) {
   for (size_t i = 0; i < stage_node(stage)->result_count; i++) {
     const schedule_array *result = result_in(d->made, stage_result(stage, i));
     if (result->place == IN_MEMORY && is_read_in(result->value, d->kernel)) return false;
-    if (result->place == IN_TILE && nominal_size(result->tile) > 1) return false;
+    if (is_staged(result) || (result->place == IN_TILE && nominal_size(result->tile) > 1))
+      return false;
   }
   return ir_class_is_pointwise(stage_class(stage));
 }

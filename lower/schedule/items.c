@@ -49,7 +49,7 @@ static int64_t fixed_lane_points(const draft *d) {
   return points;
 }
 
-static strategy choose_tail(const draft *d) {
+static strategy tail_for(const draft *d) {
   int64_t points = fixed_lane_points(d), lanes = lanes_across(d->layout);
   if (is_gpu(d->machine)) return points && points % lanes == 0 ? BY_NO_TAIL : BY_MASKED_PASSES;
   bool can_overlap = d->layout->lane_axes.count == 1 && points >= lanes && can_repeat_points(d);
@@ -62,6 +62,8 @@ static strategy choose_tail(const draft *d) {
                      d->kernel->work >= d->machine->code.hot && (!points || points > lanes);
   return repays_copy ? BY_MASKED_TAIL : BY_MASKED_PASSES;
 }
+
+void choose_tail(const draft *d) { d->made->tail = tail_for(d); }
 
 static bool has_long_steps(const plan_kernel *kernel) {
   for (size_t s = 0; s < kernel->stages.count; s++) {
@@ -82,7 +84,6 @@ static double placing_cycles(const draft *d, double stretches) {
 void divide_work(const draft *d) {
   const machine_threads *threads = &d->machine->threads;
   kernel_schedule *made = d->made;
-  made->tail = choose_tail(d);
   for (size_t s = 0; is_across(d->layout) && s < d->kernel->stages.count; s++)
     made->has_interior |=
         d->kernel->stages.items[s]->has_edges && made->tail != BY_MASKED_PASSES &&

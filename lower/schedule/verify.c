@@ -180,6 +180,8 @@ static void check_copy(verifier *v, const schedule_array *array) {
 static void check_array(verifier *v, const schedule_array *array) {
   v->subject = array->value;
   if (!array->is_copied) return;
+  require(v, !is_staged(array) || v->schedule->passes_per_item == 1,
+          "a staged copy's stores are held");
   if (require(v, array->place == IN_TILE && ir_extents_fixed(array->tile), "a copy has no tile"))
     check_copy(v, array);
 }
