@@ -150,6 +150,10 @@ typedef struct machine_gpu {
   int block;                       /* threads in a block of teams that each fit in a warp */
   int smallest_team, largest_team; /* of those that are tried */
   int processors;
+  /* How many warps of a full card one on an idle card is worth: with a point in each thread, and in
+   * teams. */
+  double thread_pace, team_pace;
+  double block_start;                /* cycles */
   int64_t block_bytes, shared_bytes; /* of shared memory, in a block and in a multiprocessor */
   int64_t staged_bytes;              /* of each example, that go through it at once */
   int64_t passes;                    /* of a short kernel, whose loads go out together */

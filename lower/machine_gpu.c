@@ -11,12 +11,15 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 #define NEVER (INT64_MAX / 1024)
 
 static const machine_gpu gpu = {
-    .block = 128, /* a multiprocessor holds 2048 threads, but only 32 blocks */
+    .block = 256, /* smaller ones cannot start fast enough to keep memory busy */
     .largest_team = 1024,
     .smallest_team = 4,
     .block_bytes = 48 * KIB,   /* what a block may have without asking */
     .shared_bytes = 228 * KIB, /* of one multiprocessor */
     .processors = 132,
+    .thread_pace = 4,    /* it has a scheduler to itself, and seldom waits */
+    .team_pace = 0.5,    /* it waits for shared memory at every step */
+    .block_start = 1000, /* the whole card starts about one block in a cycle */
     .staged_bytes = 288, /* 6 x 6 in f64; over 20 warps then fit in a multiprocessor */
     .passes = 4,         /* with 16 bytes in flight for each thread, memory is kept busy */
     .scratch_bytes = 1024 * MIB,

@@ -42,11 +42,13 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   int64_t extent = ir_fixed_size_of(x, axis), results = ir_element_count(node->results->shape.dims);
   int64_t per_position = ir_element_count(x->shape.dims) / extent, length = extent;
   int64_t row_bytes = kept_row(node) * (int64_t)frit_type_size(x->shape.type);
+  /* On a GPU, each row's part has threads of its own. */
+  int64_t in_part = is_gpu(machine) ? per_position / (results / kept_row(node)) : per_position;
   if (walks_down_columns(machine, node))
     length = rows_in_part(machine, extent, row_bytes);
   else if (row_bytes < machine->memory.long_row &&
            results / kept_row(node) < machine->threads.few_results)
-    length = (machine->threads.part + per_position - 1) / per_position;
+    length = howmany(machine->threads.part, in_part);
   bool folds_nothing = length * per_position == results;
   return folds_nothing ? none : even_cut(machine, axis, extent, length);
 }

@@ -53,14 +53,15 @@ static double access_instructions(const draft *d, int lanes, double stride, bool
   if (stride == 1) return vectors_in(d, lanes);
   if (!writes && stride <= d->machine->lanes.shuffled_stride)
     return 2 * stride * vectors_in(d, lanes);
-  if (is_gpu(d->machine)) lanes = MIN(lanes, GPU_WARP);
+  if (is_gpu(d->machine)) lanes = GPU_WARP;
   return lanes * (writes ? units->scatter : units->gather) * units->per_cycle;
 }
 
 /* Small teams share a warp, and each of them accesses a cache line of its own. */
 static double lines_of_teams(const draft *d) {
   if (!is_gpu(d->machine) || is_across(d->layout) || !d->layout->axes) return 0;
-  return access_instructions(d, MAX(GPU_WARP / d->layout->lanes, 1), INFINITY, false);
+  const machine_units *units = &d->machine->units;
+  return GPU_WARP * units->gather * units->per_cycle / d->layout->lanes;
 }
 
 /* The bytes among which a pass goes back and forth when it uses an array. */

@@ -66,13 +66,21 @@ double barrier_cycles(const draft *d) {
          d->machine->units.per_cycle;
 }
 
+/* Shared memory limits how many teams a multiprocessor holds. */
+static double resident_teams(const draft *d) {
+  const machine_gpu *gpu = &d->machine->gpu;
+  double bytes = fmax(fmin(d->live_bytes, (double)gpu->block_bytes), 1);
+  return gpu->processors * floor((double)gpu->shared_bytes / bytes);
+}
+
 estimate in_warps(const draft *d, estimate cost) {
   const machine_gpu *gpu = &d->machine->gpu;
-  if (is_across(d->layout)) return cost;
   double share = (double)d->layout->lanes / GPU_WARP, warps = fmax(cost.items * share, 1);
-  double bytes = fmin(d->live_bytes, (double)gpu->block_bytes);
-  double resident = gpu->processors * share * floor((double)gpu->shared_bytes / fmax(bytes, 1));
-  cost.arithmetic *= warps / fmax(cost.items, 1);
-  cost.items = fmin(warps, resident);
+  double blocks = warps * GPU_WARP / fmax(gpu->block, d->layout->lanes);
+  if (d->layout->lanes > GPU_WARP) blocks = cost.items;
+  cost.arithmetic = cost.arithmetic * warps / fmax(cost.items, 1);
+  cost.arithmetic += fmax(blocks - gpu->processors, 0) * gpu->block_start;
+  cost.items = !is_across(d->layout) ? fmin(warps, resident_teams(d) * share) * gpu->team_pace
+                                     : warps * gpu->thread_pace;
   return cost;
 }

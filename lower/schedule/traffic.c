@@ -75,7 +75,10 @@ static double reuse_distance(const draft *d, footprint f) {
   for (int i = 0; i < d->layout->order.count; i++) {
     int digit = (int)d->layout->order.items[i];
     double steps = digit_steps(d->kernel, d->layout, digit);
-    if (steps > 1 && !(f.axes & axes_of(d, digit))) break;
+    /* A GPU's lanes may run over many axes, and come back as soon as one of those is lacking. */
+    bool comes_back =
+        is_gpu(d->machine) ? axes_of(d, digit) & ~f.axes : !(f.axes & axes_of(d, digit));
+    if (steps > 1 && comes_back) break;
     bytes *= steps;
   }
   return bytes;
@@ -86,10 +89,10 @@ static double distinct_bytes(const memory_access *access) {
               most_reads(access->stage) * element_bytes(access));
 }
 
-/* A store that goes through the cache first reads its line. So does one that is meant to go past
- * it, unless it fills the line. */
+/* On a CPU, a store that goes through the cache first reads its line. So does one that is meant to
+ * go past it, unless it fills the line. */
 static double write_factor(const draft *d, const memory_access *access, footprint f) {
-  if (!access->writes) return 1;
+  if (!access->writes || is_gpu(d->machine)) return 1;
   return result_in(d->made, access->array)->traffic != BY_CACHED && f.run >= RT_CACHE_LINE ? 1 : 2;
 }
 
