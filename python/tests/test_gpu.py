@@ -2,12 +2,9 @@
 tested on the simulator, and by `python -m frit.gpu_check` where there is a GPU."""
 
 import ctypes
-import ctypes.util
-import multiprocessing
 import subprocess
 import sys
 import types
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -82,15 +79,24 @@ def call_on_device_arrays(driver_path):
             scale(*args, out=out)
 
 
-def test_device_arrays_stay_on_their_stream(tmp_path):
+def test_device_arrays_stay_on_their_stream(tmp_path, script):
     path = str(tmp_path / "libcuda.so.1")
     command = ["cc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-xc", "-", "-o", path]
     subprocess.run(command, input=DRIVER, text=True, check=True)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as other_process:
-        other_process.submit(call_on_device_arrays, path).result()
+    result = script(
+        f"import runpy; runpy.run_path({__file__!r})['call_on_device_arrays']({path!r})"
+    )
+    assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has the driver")
+def has_driver():
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1"))
+    except OSError:
+        return False
+
+
+@pytest.mark.skipif(has_driver(), reason="this machine has the driver")
 def test_a_missing_driver_is_named():
     with pytest.raises(frit.Error, match="needs NVIDIA's driver") as caught:
         frit.compile(text=SCALE, device="cuda")
