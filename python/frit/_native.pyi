@@ -38,7 +38,7 @@ def describe(executable: Executable, /) -> tuple[int, _Shapes, _Shapes]:
 def run_on_gpu(
     executable: Executable, capsules: tuple[object, ...], arg_count: int, stream: int | None, /
 ) -> None:
-    """The capsules are DLPack's, of the arguments and then the results. With no stream, it waits."""
+    """Takes DLPack capsules of the arguments and then the results. With no stream, it waits."""
 
 def program(
     text: bytes,

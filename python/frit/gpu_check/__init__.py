@@ -1,1 +1,1 @@
-"""`python -m frit.gpu_check`: checks frit on this machine's GPU, and times it beside PyTorch and XLA."""
+"""`python -m frit.gpu_check`: checks and times frit on this machine's GPU."""

@@ -1,4 +1,4 @@
-"""Checks frit on this machine's GPU against frit on its CPU, then times it beside PyTorch and XLA."""
+"""Checks frit on the GPU against frit on the CPU, then times it beside PyTorch and XLA."""
 
 import argparse
 import os
@@ -100,7 +100,7 @@ def summarise(rows: list[Row]) -> None:
 def passes(name: str, check: Callable[[], object]) -> bool:
     try:
         check()
-    except Exception as error:  # noqa: BLE001 - one failure must not hide the others
+    except Exception as error:  # one failure must not hide the others
         print(f"FAILED {name}: {error}")
         return False
     return True

@@ -32,7 +32,7 @@ def require(holds: object, fault: str) -> None:
 
 
 def compare(got: Array, expected: Array, *, is_elementwise: bool = False) -> None:
-    """Both are on the GPU. Unless it is elementwise, an error is relative to the largest element."""
+    """Both are on the GPU. Unless elementwise, an error is relative to the largest element."""
     if not (expected.is_floating_point() or expected.is_complex()):
         require(torch.equal(got, expected), "integers differ")
     elif is_elementwise:
@@ -61,7 +61,8 @@ def check_against_cpu(
 
 
 def _maths(x: Array, y: Array) -> tuple[Array, ...]:
-    unary = "sqrt cbrt exp exp2 expm1 log log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc floor ceil round"
+    unary = """sqrt cbrt exp exp2 expm1 log log1p sin cos tan asin acos atan sinh cosh tanh asinh
+        acosh atanh erf erfc floor ceil round"""
     binary = (lax.add, lax.mul, lax.div, lax.rem, lax.pow, lax.atan2, lax.min, lax.max)
     return (*(getattr(lax, name)(x) for name in unary.split()), *(f(x, y) for f in binary))
 
