@@ -120,7 +120,8 @@ def main() -> int:
     def check(work: Workload) -> None:
         check_against_cpu(work.jax, work.args())
 
-    checks = [*cases(), *((w.name, partial(check, w)) for w in workloads(_CHECKED_SIZE))]
+    checks = list(cases())
+    checks += [(work.name, partial(check, work)) for work in workloads(_CHECKED_SIZE)]
     outcomes = [passes(name, one) for name, one in checks if re.search(options.only, name)]
     if not options.no_timing:
         rate = copy_rate()
