@@ -11,7 +11,7 @@ from frit import _native
 from frit._error import Error
 
 _DLPACK_CUDA = 2
-_DLPACK_DEFAULT_STREAM = 1  # DLPack does not take the driver's 0
+_DLPACK_NO_WAIT = -1  # in place of a stream: frit's work goes on the library's own
 _DTYPES = {
     "bool": "bool",
     "bf16": "bfloat16",
@@ -59,6 +59,9 @@ class _Torch:
     def dense(self, array: Any) -> Any:
         return array.detach().resolve_conj().resolve_neg().contiguous()
 
+    def export(self, array: Any) -> object:
+        return self._torch.utils.dlpack.to_dlpack(array)
+
 
 class _CuPy:
     def __init__(self, gpu: int) -> None:
@@ -79,6 +82,9 @@ class _CuPy:
     def dense(self, array: Any) -> Any:
         return array if array.flags.c_contiguous else array.copy(order="C")
 
+    def export(self, array: Any) -> object:
+        return array.__dlpack__(stream=_DLPACK_NO_WAIT)
+
 
 class _Jax:
     """JAX lends no stream, and takes an array to be ready once it has it. So the call waits."""
@@ -92,7 +98,7 @@ class _Jax:
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
         with self._jax.enable_x64():
-            return self._jax.numpy.zeros(shape, dtype, device=self._device).block_until_ready()
+            return self._jax.numpy.zeros(shape, dtype, device=self._device)
 
     def from_host(self, array: Any) -> Any:
         with self._jax.enable_x64():
@@ -100,6 +106,9 @@ class _Jax:
 
     def dense(self, array: Any) -> Any:
         return array
+
+    def export(self, array: Any) -> object:
+        return array.block_until_ready().__dlpack__()
 
 
 _Library = _Torch | _CuPy | _Jax
@@ -130,7 +139,9 @@ class GpuCaller:
 
     def _argument(self, library: _Library, position: int, given: Any) -> Any:
         if is_on_gpu(given):
-            return _library_of(given)(self._gpu).dense(given)
+            if _library_of(given) is not type(library):
+                raise Error("a call's arrays on the GPU must all be of one library")
+            return library.dense(given)
         # A Python number takes the parameter's type, and an array keeps its own.
         if type(given) in (int, float, complex) and position < len(self._parameters):
             given = np.zeros((), _DTYPES[self._parameters[position][0]]) + given
@@ -150,18 +161,17 @@ class GpuCaller:
         ]
 
     def __call__(self, model: Any, given: tuple[Any, ...], out: Any) -> Any:
-        """The results are of the library of `model`, unless `out` has them."""
+        """`model` is one of the arrays on the GPU, whose library makes any others."""
         library = _library_of(model)(self._gpu)
         args = [self._argument(library, i, array) for i, array in enumerate(given)]
         if out is None:
             results = self._new_results(library, args)
         else:
             results = list(out) if isinstance(out, tuple | list) else [out]
-            if any(not is_on_gpu(array) or _library_of(array) is _Jax for array in results):
-                raise Error("on a GPU, out= takes PyTorch's or CuPy's arrays")
-        # Another library's allocator would not know that this stream still uses its array.
-        is_mixed = any(_library_of(array) is not type(library) for array in args + results)
-        stream = None if is_mixed else library.stream()
-        capsules = [a.__dlpack__(stream=stream or _DLPACK_DEFAULT_STREAM) for a in args + results]
-        _native.run_on_gpu(self._executable, tuple(capsules), len(args), stream)
+            if isinstance(library, _Jax):
+                raise Error("JAX's arrays cannot be changed, so out= does not take them")
+            if any(not is_on_gpu(a) or _library_of(a) is not type(library) for a in results):
+                raise Error("out= takes arrays on the GPU, of the same library as the arguments")
+        capsules = tuple(map(library.export, args + results))
+        _native.run_on_gpu(self._executable, capsules, len(args), library.stream())
         return results[0] if len(results) == 1 else tuple(results)

@@ -39,7 +39,7 @@ class DeviceArray(np.ndarray):
         return 2, 0
 
     def __dlpack__(self, stream):
-        assert stream == STREAM
+        assert stream == -1
         capsule = np.asarray(self).__dlpack__()
         pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
         pointer_in.restype, pointer_in.argtypes = (
@@ -73,7 +73,7 @@ def call_on_device_arrays(driver_path):
         ((x, np.float64(2)), None, r"argument 1 must be f32\[\].*got f64\[\]"),
         ((x, 2j), None, r"argument 1 must be f32\[\].*got c64\[\]"),
         ((x,), None, "needs 2 arguments, got 1"),
-        ((x, 2.0), np.empty((5, 3), np.float32), "out= takes PyTorch's or CuPy's arrays"),
+        ((x, 2.0), np.empty((5, 3), np.float32), "out= takes arrays on the GPU"),
     ]:
         with pytest.raises(frit.Error, match=part):
             scale(*args, out=out)

@@ -73,9 +73,12 @@ static bool start_device(rt_gpu *gpu, CUdevice device, frit_error **error) {
                                         .device = gpu->number};
   uint64_t kept = UINT64_MAX;
   CUresult result = driver->retain_context(&gpu->context, device);
-  if (!result) result = driver->create_pool(&gpu->pool, &properties);
+  if (!result) result = driver->push_context(gpu->context);
+  if (!rt_gpu_check(gpu, result, "entering the context", error)) return false;
+  result = driver->create_pool(&gpu->pool, &properties);
   if (!result) result = driver->set_pool(gpu->pool, RT_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept);
-  return rt_gpu_check(gpu, result, "opening the GPU", error);
+  CUresult left = driver->pop_context(&(CUcontext){NULL});
+  return rt_gpu_check(gpu, result ? result : left, "making a pool of memory", error);
 }
 
 static bool can_run(const rt_gpu *gpu, int architecture, frit_error **error) {

@@ -92,6 +92,6 @@ const rt_gpu *rt_open_gpu(int number, int architecture, frit_error **error);
 bool rt_gpu_check(const rt_gpu *gpu, CUresult result, const char *doing, frit_error **error);
 
 /* For the tests' simulator: takes the driver's place, and forgets the GPUs that are open. */
-void rt_replace_cuda_driver(const rt_cuda_driver *driver);
+void rt_replace_cuda_driver(const rt_cuda_driver *other);
 
 #endif

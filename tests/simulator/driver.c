@@ -146,9 +146,9 @@ static CUmodule decode_module(LLVMModuleRef parsed) {
   return module;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the driver's own signature
 static CUresult load_module(CUmodule *module, const void *image, unsigned option_count,
-                            CUjit_option *options, void **values) {
+                            CUjit_option *options, // NOLINT(readability-non-const-parameter)
+                            void **values) {
   CUresult result = option_count && !(options && values) ? INVALID_VALUE : call_in_context();
   if (result) return result;
   LLVMContextRef context = LLVMContextCreate();
@@ -178,7 +178,7 @@ static CUresult function(CUfunction *found, CUmodule module, const char *name) {
 
 static CUresult create_pool(CUmemoryPool *pool, const CUmemPoolProps *properties) {
   *pool = (CUmemoryPool)allocations;
-  return properties->device < sim.gpus ? any_call() : INVALID_VALUE;
+  return properties->device < sim.gpus ? call_in_context() : INVALID_VALUE;
 }
 
 static CUresult set_pool(CUmemoryPool pool, CUmemPool_attribute which, void *value) {

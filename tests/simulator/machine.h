@@ -16,7 +16,8 @@ bool sim_fail(const char *format, ...) RT_PRINTF(1, 2);
 
 /* An address is the number of an allocation, then an offset in that. So nothing lies next to an
  * allocation, and the host cannot follow the address. */
-enum { OFFSET_BITS = 40, SHARED_NUMBER = 1 << 16, FIRST_LOCAL_NUMBER, POISON = 0xAB, WARP = 32 };
+enum { OFFSET_BITS = 40, SHARED_NUMBER = 1 << 16, FIRST_LOCAL_NUMBER = SHARED_NUMBER + 1 };
+enum { POISON = 0xAB, WARP = 32 };
 
 /* driver.c: the bytes of global memory at `address`, or NULL unless all `size` are allocated. */
 char *sim_global(uint64_t address, size_t size);

@@ -12,9 +12,9 @@ enum {
   WORD_WORKER_SCRATCH,
   WORD_CONSTANTS,
   WORD_STOP, /* the address of STOP_NONE, or of 1 + where a message lies among the constants */
-  WORD_DIMS,
-  MOST_WORDS = 4095 /* the hardware takes 32,764 bytes */
+  WORD_DIMS
 };
+enum { MOST_WORDS = 4095 }; /* the hardware takes 32,764 bytes */
 
 /* kernel.c */
 size_t gpu_word_count(const kernel_schedule *schedule, size_t dimensions);

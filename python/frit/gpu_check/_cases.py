@@ -143,7 +143,10 @@ def _check_libraries() -> None:
     makers: list[Function] = [np.array, partial(torch.tensor, device="cuda"), jnp.array]
     if importlib.util.find_spec("cupy"):
         makers.append(importlib.import_module("cupy").array)
+    total = frit.compile(text=stablehlo(jnp.sum, [normal(F32, 5, 3)]), device="cuda")
     for make in makers:
+        totals = [total(make(x)), total(make(x + 1))]
+        require([float(t) for t in totals] == [105, 120], f"wrong sums for a {type(totals[0])}")
         for given, expected in (
             (make(x), x),
             (make(x.T.copy()).T, x),
