@@ -74,13 +74,24 @@ static val complex_quotient(emitter *e, val a, val b) {
   return v_div(e, v_mul(e, a, scale), v_mul(e, b, scale));
 }
 
+/* x86's own minimum gives its second operand for NaN and for two zeros. Taken both ways, the two
+ * differ only in those cases, and their bits together are NaN or -0. For a maximum, subtracting
+ * their difference turns that -0 into 0. LLVM's way has twice the latency. */
+static val extreme_both_ways(emitter *e, val a, val b, bool is_greatest) {
+  frit_type word = ir_integer_type(ir_type_bits(a.type), false);
+  val one_way = v_bitcast(e, (is_greatest ? v_max : v_min)(e, a, b), word);
+  val other_way = v_bitcast(e, (is_greatest ? v_max : v_min)(e, b, a), word);
+  val both = v_bitcast(e, v_or(e, one_way, other_way), a.type);
+  return is_greatest ? v_sub(e, both, v_bitcast(e, v_xor(e, one_way, other_way), a.type)) : both;
+}
+
 /* NaN if either is, and -0 is less than 0. For a GPU, LLVM 19 gets that wrong in f64. */
 static val float_extreme(emitter *e, val a, val b, bool is_greatest) {
-  if (!e->team || a.type == FRIT_F32)
-    return v_intrinsic(e, is_greatest ? "llvm.maximum" : "llvm.minimum", (val[]){a, b}, 2);
-  val bits = (is_greatest ? v_and : v_or)(e, v_bitcast(e, a, FRIT_U64), v_bitcast(e, b, FRIT_U64));
-  val wins = v_or(e, (is_greatest ? v_gt : v_lt)(e, a, b), v_ne(e, a, a));
-  return v_select(e, v_eq(e, a, b), v_bitcast(e, bits, FRIT_F64), v_select(e, wins, a, b));
+  bool is_llvm_best = e->team
+                          ? a.type == FRIT_F32
+                          : e->isa == LOWER_NEON || LLVMIsConstant(a.ref) || LLVMIsConstant(b.ref);
+  if (!is_llvm_best) return extreme_both_ways(e, a, b, is_greatest);
+  return v_intrinsic(e, is_greatest ? "llvm.maximum" : "llvm.minimum", (val[]){a, b}, 2);
 }
 
 /* For a GPU, LLVM 19 does not wrap the count of a 64-bit rotation. */

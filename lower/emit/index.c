@@ -117,6 +117,9 @@ const idx *ix_size(emitter *e, ir_extents extents) {
 }
 
 const idx *ix_clamped(emitter *e, val value, const idx *high) {
+  if (!v_is(value, IR_SIGNED) && ir_type_bits(value.type) < 64 &&
+      ir_largest_integer(value.type) <= high->low)
+    return ix_data(e, value, 0, ir_largest_integer(value.type));
   bool wide = ir_type_bits(value.type) == 64 || high->high > INT32_MAX;
   value = v_convert(e, value, ir_integer_type(wide ? 64 : 32, v_is(value, IR_SIGNED)));
   if (v_is(value, IR_SIGNED)) value = v_max(e, value, v_int(e, value.type, 0));

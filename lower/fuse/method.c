@@ -205,12 +205,27 @@ int64_t kept_row(const ir_node *reduce) {
   return row;
 }
 
+/* Whether `x` is computed, element by element, from arrays of at most `bytes`. */
+static bool is_made_from_small(const lower_machine *machine, const ir_value *x, double bytes,
+                               int *steps) {
+  if (nominal_bytes(x) <= bytes || ir_splat_element(x)) return true;
+  if (!can_inline(machine, x->node) || ir_code(x) == OP_PARAMETER || ir_code(x) == OP_CONSTANT)
+    return false;
+  for (size_t i = 0; i < x->node->operands.count; i++)
+    if (--*steps < 0 || !is_made_from_small(machine, ir_operand(x->node, i), bytes, steps))
+      return false;
+  return true;
+}
+
+/* An array of all pairs is never in memory, so the order in which it is read does not matter. */
 bool walks_down_columns(const lower_machine *machine, const ir_node *node) {
   if (node->op->code != OP_REDUCE || !node->attrs->axes.count) return false;
   const ir_value *x = ir_operand(node, 0);
   return ir_extents_fixed(x->shape.dims) &&
          nominal_bytes(x) > (double)machine->memory.cached_bytes &&
-         kept_row(node) * (int64_t)frit_type_size(x->shape.type) >= machine->memory.long_row;
+         kept_row(node) * (int64_t)frit_type_size(x->shape.type) >= machine->memory.long_row &&
+         (is_gpu(machine) ||
+          !is_made_from_small(machine, x, (double)machine->memory.cached_bytes, &(int){1024}));
 }
 
 /* ---- Joins ---- */

@@ -108,6 +108,9 @@ void schedule_fold(const draft *d, stage_schedule *fold, int lanes);
 /* A nest with `lanes`, or fewer if those cover it, on `lane_dim`, which is then innermost. */
 schedule_nest nest_over(const draft *d, ir_extents extents, const int8_t *axis, int first, int end,
                         int lane_dim, int lanes);
+/* The same over all dimensions, with the lanes' loop in its own place. */
+schedule_nest nest_in_order(const draft *d, ir_extents extents, const int8_t *axis, int lane_dim,
+                            int lanes);
 /* Moves the loops over `dims` outside the others. */
 void move_outside(schedule_nest *nest, axis_set dims);
 /* Unrolls from the inside, within the draft's budget, around a body of `cost` instructions, or -1

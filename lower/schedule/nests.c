@@ -23,6 +23,13 @@ schedule_nest nest_over(const draft *d, ir_extents extents, const int8_t *axis, 
   return nest;
 }
 
+schedule_nest nest_in_order(const draft *d, ir_extents extents, const int8_t *axis, int lane_dim,
+                            int lanes) {
+  schedule_nest nest = {extents, axis, 0, (int)extents.count, {0}};
+  for (int dim = 0; dim < nest.end; dim++) add_loop(d, &nest, dim, dim == lane_dim ? lanes : 1);
+  return nest;
+}
+
 void move_outside(schedule_nest *nest, axis_set dims) {
   schedule_loop *loops = nest->loops.items;
   for (size_t i = 0, moved = 0; i < nest->loops.count; i++) {

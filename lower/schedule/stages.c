@@ -50,7 +50,7 @@ static stage_schedule batched_scatter(const draft *d, stage_schedule update, int
   axis_set windows = 0;
   for (int each = 0; each < scalar.end; each++)
     if (!ir_dims_has(node->attrs->window_axes, each)) windows |= axis_bit(each);
-  update.nest = nest_over(d, scalar.extents, scalar.axis, 0, scalar.end, dim, lanes);
+  update.nest = nest_in_order(d, scalar.extents, scalar.axis, dim, lanes);
   move_outside(&update.nest, windows);
   update.how = BY_BATCHED_SCATTER;
   unroll_nest(d, &update.nest,
