@@ -41,6 +41,8 @@ typedef struct composite {
   ops_expand_##results##_fn ops_expand_##name;
 #include "builder/composites.def"
 
+#include <frit/array.h>
+
 extern const composite *const all_composites[COMPOSITE_COUNT];
 
 /* NULL for a primitive. */
@@ -66,6 +68,10 @@ bool ops_has_body(const ops_use *use);
 
 /* Picks `indices` along `axis` of `x`. The ascending axes in `batch` pair up the two arrays. */
 frit_op ops_gather_axis(frit_op x, frit_op indices, int64_t axis, frit_dims batch);
+
+/* frit_scatter_n. `is_unique` promises that no two updates go to one element. */
+void ops_scatter(frit_ops arrays, frit_op indices, frit_ops updates, const frit_index_axes *axes,
+                 bool is_unique, const frit_computation *body, frit_op *results);
 
 /* A reducer that picks the `better`, OP_LESS or OP_GREATER, of two (value, index) pairs. A NaN
  * wins, and ties go by index, which makes it commutative. */

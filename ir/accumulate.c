@@ -53,7 +53,7 @@ static bool rounds_to_half(const ir_function *body, bool *is_retypable) {
 static double overlapping_windows(const ir_node *scatter) {
   const ir_value *indices = ir_operand(scatter, scatter->result_count);
   double count = 1;
-  for (int d = 0; d < ir_rank(indices); d++)
+  for (int d = 0; d < ir_rank(indices) && !scatter->attrs->unique; d++)
     if (d != scatter->attrs->index_axis && !ir_dims_has(scatter->attrs->index_batch, d))
       count *= (double)ir_extent_or(ir_extent_of(indices, d), INT64_MAX);
   return count;

@@ -26,6 +26,10 @@ bool ir_splat_number(const ir_value *value, double *number);
 
 /* Whether a value holds its operand's elements in the same order. */
 bool ir_only_reshapes(const ir_value *x);
+static inline const ir_value *ir_beneath_reshapes(const ir_value *x) {
+  while (ir_only_reshapes(x)) x = ir_operand(x->node, 0);
+  return x;
+}
 
 /* The operand of a dynamic_update_slice or scatter that holds the new elements. */
 static inline size_t ir_updates_operand(const ir_node *node) {

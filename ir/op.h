@@ -145,7 +145,8 @@ static inline bool ir_class_keeps_index(ir_class class) {
 
 /* It works in its result, and so may write an element more than once. */
 static inline bool ir_class_has_state(ir_class class) {
-  return !ir_class_is_pointwise(class) && class != IR_CLASS_FOLD && class != IR_CLASS_ASSERT;
+  return !ir_class_is_pointwise(class) && class != IR_CLASS_FOLD && class != IR_CLASS_SEQUENCE &&
+         class != IR_CLASS_ASSERT;
 }
 
 /* It runs an algorithm or other code, which may read an operand's elements many times. */

@@ -23,8 +23,29 @@ static void aim(const plan_region *region, const ir_value *root, plan_buffer *bu
 
 static void assign_region(planner *p, plan_region *region);
 
+static void pack(planner *p);
+
+/* A callee runs at many steps, so it has slots of its own. */
+static void assign_callee(lower_plan *plan, plan_region *callee) {
+  planner own = {.plan = plan};
+  if (callee->has_buffers) return;
+  for (size_t i = 0; i < callee->function->parameters.count; i++) {
+    const ir_value *parameter = callee->function->parameters.items[i];
+    plan_value_of(callee, parameter)->buffer = new_buffer(&own, parameter, IN_CALL_OPERAND, i + 1);
+  }
+  for (size_t i = 0; i < callee->roots.count; i++)
+    aim(callee, callee->roots.items[i],
+        new_buffer(&own, callee->roots.items[i], IN_CALL_RESULT, i));
+  assign_region(&own, callee);
+  pack(&own);
+}
+
 static void assign_bodies(planner *p, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
+  if (node->attrs->apart) {
+    assign_callee(p->plan, stage->node->regions[0]);
+    return;
+  }
   for (size_t b = 0; b < stage->node->region_count; b++) {
     plan_region *region = stage->node->regions[b];
     for (size_t i = 0; i < region->function->parameters.count; i++)
@@ -54,6 +75,7 @@ static void keep_until_now(const planner *p, const plan_value *value) {
 }
 
 static void assign_region(planner *p, plan_region *region) {
+  region->has_buffers = true;
   for (size_t v = 0; v < region->function->value_count; v++) {
     plan_value *value = &region->values[v];
     if (ir_code(value->value) == OP_CONSTANT && !value->stage)

@@ -30,13 +30,14 @@ static machine_units units_for(lower_isa isa) {
       .shuffle_bytes = isa == LOWER_AVX512 ? 64 : 16, /* AVX2 shuffles within its two halves */
       .registers = isa == LOWER_AVX512 || isa == LOWER_NEON ? 32 : 16,
       .has_fma = isa != LOWER_SSE2,
+      .has_masks = isa == LOWER_AVX512 || isa == LOWER_PTX,
       .per_cycle = 2,
       .latency = 4,
       .pivot_latency = 40,
       .window = 48, /* about half of the scheduler's entries */
       .gather = 1,
       .scatter = 2,
-      .masked = 0.5,
+      .masked = isa == LOWER_AVX512 ? 0.5 : 1.5,
       .transpose = 4, /* a load, a store and about two shuffles */
       .update = 5,
       .factorisation = 300,
@@ -62,6 +63,7 @@ static machine_memory memory_for(machine_caches caches) {
       .long_read = 4 * KIB,
       .long_write = 4 * RT_CACHE_LINE, /* writes are buffered, so they need less */
       .expansion = 4,
+      .most_expansion = 256, /* memory then grows with the square of the input */
       .scarcity = 4,
       .long_row = KIB,
       .streams = 32,
@@ -157,8 +159,8 @@ static machine_algorithms algorithms_for(machine_units units, machine_caches cac
       .panel_bytes = caches.l2 / 2,
       .bundle = 4, /* covers the latency */
       .lu_panel = 4,
-      .lu_rows = 2,       /* 8 factors and 4 pivot rows stay in 16 registers */
-      .sort_network = 32, /* it takes n * n / 2 swaps */
+      .lu_rows = 2,         /* 8 factors and 4 pivot rows stay in 16 registers */
+      .sort_network = 2048, /* a vector of such lines stays in the second level */
       .sort_prefix = 128,
       .radix_sort = 256,   /* the values of a digit, each of which is counted in every pass */
       .sparse_scatter = 4, /* visiting the updates three times then beats copying all twice */

@@ -30,6 +30,7 @@ typedef struct machine_units {
   int shuffle_bytes; /* how far a shuffle moves an element at the lowest cost */
   int registers;     /* for vectors */
   bool has_fma;
+  bool has_masks;          /* that make loads and stores of any type no slower */
   double per_cycle;        /* arithmetic instructions that start in one cycle; loads likewise */
   double latency;          /* cycles from one arithmetic instruction to the next that needs it */
   double pivot_latency;    /* the same for finding a pivot and dividing by it */
@@ -52,11 +53,12 @@ typedef struct machine_memory {
   int64_t read_ahead, row_read_ahead; /* bytes: in one long run, and in each of many rows */
   int64_t most_lines_ahead;           /* prefetches that may be issued together */
   int64_t long_read, long_write;      /* bytes in a run that memory serves at its full rate */
-  double expansion;  /* over its sources, from which a large array may be computed twice */
-  double scarcity;   /* what the traffic of such an array counts for, as it also takes memory */
-  int64_t long_row;  /* bytes from which rows count as separate streams */
-  int64_t streams;   /* how many of those the hardware's prefetcher follows */
-  int64_t band_rows; /* long rows that a reduction reads side by side */
+  double expansion;      /* over its sources, from which a large array may be computed twice */
+  double most_expansion; /* and from which it is, whatever that costs */
+  double scarcity;       /* what the traffic of such an array counts for, as it also takes memory */
+  int64_t long_row;      /* bytes from which rows count as separate streams */
+  int64_t streams;       /* how many of those the hardware's prefetcher follows */
+  int64_t band_rows;     /* long rows that a reduction reads side by side */
   int64_t crowding, crowded_rows; /* tiles of this many rows, this many bytes apart, are padded */
 } machine_memory;
 
@@ -137,7 +139,7 @@ typedef struct machine_algorithms {
   int64_t panel_bytes;     /* the most in one panel */
   int bundle;              /* rows or columns that a factorisation works on together; up to 4 */
   int lu_panel, lu_rows;   /* columns factored together, and rows updated together; up to 4 */
-  int64_t sort_network;    /* the longest line that is sorted by swapping neighbours */
+  int64_t sort_network;    /* the longest line that is sorted by the same steps in every lane */
   int64_t sort_prefix;     /* the longest start of a sorted line that is found by insertion */
   int64_t radix_sort;      /* the shortest line that is sorted by the digits of its keys */
   double sparse_scatter;   /* an operand's elements for each update, from which it is sparse */

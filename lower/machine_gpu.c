@@ -102,7 +102,8 @@ lower_machine machine_for_gpu(void) {
   machine.lanes.scalar_choices = 16;
   machine.algorithms.fold_registers = 32;
   machine.algorithms.dot_rows = 16;
-  machine.algorithms.sort_prefix = 0; /* insertion is for one thread */
+  machine.algorithms.sort_network = 32; /* a longer line leaves the registers */
+  machine.algorithms.sort_prefix = 0;   /* insertion is for one thread */
   machine.algorithms.radix_sort = NEVER;
   return machine;
 }

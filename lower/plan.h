@@ -4,7 +4,15 @@
 
 #include "lower/fuse/graph.h"
 
-typedef enum plan_memory { IN_SCRATCH, IN_ARGUMENT, IN_RESULT, IN_CONSTANT } plan_memory;
+typedef enum plan_memory {
+  IN_SCRATCH,
+  IN_ARGUMENT,
+  IN_RESULT,
+  IN_CONSTANT,
+  /* Of a callee that is kept apart: wherever the present call has them. */
+  IN_CALL_OPERAND,
+  IN_CALL_RESULT
+} plan_memory;
 
 /* A whole array in memory. Values that update one another in place share it. */
 struct plan_buffer {
@@ -29,6 +37,7 @@ struct lower_plan {
   plan_region *main;
   RT_VECTOR(plan_kernel *) kernels; /* by number: all that the entry point calls */
   RT_VECTOR(plan_slot) slots;
+  rt_table callees; /* the region of each that is kept apart */
 };
 
 static inline const lower_machine *plan_machine(const lower_plan *plan) {

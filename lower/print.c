@@ -18,7 +18,9 @@ static void print_heading(rt_text *text, const plan_kernel *kernel) {
 }
 
 static void print_home(rt_text *text, const plan_value *value) {
-  static const char *const places[] = {"scratch slot", "argument", "result", "constant"};
+  static const char *const places[] = {
+      "scratch slot",        "argument",          "result", "constant",
+      "operand of the call", "result of the call"};
   static const char *const within[] = {
       [IN_REGISTER] = "register", [IN_TILE] = "tile", [IN_MEMORY] = "memory"};
   const plan_buffer *buffer = value->buffer;

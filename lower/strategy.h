@@ -2,8 +2,6 @@
 #ifndef FRIT_LOWER_STRATEGY_H
 #define FRIT_LOWER_STRATEGY_H
 
-#include <stdint.h>
-
 typedef enum strategy {
 #define STRATEGY(name, words) BY_##name,
 #include "lower/strategies.def"
@@ -11,10 +9,10 @@ typedef enum strategy {
   STRATEGY_COUNT
 } strategy;
 
-typedef uint64_t strategy_set;
-_Static_assert(STRATEGY_COUNT <= 64, "a set has a bit for each strategy");
+__extension__ typedef unsigned __int128 strategy_set;
+_Static_assert(STRATEGY_COUNT <= 128, "a set has a bit for each strategy");
 
-static inline strategy_set strategy_bit(strategy one) { return UINT64_C(1) << one; }
+static inline strategy_set strategy_bit(strategy one) { return (strategy_set)1 << one; }
 
 static inline const char *strategy_name(strategy one) {
   static const char *const names[] = {

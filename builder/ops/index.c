@@ -73,11 +73,17 @@ frit_op frit_scatter(frit_op x, frit_op indices, frit_op updates, const frit_ind
 
 void frit_scatter_n(frit_ops arrays, frit_op indices, frit_ops updates, const frit_index_axes *axes,
                     const frit_computation *body, frit_op *results) {
+  ops_scatter(arrays, indices, updates, axes, false, body, results);
+}
+
+void ops_scatter(frit_ops arrays, frit_op indices, frit_ops updates, const frit_index_axes *axes,
+                 bool is_unique, const frit_computation *body, frit_op *results) {
   frit_builder *builder = frit_op_builder(indices);
   if (arrays.count != updates.count)
     builder_reject(builder, "scatter", "needs updates for each of its %zu arrays, got %zu",
                    arrays.count, updates.count);
   ir_attrs attrs = index_attrs(builder, "scatter", axes);
+  attrs.unique = is_unique;
   attrs.body = body;
   builder_record_n(builder, &ir_ops[OP_SCATTER],
                    COMPOSE_JOIN(builder, arrays, FRIT_OPS(indices), updates), &attrs, results,

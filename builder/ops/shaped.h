@@ -7,8 +7,8 @@
 #include <frit/array.h>
 
 static inline frit_op compose_full(frit_builder *builder, frit_type type, ir_extents dims,
-                                   double value) {
-  return frit_full(builder, type, ir_extents_to_api(dims), value);
+                                   double number) {
+  return frit_full(builder, type, ir_extents_to_api(dims), number);
 }
 
 static inline frit_op compose_iota(frit_builder *builder, frit_type type, ir_extents dims,

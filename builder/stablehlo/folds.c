@@ -1,4 +1,5 @@
 /* Rules for the ops whose bodies work on scalars: reductions, windows, scatter, sort and map. */
+#include "builder/composites.h"
 #include "builder/stablehlo/translate.h"
 
 #include <frit/control.h>
@@ -142,7 +143,8 @@ static void scatter(hlo_frame *f) {
   frit_ops updates = with_captured(f, promoted(f, count + 1, count, body));
   frit_index_axes axes = hlo_index_axes(f);
   frit_op *results = RT_NEW(f->arena, frit_op, arrays.count);
-  frit_scatter_n(arrays, hlo_operand(f, count), updates, &axes, paired, results);
+  ops_scatter(arrays, hlo_operand(f, count), updates, &axes, hlo_flag(f, "unique_indices"), paired,
+              results);
   hlo_give_all(f, results, count);
 }
 

@@ -12,6 +12,7 @@ sources += files(
   'forward_matrix.c',
   'forward_normalize.c',
   'loops.c',
+  'readings.c',
   'slopes.c',
   'transform.c',
   'transpose.c',

@@ -1,7 +1,8 @@
 /* The transpose of a counted loop.
  *
  * On the way out the loop saves, before each step, only the carried values that the step's
- * transpose depends on. On the way back each step computes the rest again from those.
+ * transpose depends on; of a large one, only what it reads. On the way back each step computes the
+ * rest again from those.
  *
  * With a known count, the values of step t are item t of a stack. Otherwise no array can hold every
  * step, and they go to item popcount(t). Whatever step has been reached, the stack then holds the
@@ -11,10 +12,13 @@
 #include "builder/transform/effects.h"
 #include "builder/transform/flow.h"
 #include "builder/transform/loops.h"
+#include "builder/transform/readings.h"
 #include "builder/transform/transpose.h"
+#include "ir/facts.h"
 
 enum {
-  CHECKPOINTS = 48 /* enough for 2^48 steps */
+  CHECKPOINTS = 48,     /* enough for 2^48 steps */
+  LEAST_READ_STATE = 32 /* elements; a smaller array is saved whole */
 };
 
 /* Past this size, saving every step gives way to checkpoints. */
@@ -31,8 +35,9 @@ typedef struct loop_plan {
   ir_trips trips;
   bool checkpoints;
   const ir_function *step_back; /* (changing, cotangents of the linear, steady) -> cotangents */
+  const bool *readings;         /* its values that are saved too, by id; or NULL */
   frit_op count;
-  frit_ops stacks;
+  frit_ops stacks; /* of the saved values, then of the readings */
 } loop_plan;
 
 static loop_plan *plan_loop(const walk *at) {
@@ -96,6 +101,10 @@ static bool is_induction(const loop_plan *plan, size_t i, int64_t *stride) {
   return plan->changing[i] && ir_loop_stride(plan->loop, plan->operands, i, stride);
 }
 
+static double bytes_of(ir_shape shape) {
+  return ir_element_guess(shape.dims, 1) * (double)frit_type_size(shape.type);
+}
+
 /* Drops what can be computed from the step's number, and gives the bytes of one step. */
 static double save_only(workspace *w, loop_plan *plan, const bool *needed) {
   bool *saved = marks_and(w, needed, plan->changing, plan->operands.count);
@@ -103,11 +112,31 @@ static double save_only(workspace *w, loop_plan *plan, const bool *needed) {
   for (size_t i = 0; i < plan->operands.count; i++) {
     int64_t stride = 0;
     saved[i] = saved[i] && !is_induction(plan, i, &stride);
-    ir_shape shape = ir_operand(plan->loop, i)->shape;
-    if (saved[i]) bytes += ir_element_guess(shape.dims, 1) * (double)frit_type_size(shape.type);
+    if (saved[i]) bytes += bytes_of(ir_operand(plan->loop, i)->shape);
   }
   plan->saved = saved;
   return bytes;
+}
+
+/* Replaces what it can of `needed` by readings, if all steps then fit in stacks. */
+static bool save_readings(workspace *w, loop_plan *plan, const bool *needed) {
+  const ir_function *back = plan->step_back;
+  size_t total = plan->operands.count, changing = marks_count(plan->changing, total);
+  bool *late = marks_new(w, back->parameters.count, false), *whole = marks_new(w, total, false);
+  bool *readings = marks_new(w, back->value_count, false), any = false;
+  for (size_t i = 0; i < marks_count(plan->linear, total); i++) late[changing + i] = true;
+  for (size_t i = 0, next = 0; i < total; next += plan->changing[i++]) {
+    whole[i] = needed[i] && (ir_nominal_size(ir_operand(plan->loop, i)) < LEAST_READ_STATE ||
+                             !find_readings(w, back, next, late, readings));
+    any |= needed[i] && !whole[i];
+  }
+  double bytes = save_only(w, plan, whole);
+  frit_ops values = marked_values(w, back, readings);
+  for (size_t i = 0; i < values.count; i++) bytes += bytes_of(values.items[i]->shape);
+  if (!any || plan->trips.most < 0 || bytes * (double)plan->trips.most > max_stack_bytes)
+    return false;
+  plan->readings = readings;
+  return true;
 }
 
 static void plan_saving(workspace *w, loop_plan *plan) {
@@ -122,6 +151,7 @@ static void plan_saving(workspace *w, loop_plan *plan) {
   bool *needed = marks_new(w, plan->operands.count, false);
   for (size_t i = 0, next = 0; i < plan->operands.count; i++)
     needed[i] = plan->changing[i] && used[back->parameters.items[next++]->id];
+  if (save_readings(w, plan, needed)) return;
   double bytes = save_only(w, plan, needed);
   int64_t most = plan->trips.most;
   plan->checkpoints =
@@ -153,6 +183,8 @@ static frit_ops read_stacks(workspace *w, const loop_plan *plan, frit_ops stacks
 static frit_ops new_stacks(workspace *w, frit_builder *builder, const loop_plan *plan) {
   int64_t most = plan->trips.most > 0 ? plan->trips.most : 1;
   frit_ops saved = values_pick(w, plan->operands, plan->saved);
+  if (plan->readings)
+    saved = values_join(w, saved, marked_values(w, plan->step_back, plan->readings));
   frit_op *items = values_new(w, 1 + saved.count);
   items[0] = index_constant(builder, 0);
   for (size_t i = 0; i < saved.count; i++)
@@ -171,8 +203,15 @@ static const ir_function *outward_body(workspace *w, const loop_plan *plan, frit
   next = values_pick(w, next, plan->changing);
   if (!extra.count) return region_close(w, &r, next);
   frit_op step = r.varying.items[changing.count];
-  frit_ops stacks = write_stacks(w, plan, values_from(r.varying, changing.count + 1), step,
-                                 saved_among(w, plan, changing));
+  frit_ops saved = saved_among(w, plan, changing);
+  if (plan->readings) {
+    frit_ops unread = values_or_zeros(w, r.builder, values_none(w, plan->operands.count),
+                                      plan->loop->operands, plan->linear);
+    frit_ops arguments = values_join(w, values_join(w, changing, unread), r.fixed);
+    saved = values_join(w, saved,
+                        record_readings(w, r.builder, plan->step_back, arguments, plan->readings));
+  }
+  frit_ops stacks = write_stacks(w, plan, values_from(r.varying, changing.count + 1), step, saved);
   next = values_join(w, next, FRIT_OPS(frit_add(step, index_constant(r.builder, 1))));
   return region_close(w, &r, values_join(w, next, stacks));
 }
@@ -271,11 +310,14 @@ void transpose_return_loop(const transpose_step *s, const void *note) {
   frit_ops stacks = plan->checkpoints
                         ? replay(w, plan, step, values_from(loop.carried, cotangents.count), inputs)
                         : values_from(loop.fixed, fixed.count);
-  frit_ops state = state_at(w, plan, step, read_stacks(w, plan, stacks, step),
-                            values_before(inputs, changing_count(plan)));
+  frit_ops saved = read_stacks(w, plan, stacks, step);
+  frit_ops state = state_at(w, plan, step, saved, values_before(inputs, changing_count(plan)));
   frit_ops arguments = values_join(w, state, values_before(loop.carried, cotangents.count));
   arguments = values_join(w, arguments, values_from(inputs, state.count));
-  frit_ops next = record_inline(w, loop.body.builder, plan->step_back, arguments);
+  frit_ops known = values_from(saved, marks_count(plan->saved, plan->operands.count));
+  frit_ops next = plan->readings ? record_with_readings(w, loop.body.builder, plan->step_back,
+                                                        arguments, plan->readings, known)
+                                 : record_inline(w, loop.body.builder, plan->step_back, arguments);
   frit_ops sums = repeat_close(w, &loop, values_join(w, next, plan->checkpoints ? stacks : none));
   sums = values_place(w, values_none(w, s->x.count), plan->linear, sums);
   for (size_t i = 0; i < sums.count; i++) transpose_give(s, i, sums.items[i]);

@@ -10,7 +10,7 @@
 
 FRIT_BEGIN_DECLS
 
-/* Runs `callee` on `operands`. The compiler inlines it. */
+/* Runs `callee` on `operands`. The compiler inlines it, unless it is large and used many times. */
 FRIT_API void frit_call(frit_builder *builder, const frit_computation *callee, frit_ops operands,
                         frit_op *results, size_t result_count);
 

@@ -48,6 +48,7 @@ bool infer_case(inference *in) {
   if (!ir_shape_equal(in->operands[0]->shape, infer_scalar(FRIT_I32)))
     return REJECT(in, "the branch index must be i32[], got %s", SHAPE_OF(in->operands[0]));
   if (!branches.count) return REJECT(in, "needs at least one branch");
+  if (in->attrs->apart && branches.count > 1) return REJECT(in, "can keep only one branch apart");
   if (!give_results_of(in, branches.items[0])) return false;
   for (size_t i = 0; i < branches.count; i++)
     if (!check_arguments(in, "branch", branches.items[i], 1) ||

@@ -158,6 +158,10 @@ void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const b
                   ir_value **results) {
   frit_computations branches = node->attrs->branches;
   double chosen = 0;
+  if (node->attrs->apart && branches.count == 1) {
+    rewrite_apart(r, branches.items[0], (frit_ops){operands, node->operands.count}, results);
+    return;
+  }
   if (ir_splat_number(operands[0], &chosen)) {
     size_t last = branches.count - 1,
            taken = chosen >= 0 && chosen < (double)last ? (size_t)chosen : last;

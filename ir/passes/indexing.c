@@ -74,6 +74,36 @@ static ir_value *concatenate(rewriter *r, const ir_node *node) {
   return rewrite_op(r, OP_CONCATENATE, (frit_ops){pieces.items, pieces.count}, node->attrs);
 }
 
+/* The cumulative beneath `x`, if that adds up a vector of bools; or NULL. */
+static const ir_node *running_count(const ir_value *x) {
+  if (ir_code(x) == OP_ADD && ir_splat_element(ir_operand(x->node, 1))) x = ir_operand(x->node, 0);
+  const ir_node *count = x->node;
+  bool counts = ir_code(x) == OP_CUMULATIVE && ir_rank(x) == 1 &&
+                ir_reducer_op(count->attrs->body, 0) == OP_ADD &&
+                ir_code(ir_operand(count, 0)) == OP_CONVERT &&
+                ir_extent_or(ir_extent_of(x, 0), INT64_MAX) <= ir_largest_integer(x->shape.type);
+  return counts ? count : NULL;
+}
+
+/* Compaction sends each kept element to the count of those so far, and the others out of bounds. */
+static ir_value *compaction(rewriter *r, const ir_node *scatter) {
+  const ir_value *indices = ir_beneath_reshapes(ir_operand(scatter, 1));
+  const ir_attrs *attrs = scatter->attrs;
+  double away = 0;
+  if (attrs->unique || ir_code(indices) != OP_SELECT || attrs->index_map.count != 1 ||
+      !ir_dims_has(attrs->collapsed_axes, attrs->index_map.items[0]) ||
+      !ir_splat_number(ir_operand(indices->node, 2), &away))
+    return NULL;
+  const ir_node *count = running_count(ir_operand(indices->node, 1));
+  int64_t room = ir_extent_or(ir_extent_of(scatter->results, attrs->index_map.items[0]), INT64_MAX);
+  if (!count || ir_operand(ir_operand(count, 0)->node, 0) != ir_operand(indices->node, 0) ||
+      (away >= 0 && away < (double)room))
+    return NULL;
+  ir_attrs unique = *attrs;
+  unique.unique = true;
+  return rewrite_op(r, OP_SCATTER, scatter->operands, &unique);
+}
+
 ir_value *simplify_indexing(rewriter *r, const ir_node *node) {
   ir_value *x = ir_operand(node, 0);
   const ir_attrs *attrs = node->attrs;
@@ -86,6 +116,7 @@ ir_value *simplify_indexing(rewriter *r, const ir_node *node) {
   case OP_RESHAPE: return reshape(r, node, x);
   case OP_REVERSE: return attrs->axes.count ? NULL : x;
   case OP_CONCATENATE: return concatenate(r, node);
+  case OP_SCATTER: return compaction(r, node);
   case OP_DYNAMIC_SLICE: return same_dims ? x : NULL;
   case OP_SLICE:
     if (same_dims) return x;

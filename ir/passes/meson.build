@@ -1,5 +1,6 @@
 sources += files(
   'algebra.c',
+  'callees.c',
   'constants.c',
   'control.c',
   'effects.c',

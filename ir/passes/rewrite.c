@@ -145,7 +145,7 @@ static void rewrite_one(rewriter *r, const ir_node *node, const bool *wanted, ir
   ir_value **results = &map[node->results->id];
   ir_locate(r->out, node->location);
   switch (node->op->code) {
-  case OP_CALL: rewrite_inline(r, node->attrs->expansion, operands, wanted, results); break;
+  case OP_CALL: rewrite_call(r, node, operands, wanted, results); break;
   case OP_WHILE: rewrite_while(r, node, operands, wanted, results); break;
   case OP_CASE: rewrite_case(r, node, operands, wanted, results); break;
   default: rewrite_plain(r, node, operands, wanted, results);
@@ -243,6 +243,7 @@ static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, 
   bool *wanted = RT_NEW(r.arena, bool, body->results.count);
   for (size_t i = 0; i < count; i++) wanted[form.results ? form.results[i] : i] = true;
   ir_value **all = RT_NEW(r.arena, ir_value *, body->results.count);
+  (void)count_callees(&r, body);
   rewrite_inline(&r, body, bind_parameters(&r, body, form), wanted, all);
 
   ir_value **results = RT_NEW(r.arena, ir_value *, count);

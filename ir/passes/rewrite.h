@@ -27,7 +27,7 @@ struct rewriter {
   struct rewrite_run *run;
   rt_arena *arena; /* running out of memory leaves the pass, as any other failure does */
   ir_function *out;
-  rt_table shared;
+  rt_table shared, callees;
   const void *context;            /* the pass's */
   const bool *lack_negative_zero; /* by parameter of `out`; may be NULL */
 };

@@ -11,6 +11,7 @@ typedef struct rewrite_run {
   frit_error *error;
   RT_VECTOR(ir_function *) functions; /* all that the run made */
   rt_table bodies;                    /* finished ones, shared when they are alike */
+  rt_table apart;                     /* what has become of each callee that is not inlined */
   ir_function *result;
   bool again;
 } rewrite_run;
@@ -47,6 +48,13 @@ void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const 
                    ir_value **results);
 void rewrite_case(rewriter *r, const ir_node *node, ir_value **operands, const bool *wanted,
                   ir_value **results);
+
+/* callees.c. The first counts a function's ops, and notes the uses of its large callees. */
+double count_callees(rewriter *r, const ir_function *function);
+void rewrite_call(rewriter *r, const ir_node *node, ir_value **operands, const bool *wanted,
+                  ir_value **results);
+/* A call that is not inlined. `operands` start with the number of the branch. */
+void rewrite_apart(rewriter *r, const ir_function *body, frit_ops operands, ir_value **results);
 
 typedef RT_VECTOR(ir_value *) rewrite_values;
 

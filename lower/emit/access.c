@@ -87,7 +87,101 @@ void prefetch(emitter *e, const view *array, const idx *offset) {
   v_call_overloaded(e, "llvm.prefetch", &type, 1, args, COUNT_OF(args));
 }
 
+/* A run of lanes, and the widest vector that fits in it. Two of those, which overlap, cover it. */
+typedef struct active_run {
+  int first, count, width;
+} active_run;
+
+/* Whether the mask is known to be one run, and is better done without. */
+static bool is_one_run(emitter *e, parts p, active_run *run) {
+  if (e->machine->units.has_masks || !LLVMIsConstant(p.mask)) return false;
+  *run = (active_run){.width = 1};
+  for (int i = 0; i < v_lanes(mask_of(p)); i++) {
+    int64_t is_active = 0;
+    if (!v_known(v_part(e, mask_of(p), i, 1), &is_active)) return false;
+    if (!is_active) continue;
+    if (!run->count) run->first = i;
+    if (i != run->first + run->count++) return false;
+  }
+  while (2 * run->width <= run->count) run->width *= 2;
+  return run->count;
+}
+
+static val load_run(emitter *e, parts p, const idx *first, int lanes);
+static LLVMValueRef plain_store(emitter *e, val value, LLVMValueRef pointer, unsigned aligned);
+
+/* Whether LLVM would test and branch for each lane of a masked access. */
+static bool lacks_masks(const emitter *e, parts p) {
+  return !e->machine->units.has_masks && (e->isa != LOWER_AVX2 || alignment(p) < sizeof(int32_t));
+}
+
+/* Copies the active lanes of a run from or to `vector`, in a loop. */
+static void copy_active(emitter *e, parts p, const idx *first, const view *vector, bool stores) {
+  int lanes = v_lanes(mask_of(p));
+  view mask = new_tile(e, FRIT_BOOL, IR_EXTENTS(ir_fixed(lanes)), 1);
+  store_at(e, &mask, ix_lane(e, lanes), mask_of(p));
+  parts from = parts_of(stores ? vector : p.array, NULL),
+        to = parts_of(stores ? p.array : vector, NULL);
+  FOR (e, lane, ix(e, 0), ix(e, lanes), false)
+    WHEN (e, load_at(e, &mask, lane)) {
+      const idx *place = ix_add(e, first, lane);
+      plain_store(e, load_run(e, from, stores ? lane : place, 1),
+                  address(e, to, stores ? place : lane), alignment(p));
+    }
+}
+
+/* Idle lanes may be read too, unless they lie past an end of the array. */
+static val load_unless_outside(emitter *e, parts p, const idx *first, int lanes) {
+  open_scope(e, NULL);
+  var loaded = var_new(e, v_int(e, p.type, 0), lanes);
+  val is_inside = v_and(e, ix_less(e, ix(e, -1), first),
+                        ix_less(e, ix_plus(e, first, lanes - 1), p.array->end));
+  WHEN (e, is_inside) var_set(e, loaded, load_run(e, parts_of(p.array, NULL), first, lanes));
+  RARELY(e, v_not(e, is_inside)) {
+    view vector = new_tile(e, p.type, IR_EXTENTS(ir_fixed(lanes)), 1);
+    store_at(e, &vector, ix_lane(e, lanes), var_get(e, loaded));
+    copy_active(e, p, first, &vector, false);
+    var_set(e, loaded, load_at(e, &vector, ix_lane(e, lanes)));
+  }
+  close_scope(e);
+  return var_get(e, loaded);
+}
+
+static void store_unless_idle(emitter *e, parts p, const idx *first, val value) {
+  open_scope(e, NULL);
+  val has_idle = v_any(e, v_not(e, mask_of(p)));
+  WHEN (e, v_not(e, has_idle)) plain_store(e, value, address(e, p, first), alignment(p));
+  WHEN (e, has_idle) {
+    view vector = new_tile(e, p.type, IR_EXTENTS(ir_fixed(v_lanes(value))), 1);
+    store_at(e, &vector, ix_lane(e, v_lanes(value)), value);
+    copy_active(e, p, first, &vector, true);
+  }
+  close_scope(e);
+}
+
+/* The idle lanes repeat active ones. */
+static val load_active(emitter *e, parts p, const idx *first, int lanes, active_run run) {
+  int picks[V_MAX_LANES], overlap = 2 * run.width - run.count;
+  p.mask = NULL;
+  first = ix_plus(e, first, run.first);
+  val head = load_run(e, p, first, run.width);
+  val tail = run.count == run.width
+                 ? head
+                 : load_run(e, p, ix_plus(e, first, run.count - run.width), run.width);
+  for (int i = 0; i < lanes; i++) {
+    int place = i - run.first;
+    picks[i] = place < 0 || place >= run.count ? i % run.width
+               : place < run.width             ? place
+                                               : place + overlap;
+  }
+  return v_shuffle(e, head, tail, picks, lanes);
+}
+
 static val load_run(emitter *e, parts p, const idx *first, int lanes) {
+  active_run run;
+  if (p.mask && lanes > 1 && is_one_run(e, p, &run)) return load_active(e, p, first, lanes, run);
+  if (p.mask && lanes > e->machine->lanes.single && lacks_masks(e, p))
+    return load_unless_outside(e, p, first, lanes);
   int size = (int)alignment(p);
   for (int byte = 0; p.array->traffic == BY_READ_AHEAD && byte + RT_CACHE_LINE <= lanes * size;
        byte += RT_CACHE_LINE)
@@ -144,12 +238,25 @@ static void stream_run(emitter *e, parts p, LLVMValueRef pointer, val value) {
   land(e, after);
 }
 
+static void store_active(emitter *e, parts p, const idx *first, val value, active_run run) {
+  for (int start = 0; start < run.count; start += run.width) {
+    int lane = run.first + MIN(start, run.count - run.width);
+    plain_store(e, v_part(e, value, lane, run.width), address(e, p, ix_plus(e, first, lane)),
+                alignment(p));
+  }
+}
+
 static void store_run(emitter *e, parts p, const idx *first, val value) {
   LLVMValueRef pointer = address(e, p, first);
   int lanes = v_lanes(value);
+  active_run run;
   bool is_streamed = p.array->traffic == BY_STREAMED || p.array->traffic == BY_STREAMED_LINES;
   if (e->team && e->team->holds_in == e->scope && !p.array->own_lanes) {
     (void)RT_PUSH(e->arena, &e->team->held, (held_store){pointer, value});
+  } else if (p.mask && lanes > 1 && is_one_run(e, p, &run)) {
+    store_active(e, p, first, value, run);
+  } else if (p.mask && lanes > e->machine->lanes.single && lacks_masks(e, p)) {
+    store_unless_idle(e, p, first, value);
   } else if (p.mask && lanes > 1) {
     masked_store(e, p, "llvm.masked.store", pointer, value);
   } else if (is_streamed && lanes * (int)alignment(p) >= stream_unit(p)) {

@@ -18,6 +18,13 @@ LLVMValueRef in_scratch(const entry *n, size_t slot) {
 }
 
 LLVMValueRef entry_address(const entry *n, const plan_buffer *buffer) {
+  if (buffer->memory == IN_CALL_OPERAND || buffer->memory == IN_CALL_RESULT) {
+    entry caller = *n;
+    caller.call = n->call->caller;
+    const plan_value *array = (buffer->memory == IN_CALL_RESULT ? stage_result : stage_operand)(
+        n->call->stage, buffer->index);
+    return entry_address(&caller, array->buffer);
+  }
   if (buffer->memory == IN_SCRATCH) return in_scratch(n, buffer->index);
   if (buffer->memory == IN_CONSTANT)
     return constant_address(n->e, buffer->value->node->attrs->value);
@@ -129,8 +136,11 @@ static void launch(entry *n, const plan_kernel *plan) {
                  COUNT_OF(args));
 }
 
+static void start_state(const entry *n, const plan_stage *stage);
+
 static void run_kernel(entry *n, const plan_kernel *plan) {
   const plan_stage *stage = plan->stages.items[0];
+  if (is_disjoint(stage)) start_state(n, stage);
   val needed = v_int(n->e, FRIT_BOOL, true);
   if (is_identity_kernel(plan)) {
     LLVMValueRef source = entry_address(n, stage_operand(stage, 0)->buffer);
@@ -250,6 +260,13 @@ static void run_case(entry *n, const plan_stage *stage) {
       run_body(n, stage, stage->node->regions[b]);
 }
 
+static void run_call(entry *n, const plan_stage *stage) {
+  entry_call call = {stage, n->call};
+  n->call = &call;
+  run_region(n, stage->node->regions[0]);
+  n->call = call.caller;
+}
+
 static void run_region(entry *n, const plan_region *region) {
   for (size_t i = 0; i < region->kernels.count; i++) {
     const plan_kernel *kernel = region->kernels.items[i];
@@ -261,7 +278,7 @@ static void run_region(entry *n, const plan_region *region) {
     else if (stage_node(stage)->op->code == OP_WHILE)
       run_while(n, stage);
     else if (stage_node(stage)->op->code == OP_CASE)
-      run_case(n, stage);
+      (stage_node(stage)->attrs->apart ? run_call : run_case)(n, stage);
     else if (stage_node(stage)->op->code == OP_CONCATENATE)
       run_join(n, stage);
     else

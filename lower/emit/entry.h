@@ -11,6 +11,12 @@ void emit_entry(emitter *e, const lower_plan *plan, kernel_emitter *const *kerne
                 const char *name);
 
 /* The entry point in the making, and what gpu/launch.c needs of it. */
+/* A call of a function that is kept apart, and the call that it is within, if any. */
+typedef struct entry_call {
+  const plan_stage *stage;
+  const struct entry_call *caller;
+} entry_call;
+
 typedef struct entry {
   emitter *e;
   const lower_plan *plan;
@@ -19,6 +25,7 @@ typedef struct entry {
   /* Stack room for what a call is passed, which every call reuses. */
   LLVMValueRef words;
   size_t most_words;
+  const entry_call *call;
 } entry;
 
 enum { WORDS_PER_ARRAY = sizeof(rt_array) / sizeof(int64_t) };

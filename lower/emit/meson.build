@@ -21,6 +21,7 @@ sources += files(
   'positions.c',
   'sequence.c',
   'short_fold.c',
+  'sort.c',
   'stage.c',
   'stop.c',
   'transfer.c',

@@ -28,12 +28,21 @@ static loop start_loop(const nest *n, schedule_loop form) {
   emitter *e = n->k->e;
   return (loop){.e = e,
                 .begin = first_index(n, form.dim),
-                .count = ix_extent(e, extent_in_pass(n->k->layout, n->form, form.dim)),
+                .count = ix_extent(e, loop_extent(n->k->layout, n->form, form)),
                 .step = form.step,
                 .lanes = form.in_lanes ? (int)form.step : 1,
                 .unroll = form.unrolled,
                 .keeps_idle = n->keeps_idle,
                 .ends_in_barrier = n->is_ordered && form.in_lanes && e->team};
+}
+
+static void set_index(const nest *n, schedule_loop form, const idx *index) {
+  emitter *e = n->k->e;
+  n->at[form.dim] = index;
+  if (!form.is_joined) return;
+  const idx *inner = ix_extent(e, n->form->extents.items[form.dim]);
+  n->at[form.dim - 1] = ix_div(e, index, inner);
+  n->at[form.dim] = ix_mod(e, index, inner);
 }
 
 /* Moves a loop on to the next copy of its body. */
@@ -43,7 +52,7 @@ static bool next_copy(nest *n, size_t level, bool is_new) {
   schedule_loop form = n->form->loops.items[level];
   if (!form.has_interior) {
     if (!loop_next(running)) return false;
-    n->at[form.dim] = running->index;
+    set_index(n, form, running->index);
     return true;
   }
   const idx *lane = ix_lane(e, running->lanes);
@@ -53,7 +62,7 @@ static bool next_copy(nest *n, size_t level, bool is_new) {
         interior_of(e, ix_sub(e, running->index, lane), running->lanes, running->count->high, true);
     (void)interior_next(&n->part);
   }
-  n->at[form.dim] = ix_add(e, n->part.first, lane);
+  set_index(n, form, ix_add(e, n->part.first, lane));
   return true;
 }
 

@@ -97,6 +97,12 @@ static void combine(const scatter *s, const idx *const *at, const idx *const *ta
     store(e, result_home(s, i), target, v_select(e, fits, combined[i], values[i]));
 }
 
+/* The element that an update was moved to may be another thread's. */
+static void combine_if_fits(const scatter *s, const idx *const *at, const idx *const *target,
+                            val fits) {
+  WHEN (s->k->e, fits) combine(s, at, target, v_int(s->k->e, FRIT_BOOL, true));
+}
+
 /* Folds `update` into the element at `address`. Both have one lane. */
 static void apply_at(const scatter *s, val address, val update) {
   emitter *e = s->k->e;
@@ -229,7 +235,7 @@ static void emit_scatter(kernel_emitter *k, const stage_schedule *scheduled) {
     return;
   }
   if (scheduled->how == BY_SCATTER) {
-    for_each_update(&s, combine);
+    for_each_update(&s, is_disjoint(s.stage) ? combine_if_fits : combine);
     return;
   }
   for (size_t i = 0; i < node->result_count; i++)
@@ -242,7 +248,7 @@ static void emit_scatter(kernel_emitter *k, const stage_schedule *scheduled) {
 }
 
 void emit_update(kernel_emitter *k, const stage_schedule *scheduled) {
-  start_results(k, scheduled);
+  if (!is_disjoint(scheduled->stage)) start_results(k, scheduled); /* or the entry point has */
   WHEN (k->e, has_elements(k->e, stage_node(scheduled->stage)->results))
     (scheduled->how == BY_UPDATE_SLICE ? update_slice : emit_scatter)(k, scheduled);
 }

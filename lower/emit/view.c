@@ -18,6 +18,7 @@ static view dense_view(emitter *e, frit_type type, ir_extents dims, int lanes) {
     array.strides[d] = ir_extent_is(dims.items[d], 1) ? ix(e, 0) : size;
     size = ix_mul(e, size, ix_extent(e, dims.items[d]));
   }
+  array.end = size;
   array.size = ix_is_constant(size) ? size->constant : 0;
   return array;
 }

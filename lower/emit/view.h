@@ -14,6 +14,7 @@ typedef struct view {
   const idx *offset;
   int64_t imag;     /* from one part to the next, as from a real one to its imaginary one */
   int64_t size;     /* parts from `base` that may be read whatever the mask; 0 if not known */
+  const idx *end;   /* the same, even if only the run will tell */
   int own_lanes;    /* of a tile: every lane has its own copy of each element. 0 for memory */
   bool is_shared;   /* a tile that all the threads of a team use */
   strategy traffic; /* with memory: BY_CACHED, BY_READ_AHEAD or one of the streamed ones */

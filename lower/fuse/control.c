@@ -279,8 +279,38 @@ static void find_all_stages(lower_plan *plan, plan_node *control) {
     find_stages(plan, control->regions[b], roots_of(plan, control->regions[b]));
 }
 
+static bool is_region_of(const void *region, const void *function) {
+  return ((const plan_region *)region)->function == function;
+}
+
+static void note_endless(plan_node *control) {
+  for (size_t b = 0; b < control->region_count; b++)
+    for (size_t s = 0; s < control->regions[b]->stages.count; s++)
+      control->may_not_end |= control->regions[b]->stages.items[s]->node->may_not_end;
+}
+
+/* All calls of one function share its region, and so its kernels. */
+static void plan_call(lower_plan *plan, plan_node *call) {
+  const ir_function *callee = call->node->attrs->branches.items[0];
+  uint64_t hash = rt_hash_word(0, (uintptr_t)callee);
+  plan_region *region = rt_table_find(&plan->callees, hash, is_region_of, callee);
+  if (!region) {
+    region = create_region(plan, callee);
+    find_stages(plan, region, callee->results);
+    (void)rt_table_add(&plan->callees, &plan->arena, hash, region);
+  }
+  call->regions = RT_NEW(&plan->arena, plan_region *, 1);
+  call->regions[call->region_count++] = region;
+  call->trips = 1;
+  note_endless(call);
+}
+
 void plan_control(lower_plan *plan, plan_node *control) {
   const ir_node *node = control->node;
+  if (node->attrs->apart) {
+    plan_call(plan, control);
+    return;
+  }
   bool loops = node->op->code == OP_WHILE;
   frit_computations bodies =
       loops ? FRIT_COMPUTATIONS(node->attrs->condition, node->attrs->body) : node->attrs->branches;
@@ -293,9 +323,7 @@ void plan_control(lower_plan *plan, plan_node *control) {
   }
   find_replaced(plan, control);
   find_all_stages(plan, control);
-  for (size_t b = 0; b < bodies.count; b++)
-    for (size_t s = 0; s < control->regions[b]->stages.count; s++)
-      control->may_not_end |= control->regions[b]->stages.items[s]->node->may_not_end;
+  note_endless(control);
   if (!plan->options.fuse) return;
   ir_value **predicate = RT_NEW(&plan->arena, ir_value *, 1);
   *predicate = loops ? own_predicate(plan, node) : NULL;

@@ -54,13 +54,15 @@ typedef enum plan_method {
   METHOD_LOOPS,      /* generated code, with no limits of its own */
   METHOD_PANELS,     /* a large product, which takes only elementwise code after it */
   METHOD_COLUMNS,    /* a reduction down the long rows of a large array */
+  METHOD_DISJOINT,   /* a scatter whose updates threads share, in a kernel of its own */
   METHOD_LIBRARY,    /* one call of BLAS or LAPACK */
   METHOD_ENTRY_POINT /* a custom call, a long join, or a loop or branch whose regions have kernels
                       */
 } plan_method;
 
 /* A node's space is its results' dimensions, then those that it folds. A factorisation's is its
- * batch. A loop's or branch's is the dimensions that all its regions keep independent. */
+ * batch, and a disjoint scatter's its updates. A loop's or branch's is the dimensions that all its
+ * regions keep independent. */
 typedef struct plan_node {
   const ir_node *node;
   plan_method method;
@@ -97,6 +99,7 @@ struct plan_stage {
   plan_region *region;
   RT_VECTOR(plan_read) reads;
   int cost;       /* rough instructions for each point of the space */
+  int *steady;    /* by dimension: how many of those do not depend on it */
   bool has_edges; /* it pads, joins or clamps positions, and so tests where it is */
   double depth;   /* the longest chain of those that each need the one before */
   double work;    /* `cost` for the whole stage */
@@ -145,7 +148,7 @@ struct plan_kernel {
 struct plan_region {
   const ir_function *function;
   frit_ops roots; /* its results, or for a batch of loops the predicate of each */
-  bool is_main;
+  bool is_main, has_buffers;
   const plan_node *control;         /* the loop or branch whose results they become, if any */
   plan_node *nodes;                 /* by id */
   plan_value *values;               /* by id */
@@ -203,6 +206,10 @@ bool reads_in_step(const plan_read *read);
 /* A copy of a parameter, which the caller may spare by passing one buffer for both. */
 static inline bool is_copied_parameter(const ir_value *value) {
   return ir_code(value) == OP_WITH_LAYOUT && ir_code(ir_operand(value->node, 0)) == OP_PARAMETER;
+}
+
+static inline bool is_disjoint(const plan_stage *stage) {
+  return stage->node->method == METHOD_DISJOINT;
 }
 
 static inline bool is_made_in(const plan_value *value, const plan_kernel *kernel) {

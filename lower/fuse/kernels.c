@@ -203,6 +203,8 @@ static const char *refusal(const lower_plan *plan, const plan_kernel *writer,
   const plan_stage *last = last_stage(reader);
   if (is_identity_kernel(writer) || is_identity_kernel(reader))
     return "the caller may spare this copy";
+  if (is_disjoint(last) || is_disjoint(last_stage(writer)))
+    return "each thread's updates go all over the array";
   if (is_filled_apart(machine, last->node) && is_made_in(stage_operand(last, 0), writer) &&
       stage_class(stage_operand(last, 0)->stage) != IR_CLASS_UPDATE)
     return "an update covers only part of its array";
@@ -286,7 +288,8 @@ static bool merge_independent(lower_plan *plan, plan_kernel *earlier, plan_kerne
                               match *common) {
   const lower_machine *machine = plan_machine(plan);
   if (earlier->kind != KERNEL_LOOPS || later->kind != KERNEL_LOOPS || earlier->has_panels ||
-      later->has_panels || is_identity_kernel(earlier) || is_identity_kernel(later) ||
+      later->has_panels || is_disjoint(last_stage(earlier)) || is_disjoint(last_stage(later)) ||
+      is_identity_kernel(earlier) || is_identity_kernel(later) ||
       common->writer_axes != earlier->axes || common->reader_axes != later->axes ||
       earlier->code + later->code > machine->code.siblings || reads_from(later, earlier) ||
       kernel_tile_bytes(machine, earlier, earlier->axes, NULL) +

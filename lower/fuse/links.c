@@ -157,6 +157,19 @@ static axis_set link_scatter(const lower_machine *machine, const ir_node *node, 
   return parallel;
 }
 
+/* No dimension of the updates tells where in the result they go. */
+static void link_disjoint(lower_plan *plan, plan_node *scatter, plan_link **links) {
+  const ir_node *node = scatter->node;
+  const ir_value *updates = ir_operand(node, 2);
+  index_layout layout = index_layout_of(node->attrs, ir_rank(node->results), ir_rank(updates));
+  scatter->space = updates->shape.dims;
+  scatter->parallel = axis_bit(0);
+  scatter->result_links[0] = no_links(plan, node->results);
+  link_in_order(links[2], updates, scatter->space);
+  for (int d = 0; d < ir_rank(updates); d++)
+    if (layout.indices_axis[d] != NO_AXIS) links[1][layout.indices_axis[d]] = link_to(d, true);
+}
+
 typedef RT_VECTOR(ir_extent) growing_space;
 
 static plan_link add_dim(lower_plan *plan, growing_space *space, ir_extent extent) {
@@ -199,6 +212,10 @@ static void link_operands(lower_plan *plan, plan_node *linked, plan_link **links
   const ir_node *node = linked->node;
   if (node->op->class == IR_CLASS_VIEW) {
     link_view(node, links[0]);
+    return;
+  }
+  if (linked->method == METHOD_DISJOINT) {
+    link_disjoint(plan, linked, links);
     return;
   }
   switch (node->op->code) {

@@ -228,18 +228,28 @@ bool walks_down_columns(const lower_machine *machine, const ir_node *node) {
           !is_made_from_small(machine, x, (double)machine->memory.cached_bytes, &(int){1024}));
 }
 
-/* ---- Joins ---- */
+/* ---- Scatters ---- */
 
-const ir_value *beneath_reshapes(const ir_value *x) {
-  while (ir_only_reshapes(x)) x = ir_operand(x->node, 0);
-  return x;
+bool has_disjoint_updates(const lower_machine *machine, const ir_node *node) {
+  const ir_attrs *attrs = node->attrs;
+  if (node->op->code != OP_SCATTER || !attrs->unique || node->result_count != 1) return false;
+  const ir_value *indices = ir_operand(node, 1), *updates = ir_operand(node, 2);
+  for (size_t i = 0; i < attrs->index_map.count; i++)
+    if (!ir_dims_has(attrs->collapsed_axes, attrs->index_map.items[i])) return false;
+  return attrs->index_map.count && attrs->index_axis && !attrs->operand_batch.count &&
+         !ir_dims_has(attrs->window_axes, 0) && ir_type_in(indices->shape.type, IR_SIGNED) &&
+         ir_extents_fixed(updates->shape.dims) && ir_rank(updates) + 1 < FRIT_MAX_RANK &&
+         ir_element_count(updates->shape.dims) >=
+             machine->threads.fewest_parts * machine->threads.part;
 }
+
+/* ---- Joins ---- */
 
 bool joins_stored_pieces(const ir_node *node, size_t fewest) {
   size_t count = node->operands.count, stored = 0;
   if (node->op->code != OP_CONCATENATE || count < fewest) return false;
   for (size_t i = 0; i < count; i++) {
-    const ir_value *piece = beneath_reshapes(ir_operand(node, i));
+    const ir_value *piece = ir_beneath_reshapes(ir_operand(node, i));
     stored += ir_code(piece) == OP_PARAMETER || !ir_class_is_pointwise(piece->node->op->class);
   }
   return 4 * stored >= 3 * count;
@@ -249,6 +259,7 @@ plan_method choose_method(const lower_options *options, const ir_node *node, boo
   /* A table keeps the loop around it out of a kernel, so there it takes more pieces. */
   if (joins_stored_pieces(node, (size_t)options->machine.code.joined_pieces * (is_main ? 1 : 4)))
     return METHOD_ENTRY_POINT;
+  if (has_disjoint_updates(&options->machine, node)) return METHOD_DISJOINT;
   if (node->op->code == OP_DOT_GENERAL) return choose_for_dot(options, node, is_plain_matmul(node));
   if (node->op->class == IR_CLASS_MATRIX) return choose_for_factorisation(options, node);
   if (node->op->class == IR_CLASS_CONTROL) return METHOD_ENTRY_POINT;

@@ -8,7 +8,8 @@ enum { MOST_STEPS = 64 }; /* of one search */
 
 typedef struct origins {
   double stored_bytes, cost;
-  int steps;
+  const plan_value *seen[MOST_STEPS];
+  int count;
 } origins;
 
 static bool can_be_inlined(const lower_machine *machine, const plan_value *value) {
@@ -16,33 +17,65 @@ static bool can_be_inlined(const lower_machine *machine, const plan_value *value
          can_inline(machine, stage_node(value->stage));
 }
 
+static bool has_seen(const origins *sum, const plan_value *value) {
+  for (int i = 0; i < sum->count; i++)
+    if (sum->seen[i] == value) return true;
+  return false;
+}
+
 /* Follows the stages that make `value`, as long as they are large. */
 static void add_origins(const lower_machine *machine, const plan_value *value, double small,
-                        origins *sum, bool marks) {
+                        origins *sum) {
+  if (has_seen(sum, value)) return;
   if (!can_be_inlined(machine, value) || nominal_bytes(value->value) <= small ||
-      ++sum->steps > MOST_STEPS) {
+      sum->count == MOST_STEPS) {
     sum->stored_bytes = fmax(sum->stored_bytes, nominal_bytes(value->value));
     return;
   }
+  sum->seen[sum->count++] = value;
   sum->cost += value->stage->work;
   for (size_t i = 0; i < value->stage->reads.count; i++)
-    add_origins(machine, value->stage->reads.items[i].source, small, sum, marks);
-  value->stage->node->is_recomputed = marks;
+    add_origins(machine, value->stage->reads.items[i].source, small, sum);
+}
+
+/* What those stages inline is marked too, or it would be stored in their place. */
+static void mark_origins(const lower_machine *machine, const plan_value *value, double small,
+                         int *steps) {
+  plan_node *node = plan_node_of(value->region, value->value);
+  if (value->is_root || node->is_recomputed || !can_inline(machine, node->node) ||
+      nominal_bytes(value->value) <= small || !node->node->operands.count || ++*steps > MOST_STEPS)
+    return;
+  node->is_recomputed = true;
+  for (size_t i = 0; i < node->node->operands.count; i++)
+    mark_origins(machine, operand_of(value, i), small, steps);
+}
+
+/* How often the stages outside `sum` would compute `value`; infinite if one of them cannot. */
+static double computations(const lower_machine *machine, const origins *sum,
+                           const plan_value *value) {
+  double elements = nominal_size(value->value->shape.dims), times = 0;
+  for (size_t r = 0; r < value->readers.count; r++) {
+    const plan_stage *reader = value->readers.items[r];
+    plan_method method = reader->node->method;
+    if (method == METHOD_LIBRARY || method == METHOD_PANELS || reader->node->region_count)
+      return INFINITY;
+    /* A point in space shares what its few coordinates have in common. */
+    if (!has_seen(sum, stage_result(reader, 0)))
+      times += fmax(nominal_size(reader->node->space) / elements / machine->code.inlined_terms, 1);
+  }
+  return times;
 }
 
 static bool is_better_recomputed(const lower_plan *plan, const plan_value *value, double small) {
   const lower_machine *machine = plan_machine(plan);
   origins sum = {0};
-  add_origins(machine, value, small, &sum, false);
-  if (sum.stored_bytes > small) return false;
+  add_origins(machine, value, small, &sum);
   double elements = nominal_size(value->value->shape.dims), times = -1;
-  for (size_t r = 0; r < value->readers.count; r++) {
-    const plan_node *reader = value->readers.items[r]->node;
-    /* A point in space shares what its few coordinates have in common. */
-    times += fmax(nominal_size(reader->space) / elements / machine->code.inlined_terms, 1);
-    if (reader->method == METHOD_LIBRARY || reader->method == METHOD_PANELS || reader->region_count)
-      return false;
-  }
+  for (int i = 0; i < sum.count; i++) times += computations(machine, &sum, sum.seen[i]);
+  if (sum.stored_bytes > small || isinf(times)) return false;
+  if (nominal_bytes(value->value) > machine->memory.most_expansion * sum.stored_bytes &&
+      times <= machine->threads.most_repetition / 2)
+    return true;
   double bytes = nominal_bytes(value->value),
          lanes = native_lanes(machine, value->value->shape.type);
   estimate costs[] = {
@@ -63,7 +96,7 @@ bool find_recomputed(const lower_plan *plan, const plan_region *region) {
     if (bytes < (double)machine->memory.transpose_from || !can_be_inlined(machine, value) ||
         !leaves_kernel(value) || !is_better_recomputed(plan, value, small))
       continue;
-    add_origins(machine, value, small, &(origins){0}, true);
+    mark_origins(machine, value, small, &(int){0});
     found = true;
   }
   return found;

@@ -29,11 +29,11 @@ plan_region *create_region(lower_plan *plan, const ir_function *function) {
     note_use(region, function->results.items[i], NULL);
   for (size_t n = 0; n < function->nodes.count; n++) {
     plan_node *node = &region->nodes[n];
-    link_node(plan, node);
     const ir_function *body = node->node->attrs->body;
     node->may_reorder =
         node->node->op->class == IR_CLASS_FOLD && (!body || ir_reducer_commutes(body));
     node->method = choose_method(&plan->options, node->node, region->is_main);
+    link_node(plan, node);
     if (node->node->op->code == OP_WHILE || node->node->op->code == OP_CASE)
       plan_control(plan, node);
     else
@@ -61,6 +61,7 @@ static void enlist(lower_plan *plan, plan_kernel *kernel, plan_stage *stage) {
 }
 
 static void fuse_region(lower_plan *plan, plan_region *region) {
+  if (region->kernels.count) return; /* a callee's, from an earlier call */
   enum { MOST_ROUNDS = 3 }; /* inlining one large array can leave another between two kernels */
   form_kernels(plan, region);
   for (int round = 0; round < MOST_ROUNDS && find_recomputed(plan, region); round++) {

@@ -47,7 +47,10 @@ static void weigh(const lower_machine *machine, const plan_region *region, use *
       operand->users++;
       operand->is_updated |= (region->control || is_copied_parameter(ir_operand(node, i))) &&
                              i == 0 && node->op->class == IR_CLASS_UPDATE;
-      weight += operand->weight;
+      /* A join computes only one of its pieces for each element. */
+      weight = node->op->code == OP_CONCATENATE
+                   ? MAX(weight, element_cost(machine, node) + operand->weight)
+                   : weight + operand->weight;
     }
     for (size_t i = 0; node->op->code == OP_CASE && i < node->result_count; i++)
       if (replaces_operand(&region->nodes[n], i))
@@ -106,7 +109,8 @@ static bool must_store_operand(const lower_machine *machine, const plan_node *us
   /* A stencil's new values are stored once, rather than each of the slices that they come from. */
   if (node->op->class == IR_CLASS_UPDATE) {
     const use *old = &uses[ir_operand(node, 0)->node->id];
-    if (i < node->result_count) return is_filled_apart(machine, user);
+    if (i < node->result_count)
+      return user->method == METHOD_DISJOINT || is_filled_apart(machine, user);
     return old->is_updated && old->users > 1 &&
            is_most_of(machine, ir_operand(node, i), node->results);
   }
@@ -145,7 +149,7 @@ static void reach_operands(const lower_machine *machine, plan_region *region, co
     to->shared |= from->shared || repeats || (operand->live && to->access != access);
     to->in_dot |= from->in_dot || (repeats && node->op->code == OP_DOT_GENERAL);
     const ir_value *stored = node->op->code == OP_CONCATENATE
-                                 ? beneath_reshapes(ir_operand(node, i))
+                                 ? ir_beneath_reshapes(ir_operand(node, i))
                                  : ir_operand(node, i);
     uses[stored->node->id].must_store |= must_store_operand(machine, user, i, uses);
     if (to->depth <= from->depth) to->depth = from->depth + 1;
@@ -210,6 +214,13 @@ static double chain_length(const ir_node *node, int cost) {
   return ceil(cost / 2.0) / (has_floats ? 1 : 4);
 }
 
+/* The dimensions of the stage's space that an inlined node depends on. */
+static axis_set drivers_of(const ir_node *node, const plan_link *links) {
+  axis_set drivers = links ? 0 : ~(axis_set)0;
+  for (int d = 0; links && d < ir_rank(node->results); d++) drivers |= links[d].drivers;
+  return drivers;
+}
+
 /* Follows `user`'s operands down to stored values. `links` ties its own space to the stage's.
  * Returns the longest chain of instructions that ends in it. */
 static double trace(tracer *t, const plan_node *user, const plan_link *links) {
@@ -233,8 +244,12 @@ static double trace(tracer *t, const plan_node *user, const plan_link *links) {
       add_read(t, value, own);
       continue;
     }
+    int before = t->stage->cost;
     if (visit->stage != t->stage || !same_links(value, visit->links, own))
       *visit = (struct visit){t->stage, own, trace(t, operand, own)};
+    axis_set dropped = drivers_of(user->node, links) & ~drivers_of(value->node, own);
+    for (size_t d = 0; d < t->stage->node->space.count; d++)
+      if (dropped & axis_bit((int)d)) t->stage->steady[d] += t->stage->cost - before;
     depth = MAX(depth, visit->depth);
   }
   if (links) t->stage->cost += (t->stage->cost - cost_before) * (terms_of(user->node) - 1);
@@ -246,6 +261,7 @@ static plan_stage *new_stage(lower_plan *plan, plan_region *region, plan_node *n
   *stage = (plan_stage){.node = node,
                         .region = region,
                         .cost = 1,
+                        .steady = RT_NEW(&plan->arena, int, node->space.count),
                         .in_place = RT_NEW(&plan->arena, bool, node->node->result_count),
                         .axis = RT_NEW(&plan->arena, int8_t, node->space.count),
                         .outer_dim = RT_NEW(&plan->arena, int8_t, node->space.count)};

@@ -8,19 +8,20 @@
 plan_region *fuse_function(lower_plan *plan);
 plan_region *create_region(lower_plan *plan, const ir_function *function);
 
-/* links.c: fills in a node's space and links. A loop or branch gets none. */
+/* links.c: fills in the space and links of a node that has its method. A loop or branch gets none.
+ */
 void link_node(lower_plan *plan, plan_node *linked);
 plan_link *no_links(lower_plan *plan, const ir_value *value);
 
 /* method.c: for a node that is not a loop or branch. */
 plan_method choose_method(const lower_options *options, const ir_node *node, bool is_main);
 
-/* The array that has the same elements in the same order. */
-const ir_value *beneath_reshapes(const ir_value *x);
 /* Whether `node` concatenates at least `fewest` pieces, most of which a table could copy. */
 bool joins_stored_pieces(const ir_node *node, size_t fewest);
 /* Whether BLAS would be the cheapest for a dot, if its operands lay as BLAS needs them. */
 bool prefers_blas(const lower_machine *machine, const ir_node *dot);
+/* Whether a node is a large scatter whose updates along their first axis never meet. */
+bool has_disjoint_updates(const lower_machine *machine, const ir_node *node);
 bool walks_down_columns(const lower_machine *machine, const ir_node *node);
 /* The elements at the end of a reduce's operand that lie in one piece and are kept apart. */
 int64_t kept_row(const ir_node *reduce);

@@ -74,6 +74,7 @@ bool leaves_kernel(const plan_value *value) {
 static double result_tile_bytes(const lower_machine *machine, const plan_stage *stage, size_t i,
                                 axis_set parallel, const plan_kernel *other) {
   const plan_value *result = stage_result(stage, i);
+  if (is_disjoint(stage)) return 0;
   double own = point_bytes(stage, i, parallel);
   if (is_read_in(result, stage->kernel) || (other && is_read_in(result, other)) ||
       stage_class(stage) == IR_CLASS_MATRIX || is_repeated(stage, i, parallel))

@@ -29,6 +29,18 @@ static cut even_cut(const lower_machine *machine, int axis, int64_t extent, int6
   return (cut){axis, length};
 }
 
+/* Whether `x` is computed from stored arrays of its own shape, position by position. */
+static bool keeps_positions(const ir_value *x, int *steps) {
+  const ir_node *node = x->node;
+  if (ir_code(x) == OP_BROADCAST_IN_DIM) return !ir_rank(ir_operand(node, 0));
+  if (!ir_is_elementwise(node->op))
+    return !ir_class_is_pointwise(node->op->class) || ir_code(x) == OP_PARAMETER ||
+           ir_code(x) == OP_CONSTANT;
+  for (size_t i = 0; i < node->operands.count; i++)
+    if (--*steps < 0 || !keeps_positions(ir_operand(node, i), steps)) return false;
+  return true;
+}
+
 static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   const ir_value *x = ir_operand(node, 0);
   frit_dims axes = node->attrs->axes;
@@ -49,6 +61,10 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   else if (row_bytes < machine->memory.long_row &&
            results / kept_row(node) < machine->threads.few_results)
     length = howmany(machine->threads.part, in_part);
+  /* Rows are parts as they are, and then fuse with code that works row by row. */
+  if (length < extent && !is_gpu(machine) && kept_row(node) == 1 &&
+      per_position / results >= machine->lanes.whole_axis && !keeps_positions(x, &(int){64}))
+    length = 1;
   bool folds_nothing = length * per_position == results;
   return folds_nothing ? none : even_cut(machine, axis, extent, length);
 }
@@ -74,18 +90,6 @@ static ir_value *identity_for(rewriter *r, const ir_function *body, size_t i, ir
   frit_type type = body->results.items[i]->shape.type;
   return rewrite_constant(r, (ir_shape){.type = type, .dims = dims},
                           ir_identity(ir_reducer_op(body, i), type).bytes, frit_type_size(type));
-}
-
-/* Whether `x` is computed from stored arrays of its own shape, position by position. */
-static bool keeps_positions(const ir_value *x, int *steps) {
-  const ir_node *node = x->node;
-  if (ir_code(x) == OP_BROADCAST_IN_DIM) return !ir_rank(ir_operand(node, 0));
-  if (!ir_is_elementwise(node->op))
-    return !ir_class_is_pointwise(node->op->class) || ir_code(x) == OP_PARAMETER ||
-           ir_code(x) == OP_CONSTANT;
-  for (size_t i = 0; i < node->operands.count; i++)
-    if (--*steps < 0 || !keeps_positions(ir_operand(node, i), steps)) return false;
-  return true;
 }
 
 /* A short last axis leaves lanes idle, so it is joined to the one before if both are folded. */
@@ -201,8 +205,29 @@ static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node)
   return even_cut(machine, 0, extent, (int64_t)ceil(in_part * (double)extent / (double)count));
 }
 
+/* Updates whose indices differ need no arrays of their own, only a first axis of parts. */
+static ir_value *cut_disjoint(rewriter *r, const ir_node *node) {
+  ir_value *indices = ir_operand(node, 1), *updates = ir_operand(node, 2);
+  int64_t extent = ir_fixed_size_of(updates, 0);
+  int64_t length = machine_of(r)->threads.part / (ir_element_count(updates->shape.dims) / extent);
+  cut at = length > 1 ? even_cut(machine_of(r), 0, extent, length) : (cut){0};
+  if (!at.length) return node->results;
+  ir_attrs attrs = *node->attrs;
+  ir_list windows = behind_parts(attrs.window_axes);
+  attrs.window_axes = ir_view(&windows);
+  attrs.index_axis++;
+  indices =
+      in_parts(r, indices, at, rewrite_number(r, (ir_shape){.type = indices->shape.type}, -1));
+  updates = in_parts(r, updates, at, rewrite_number(r, (ir_shape){.type = updates->shape.type}, 0));
+  return rewrite_op(r, OP_SCATTER, FRIT_OPS(ir_operand(node, 0), indices, updates), &attrs);
+}
+
 void cut_scatter(rewriter *r, const ir_node *node, ir_value **results) {
   const ir_attrs *attrs = node->attrs;
+  if (has_disjoint_updates(machine_of(r), node)) {
+    results[0] = cut_disjoint(r, node);
+    return;
+  }
   if (node->result_count != 1 || !ir_reducer_has_identity(attrs->body) ||
       ir_accumulates_wider(node))
     return;

@@ -154,8 +154,17 @@ static ir_value *in_order(rewriter *r, ir_value *x, int64_t axis, ir_value *orde
   return transposed(r, picked, ir_view(&back));
 }
 
+/* With a line for each lane, a network is faster for as long as its tiles fit. */
+static bool suits_network(const lower_machine *machine, const ir_node *sort) {
+  int64_t length = ir_fixed_size_of(sort->results, sort->attrs->axis), bytes = 0;
+  for (size_t i = 0; i < sort->result_count; i++)
+    bytes += length * (int64_t)frit_type_size(sort->results[i].shape.type);
+  return length <= machine->algorithms.sort_network && bytes <= machine->tiles.one / 4 &&
+         ir_nominal_size(sort->results) >= (double)length * machine->threads.count;
+}
+
 void order_whole(rewriter *r, const ir_node *node, ir_value **results) {
-  if (!is_long_sort(machine_of(r), node)) return;
+  if (!is_long_sort(machine_of(r), node) || suits_network(machine_of(r), node)) return;
   int64_t axis = node->attrs->axis;
   ir_value *order = find_order(r, node, ir_fixed_size_of(node->results, axis));
   for (size_t i = 0; i < node->result_count; i++)
@@ -167,7 +176,9 @@ void order_prefix(rewriter *r, const ir_node *node, ir_value **results) {
   const ir_node *sort = sorted->node;
   if (!is_long_sort(machine_of(r), sort)) return;
   int64_t axis = sort->attrs->axis, count = ir_fixed_size(node->attrs->limits.items[axis]);
-  if (count > ir_fixed_size_of(sorted, axis) / RT_SELECTION_SHARE) return;
+  if (count > ir_fixed_size_of(sorted, axis) / RT_SELECTION_SHARE ||
+      (count <= machine_of(r)->lanes.fewest && suits_network(machine_of(r), sort)))
+    return;
   ir_value *first =
       in_order(r, ir_operand(sort, ir_result_index(sorted)), axis, find_order(r, sort, count));
   results[0] = ir_extents_equal(first->shape.dims, node->results->shape.dims)

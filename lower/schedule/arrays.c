@@ -80,6 +80,7 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
 
 static array_place place_for(const draft *d, const plan_stage *stage, size_t i) {
   const plan_value *result = stage_result(stage, i);
+  if (is_disjoint(stage)) return IN_MEMORY;
   if (stage->in_place[i]) return array_read(d, stage, replaced_operand(stage, i))->place;
   if (stage_class(stage) == IR_CLASS_ASSERT || stays_in_loop(d, result)) return IN_REGISTER;
   if (stage->outer || stage_class(stage) == IR_CLASS_MATRIX) return IN_TILE;
@@ -93,7 +94,9 @@ static array_place place_for(const draft *d, const plan_stage *stage, size_t i) 
 
 static bool outgrows_cache(const draft *d, const schedule_array *result) {
   const ir_value *value = result->value->value;
+  /* Lines are written side by side, which leaves cache lines half filled for long. */
   return !result->value->stage->outer && !result->value->readers.count && is_written_once(result) &&
+         stage_class(result->value->stage) != IR_CLASS_SEQUENCE &&
          ir_extents_fixed(value->shape.dims) &&
          nominal_bytes(value) >= (double)d->machine->memory.stream_from;
 }

@@ -71,6 +71,17 @@ static double working_set(const draft *d, const schedule_array *array) {
   return array->place == IN_TILE ? fmax(own, d->live_bytes) : own;
 }
 
+/* As lane_stride. Joined lanes lie evenly only in an array that has both their dimensions so. */
+static double stride_of(const costing *c, ir_extents dims, const plan_link *links) {
+  const schedule_nest *nest = &c->stage->nest;
+  double stride = lane_stride(dims, links, c->lane_dim);
+  if (!nest->loops.count || !nest->loops.items[nest->loops.count - 1].is_joined) return stride;
+  return lane_stride(dims, links, c->lane_dim - 1) ==
+                 stride * nominal_extent(nest->extents.items[c->lane_dim])
+             ? stride
+             : INFINITY;
+}
+
 /* `array` is NULL for a small constant. Reading memory for the first time is left to traffic.c. */
 static void add_access(const costing *c, body *to, const schedule_array *array,
                        const plan_link *links, double times, bool writes) {
@@ -83,7 +94,7 @@ static void add_access(const costing *c, body *to, const schedule_array *array,
   bool in_tile = array->place == IN_TILE;
   double stride = in_tile && is_across(d->layout)
                       ? array->lanes > 1
-                      : lane_stride(in_tile ? array->tile : value->shape.dims, links, c->lane_dim);
+                      : stride_of(c, in_tile ? array->tile : value->shape.dims, links);
   if (in_tile && is_gpu(d->machine)) stride = fmin(stride, 1); /* its rows are padded */
   to->accesses += times * fmax(access_instructions(d, c->lanes, stride, writes),
                                in_tile ? 0 : lines_of_teams(d));
@@ -106,10 +117,26 @@ static double distinct_reads(const costing *c, const plan_read *read) {
   return count;
 }
 
+/* The share of a stage's work that is left once positions that are side by side, or unrolled, have
+ * computed only once what they have in common. */
+static double unshared(const costing *c, const plan_stage *stage) {
+  const schedule_nest *nest = &c->stage->nest;
+  double share = 1;
+  for (size_t i = 0; i < nest->loops.count && stage_class(stage) != IR_CLASS_UPDATE; i++) {
+    schedule_loop loop = nest->loops.items[i];
+    double together = loop.unrolled && !c->stage->terms.loops.count
+                          ? nominal_extent(loop_extent(c->d->layout, nest, loop))
+                          : (double)loop.step;
+    if (!loop.in_lanes)
+      share = fmin(share, 1 - (double)stage->steady[loop.dim] / stage->cost * (1 - 1 / together));
+  }
+  return share;
+}
+
 /* A stage's cost counts an instruction for each read and one for its store. */
 static void add_terms(const costing *c, body *to, const plan_stage *stage) {
-  to->arithmetic +=
-      fmax(stage->cost - 1 - (double)stage->reads.count, 0) * c->vectors * c->nest.side_by_side;
+  to->arithmetic += fmax(stage->cost - 1 - (double)stage->reads.count, 0) * c->vectors *
+                    c->nest.side_by_side * unshared(c, stage);
   to->depth += stage->depth;
   for (size_t i = 0; i < stage->reads.count; i++) {
     const plan_read *read = &stage->reads.items[i];
@@ -155,6 +182,14 @@ static estimate elements_cost(const costing *c) {
   return repeated(c, one, c->nest.passes, c->nest.copies);
 }
 
+/* Whether no number of their type is out of bounds, as when counting bytes. */
+static bool has_safe_indices(const ir_node *scatter) {
+  frit_type type = ir_operand(scatter, scatter->result_count)->shape.type;
+  frit_dims map = scatter->attrs->index_map;
+  return map.count == 1 && ir_type_in(type, IR_UNSIGNED) &&
+         ir_largest_integer(type) < ir_extent_or(ir_extent_of(scatter->results, map.items[0]), 0);
+}
+
 /* A scatter's indices, which the links do not follow, say nothing of its stores. */
 static estimate scatter_cost(const costing *c) {
   const draft *d = c->d;
@@ -162,7 +197,9 @@ static estimate scatter_cost(const costing *c) {
   const schedule_nest *nest = &c->stage->nest;
   double applying = d->machine->units.update, stride = 1;
   if (c->stage->how != BY_BATCHED_SCATTER) {
-    body place = {.arithmetic = applying * c->vectors};
+    body place = {.arithmetic = has_safe_indices(stage_node(stage)) ? 0 : applying * c->vectors};
+    if (is_disjoint(stage) && !ir_dims_has(stage_node(stage)->attrs->window_axes, c->lane_dim))
+      place.accesses = c->lanes * d->machine->units.window / 4; /* a branch on each index */
     if (is_across(d->layout) && c->stage->results->place == IN_TILE &&
         nominal_size(c->stage->results->tile) > d->machine->lanes.choices)
       place.accesses = access_instructions(d, c->lanes, INFINITY, false) +
@@ -175,7 +212,7 @@ static estimate scatter_cost(const costing *c) {
                                             nest->extents.count));
   body one = {(stage->cost + applying) * c->vectors + c->lanes,
               (double)stage->reads.count * access_instructions(d, c->lanes, stride, false) +
-                  (applying - 1) * c->lanes / 2,
+                  (applying - 1) * c->lanes,
               0, 0};
   estimate all = repeated(c, one, c->nest.passes, 0);
   all.code = c->nest.copies * (one.arithmetic + applying);
@@ -215,8 +252,14 @@ static estimate sort_cost(const costing *c, body read, double length) {
   double compare = element_cost(c->d->machine, stage_node(stage));
   body step = {(compare + 2 * operands) * c->vectors, 4 * operands * c->vectors, 0, 0};
   double steps = length * length / 2;
-  if (c->stage->how != BY_NETWORK_SORT)
-    step.depth = compare + units->window; /* a branch or a chain */
+  if (!is_network(c->stage->how)) step.depth = compare + units->window; /* a branch or a chain */
+  if (c->stage->how == BY_NETWORK_SELECTION) steps = length * prefix;
+  if (c->stage->how == BY_EXCHANGE_SORT) {
+    double rounds = log2(length), breaks_ties = !has_equal_ties(stage_node(stage));
+    steps = length * (rounds * rounds - rounds + 4) / 4;
+    step.arithmetic += 4 * !c->stage->unrolled + 6 * breaks_ties * c->vectors;
+    step.accesses += 4 * breaks_ties * c->vectors;
+  }
   if (c->stage->how == BY_MERGE_SORT) steps = length * ceil(log2(length));
   if (c->stage->how == BY_INSERTION_SORT)
     steps = length / 4 + prefix * (1 + log(length / fmax(prefix, 1))) * (1 + prefix / 4);
@@ -224,7 +267,9 @@ static estimate sort_cost(const costing *c, body read, double length) {
     steps /= fmin(c->d->layout->lanes, length / 2);
     length = ceil(length / c->d->layout->lanes);
   }
-  double copies = c->stage->unrolled && c->stage->how == BY_NETWORK_SORT ? steps : 2;
+  double copies = !c->stage->unrolled                     ? 2
+                  : c->stage->how == BY_NETWORK_SELECTION ? prefix * (prefix + 1) / 2
+                                                          : steps;
   return estimate_sum(repeated(c, read, c->nest.passes * length, c->nest.copies),
                       repeated(c, step, c->nest.passes * steps, c->nest.copies * copies));
 }

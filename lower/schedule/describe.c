@@ -62,7 +62,8 @@ static void describe_nest(rt_text *text, const kernel_layout *layout, const char
   for (size_t i = 0; i < nest->loops.count; i++) {
     schedule_loop loop = nest->loops.items[i];
     rt_print(text, "%s%s%s", i ? "" : words, i ? ", " : " [",
-             ir_extent_text(extent_in_pass(layout, nest, loop.dim)).text);
+             ir_extent_text(loop_extent(layout, nest, loop)).text);
+    if (loop.is_joined) rt_print(text, " %s", strategy_name(BY_JOINED_LOOP));
     if (loop.step > 1)
       rt_print(text, " by %" PRId64 " %s", loop.step,
                loop.in_lanes ? "lanes" : strategy_name(BY_SIDE_BY_SIDE));

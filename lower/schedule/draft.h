@@ -31,6 +31,7 @@ typedef struct kernel_survey {
   rt_table input_table;
   int native;         /* lanes in one vector */
   bool has_state;     /* some stage works in its result */
+  bool has_lines;     /* or sorts, or is a running fold */
   bool may_overwrite; /* a result may go where an input was, so no point may be done twice */
   bool has_long_sort; /* which cannot run in lanes */
 } kernel_survey;

@@ -37,7 +37,7 @@ static int64_t even_step(int64_t extent, int64_t most) {
   return howmany(extent, howmany(extent, most));
 }
 
-/* How many results there are registers and room in the code for. */
+/* How many results there are registers for. */
 static int64_t most_side_by_side(const draft *d, const stage_schedule *fold, int lanes) {
   const lower_machine *machine = d->machine;
   const ir_node *node = stage_node(fold->stage);
@@ -50,14 +50,16 @@ static int64_t most_side_by_side(const draft *d, const stage_schedule *fold, int
                     machine->units.vector_bytes);
   }
   int64_t registers = MIN(machine->algorithms.fold_registers, machine->units.registers - each - 1);
-  return MIN(registers / MAX(each, 1), MIN(machine->code.group, d->unroll) / fold->stage->cost);
+  return registers / MAX(each, 1);
 }
 
 /* Returns how many results are folded together. */
 static int put_side_by_side(const draft *d, stage_schedule *fold, int lanes) {
-  int64_t most = most_side_by_side(d, fold, lanes), size = 1, count = 0;
+  int64_t size = 1, count = 0, code = MIN(d->machine->code.group, d->unroll);
   for (size_t level = fold->nest.loops.count; level-- > 0;) {
     schedule_loop *loop = &fold->nest.loops.items[level];
+    int own_cost = MAX(fold->stage->cost - fold->stage->steady[loop->dim], 1);
+    int64_t most = MIN(most_side_by_side(d, fold, lanes), code / own_cost);
     loop->unrolled = false;
     if (loop->in_lanes || most / size < 2 ||
         !ir_extent_known(extent_in_pass(d->layout, &fold->nest, loop->dim), &count) || !count)

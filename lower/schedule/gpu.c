@@ -17,7 +17,9 @@ static double useful_threads(const plan_stage *stage) {
     most = fmin(nominal_size(ir_operand(node, ir_updates_operand(node))->shape.dims), GPU_WARP);
   for (size_t dim = 0; dim < stage->node->space.count; dim++)
     if (stage->axis[dim] == NO_AXIS) most = fmax(most, lane_positions(stage, (int)dim));
-  for (size_t i = 0; ir_class_has_state(node->op->class) && i < node->result_count; i++)
+  bool works_in_result =
+      ir_class_has_state(node->op->class) || node->op->class == IR_CLASS_SEQUENCE;
+  for (size_t i = 0; works_in_result && i < node->result_count; i++)
     if (!stage->in_place[i] && replaces_operand(stage->node, i))
       most = fmax(most, fmin(point_bytes(stage, i, stage_parallel(stage, stage->kernel->axes)),
                              nominal_bytes(&node->results[i])) /

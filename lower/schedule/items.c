@@ -58,7 +58,8 @@ static strategy tail_for(const draft *d) {
   if (d->made->aligned_to) return BY_ALIGNED_VECTORS;
   if (points && points % lanes == 0) return BY_NO_TAIL;
   if (can_overlap) return BY_OVERLAPPED_TAIL;
-  bool repays_copy = pass_work(d) <= d->machine->code.repeated_tail &&
+  double code = d->survey->has_state ? pass_work(d) : fmin(pass_work(d), 2.0 * d->kernel->code);
+  bool repays_copy = code <= d->machine->code.repeated_tail &&
                      d->kernel->work >= d->machine->code.hot && (!points || points > lanes);
   return repays_copy ? BY_MASKED_TAIL : BY_MASKED_PASSES;
 }

@@ -100,7 +100,8 @@ static void cover(const kernel_survey *survey, kernel_layout *layout, int axis, 
   if (!(free_axes(layout) & axis_bit(axis)) || layout->blocked_axis != NO_AXIS ||
       cover_whole(survey, layout, axis, survey->machine->lanes.whole_axis))
     return;
-  if (survey->has_state || ir_extent_or(survey->kernel->extents[axis], 0) < block ||
+  if (survey->has_state || survey->has_lines ||
+      ir_extent_or(survey->kernel->extents[axis], 0) < block ||
       !fits(survey, layout->axes, survey->native * block))
     return;
   layout->blocked_axis = axis;
@@ -236,6 +237,24 @@ static void add_for_gpu(const kernel_survey *survey, layout_list *list, kernel_l
       add_layout(survey, list, along);
 }
 
+/* Lanes along can also run over a short last axis, if that is part of the point. */
+static void add_along(const kernel_survey *survey, layout_list *list, kernel_layout along) {
+  add_layout(survey, list, along);
+  for (size_t i = 0; i < survey->accesses.count; i++) {
+    const memory_access *access = &survey->accesses.items[i];
+    int axis = equal_axis(access, minor_of(access), along.axes);
+    axis_set rest = along.axes & ~axis_bit(axis);
+    if (axis == NO_AXIS ||
+        ir_extent_or(survey->kernel->extents[axis], INT64_MAX) > survey->native ||
+        !fits(survey, rest, survey->native))
+      continue;
+    along.axes = rest;
+    along.order = item_order(&along, NO_AXIS);
+    add_layout(survey, list, along);
+    return;
+  }
+}
+
 layout_list list_layouts(const kernel_survey *survey) {
   const plan_kernel *kernel = survey->kernel;
   layout_list list = {0};
@@ -258,6 +277,6 @@ layout_list list_layouts(const kernel_survey *survey) {
   if (is_gpu(survey->machine))
     add_for_gpu(survey, &list, along);
   else
-    add_layout(survey, &list, along);
+    add_along(survey, &list, along);
   return list;
 }

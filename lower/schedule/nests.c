@@ -46,7 +46,7 @@ int unroll_nest(const draft *d, schedule_nest *nest, int cost) {
   for (size_t level = nest->loops.count; level-- > 0;) {
     schedule_loop *loop = &nest->loops.items[level];
     int64_t count = 0;
-    bool is_fixed = ir_extent_known(extent_in_pass(d->layout, nest, loop->dim), &count);
+    bool is_fixed = ir_extent_known(loop_extent(d->layout, nest, *loop), &count);
     int64_t passes = howmany(count, loop->step);
     int64_t most = MIN(loop->in_lanes ? code->unrolled_vectors : code->unrolled_passes,
                        MIN(code->unrolled_copies / copies, d->unroll / MAX(cost, 1)));
@@ -66,14 +66,14 @@ void mark_interior(const draft *d, schedule_nest *nest, int code) {
   for (schedule_loop *loop = nest->loops.items;
        loop && loop < nest->loops.items + nest->loops.count; loop++)
     loop->has_interior = loop->in_lanes && !loop->unrolled &&
-                         repays_interior(d, nest->extents.items[loop->dim], loop->step, code);
+                         repays_interior(d, loop_extent(d->layout, nest, *loop), loop->step, code);
 }
 
 nest_size measure_nest(const draft *d, const schedule_nest *nest) {
   nest_size size = {1, 1, 1, 1};
   for (size_t level = 0; level < nest->loops.count; level++) {
     schedule_loop loop = nest->loops.items[level];
-    ir_extent extent = extent_in_pass(d->layout, nest, loop.dim);
+    ir_extent extent = loop_extent(d->layout, nest, loop);
     double count = nominal_extent(extent), passes = ceil(count / (double)loop.step);
     bool has_tail = loop.step > 1 && ir_extent_or(extent, 1) % loop.step;
     size.copies *= loop.unrolled ? passes : 1 + (has_tail && passes > 1);

@@ -22,6 +22,18 @@ ir_extent extent_in_pass(const kernel_layout *layout, const schedule_nest *nest,
   return ir_fixed(is_blocked(layout, nest->axis[dim]) ? layout->block : 1);
 }
 
+bool can_join_loops(const schedule_nest *nest, int dim) {
+  return dim > nest->first && nest->axis[dim] == NO_AXIS && nest->axis[dim - 1] == NO_AXIS &&
+         ir_extent_or(nest->extents.items[dim], 0) > 1 &&
+         ir_extent_or(nest->extents.items[dim - 1], 0) > 1;
+}
+
+ir_extent loop_extent(const kernel_layout *layout, const schedule_nest *nest, schedule_loop loop) {
+  ir_extent own = extent_in_pass(layout, nest, loop.dim);
+  if (!loop.is_joined) return own;
+  return ir_fixed(ir_fixed_size(own) * ir_fixed_size(nest->extents.items[loop.dim - 1]));
+}
+
 bool is_written_once(const schedule_array *result) {
   return result->place != IN_MEMORY || !ir_class_has_state(stage_class(result->value->stage));
 }
@@ -59,6 +71,14 @@ bool can_batch_scatter(const ir_node *scatter, int dim) {
   return true;
 }
 
+bool has_equal_ties(const ir_node *sort) {
+  const ir_node *test = sort->attrs->body->results.items[0]->node;
+  return sort->result_count == 1 && !ir_type_in(sort->results->shape.type, IR_INEXACT) &&
+         (test->op->code == OP_LESS || test->op->code == OP_GREATER) &&
+         ir_code(ir_operand(test, 0)) == OP_PARAMETER &&
+         ir_code(ir_operand(test, 1)) == OP_PARAMETER && ir_operand(test, 0) != ir_operand(test, 1);
+}
+
 double terms_in_turn(const stage_schedule *stage) {
   const ir_node *node = stage_node(stage->stage);
   if (node->op->code == OP_CUMULATIVE)
@@ -92,11 +112,12 @@ static strategy_set array_strategies(const schedule_array *array) {
 
 static strategy_set stage_strategies(const stage_schedule *stage) {
   strategy_set used = strategy_bit(stage->how) | when(stage->line_lanes > 1, BY_LINE_IN_LANES);
+  used |= when(is_disjoint(stage->stage), BY_DISJOINT_SCATTER);
   used |= when(stage->sum_block && stage_class(stage->stage) == IR_CLASS_FOLD, BY_BLOCKED_SUM);
   for (size_t i = 0; i < stage->nest.loops.count; i++) {
     schedule_loop loop = stage->nest.loops.items[i];
     used |= when(loop.step > 1 && !loop.in_lanes, BY_SIDE_BY_SIDE) |
-            when(loop.has_interior, BY_INTERIOR);
+            when(loop.has_interior, BY_INTERIOR) | when(loop.is_joined, BY_JOINED_LOOP);
   }
   for (size_t i = 0; i < stage_node(stage->stage)->result_count; i++)
     used |= array_strategies(&stage->results[i]) | when(stage->stage->in_place[i], BY_IN_PLACE);

@@ -41,6 +41,7 @@ typedef struct schedule_loop {
   bool in_lanes; /* each has a lane; otherwise their code stands side by side */
   bool unrolled;
   bool has_interior; /* its body is emitted again for where the lanes are far from any edge */
+  bool is_joined;    /* it runs over dimension `dim - 1` too, as if the two were one */
 } schedule_loop;
 
 /* Loops over dimensions [first, end) of some extents, outermost first. A dimension has none if its
@@ -164,6 +165,11 @@ array_place place_of(const plan_value *value);
 /* The positions of a dimension that one pass covers, lanes across aside. */
 ir_extent extent_in_pass(const kernel_layout *layout, const schedule_nest *nest, int dim);
 
+/* Whether one loop could run over `dim` and the dimension before it. */
+bool can_join_loops(const schedule_nest *nest, int dim);
+/* The positions that a loop runs over. */
+ir_extent loop_extent(const kernel_layout *layout, const schedule_nest *nest, schedule_loop loop);
+
 /* Whether each element in memory is written just once, and with its final value. Only then is it
  * harmless to do a point twice. */
 bool is_written_once(const schedule_array *result);
@@ -180,6 +186,12 @@ bool is_position(const ir_node *node, size_t i);
 /* Whether a scatter may take several positions of `dim` of its updates before the rest of a window.
  */
 bool can_batch_scatter(const ir_node *scatter, int dim);
+
+/* Whether elements that a sort finds equal are the same, so that their order cannot show. */
+bool has_equal_ties(const ir_node *sort);
+static inline bool is_network(strategy how) {
+  return how == BY_NETWORK_SORT || how == BY_NETWORK_SELECTION || how == BY_EXCHANGE_SORT;
+}
 
 /* The most terms that one accumulator of a reduce, dot or cumulative takes. */
 double terms_in_turn(const stage_schedule *stage);

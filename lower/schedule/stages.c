@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-static void schedule_elements(const draft *d, stage_schedule *first, int lanes) {
+static void schedule_elements(const draft *d, stage_schedule *first, int lanes, bool joins) {
   ir_extents space = first->stage->node->space;
   int cost = 0;
   bool has_edges = false;
@@ -13,6 +13,10 @@ static void schedule_elements(const draft *d, stage_schedule *first, int lanes) 
     has_edges |= d->kernel->all_stages.items[first->stage->index + s]->has_edges;
   }
   first->nest = nest_over(d, space, first->axis, 0, (int)space.count, first->lane_dim, lanes);
+  if (joins) {
+    schedule_loop *inner = &first->nest.loops.items[--first->nest.loops.count - 1];
+    *inner = (schedule_loop){first->lane_dim, lanes, .in_lanes = true, .is_joined = true};
+  }
   unroll_nest(d, &first->nest, cost);
   if (has_edges) mark_interior(d, &first->nest, cost);
 }
@@ -72,25 +76,33 @@ static void schedule_running_fold(const draft *d, stage_schedule *line) {
   line->unrolled = length * line->stage->cost * d->machine->units.latency <= d->unroll;
 }
 
+static stage_schedule sorted_by(const draft *d, stage_schedule line, strategy how) {
+  const plan_node *sort = line.stage->node;
+  double length = (double)ir_fixed_size_of(sort->node->results, sort->node->attrs->axis);
+  double side = how == BY_NETWORK_SELECTION ? 2 * (double)sort->prefix : length;
+  line.how = how;
+  line.unrolled = is_network(how) && side * side * line.stage->cost <= d->unroll &&
+                  !is_team(d->machine, d->layout);
+  return line;
+}
+
 static void schedule_sort(const draft *d, stage_schedule *line) {
   const machine_algorithms *limits = &d->machine->algorithms;
   const plan_node *sort = line->stage->node;
   int64_t length = ir_fixed_size_of(sort->node->results, sort->node->attrs->axis);
-  bool is_scalar = line->results->lanes == 1;
-  strategy ways[3];
-  estimate costs[3];
+  bool is_scalar = line->results->lanes == 1, is_short = length <= limits->sort_network;
+  bool is_alone = !is_team(d->machine, d->layout);
+  bool selects = sort->prefix < length && sort->prefix <= limits->sort_prefix;
+  stage_schedule ways[5];
+  estimate costs[COUNT_OF(ways)];
   size_t count = 0;
-  if (length <= limits->sort_network) ways[count++] = BY_NETWORK_SORT;
-  if (is_scalar && length > 1) ways[count++] = BY_MERGE_SORT;
-  if (is_scalar && sort->prefix < length && sort->prefix <= limits->sort_prefix)
-    ways[count++] = BY_INSERTION_SORT;
-  line->unrolled = (double)length * (double)length * line->stage->cost <= d->unroll;
-  for (size_t i = 0; i < count; i++) {
-    line->how = ways[i];
-    costs[i] = stage_cost(d, line);
-  }
-  line->how = ways[choose(d->options, costs, count)];
-  line->unrolled &= line->how == BY_NETWORK_SORT && !is_team(d->machine, d->layout);
+  if (is_short) ways[count++] = sorted_by(d, *line, BY_NETWORK_SORT);
+  if (is_short && is_alone && selects) ways[count++] = sorted_by(d, *line, BY_NETWORK_SELECTION);
+  if (is_short && is_alone && length > 2) ways[count++] = sorted_by(d, *line, BY_EXCHANGE_SORT);
+  if (is_scalar && length > 1) ways[count++] = sorted_by(d, *line, BY_MERGE_SORT);
+  if (is_scalar && selects) ways[count++] = sorted_by(d, *line, BY_INSERTION_SORT);
+  for (size_t i = 0; i < count; i++) costs[i] = stage_cost(d, &ways[i]);
+  *line = ways[choose(d->options, costs, count)];
 }
 
 static void schedule_lines(const draft *d, stage_schedule *line, int lanes) {
@@ -178,7 +190,7 @@ static stage_schedule with_lanes(const draft *d, stage_schedule stage, int lane_
   case IR_CLASS_SEQUENCE: schedule_lines(d, &stage, lanes); break;
   case IR_CLASS_MATRIX: schedule_matrix(d, &stage); break;
   case IR_CLASS_CONTROL: schedule_control(d, &stage); break;
-  default: schedule_elements(d, &stage, lanes);
+  default: schedule_elements(d, &stage, lanes, false);
   }
   return stage;
 }
@@ -197,6 +209,25 @@ static void add_batched_scatters(const draft *d, const stage_schedule *started, 
       (void)RT_PUSH(d->arena, ways, batched_scatter(d, *started, dim, lanes));
 }
 
+/* A short last dimension, as of pixels or of points in space, fills lanes with the one before. */
+static void add_joined_loops(const draft *d, const stage_schedule *started, int most,
+                             stage_list *ways) {
+  ir_extents space = started->stage->node->space;
+  int last = (int)space.count - 1;
+  if (is_gpu(d->machine) || !ir_class_is_pointwise(stage_class(started->stage)) ||
+      !can_join_loops(&(schedule_nest){.extents = space, .axis = started->axis}, last) ||
+      ir_fixed_size(space.items[last]) >= most)
+    return;
+  int64_t positions = ir_fixed_size(space.items[last]) * ir_fixed_size(space.items[last - 1]);
+  for (int lanes = MAX(d->layout->lanes, 2); lanes <= MIN(MIN(most, MOST_LANES), positions);
+       lanes *= 2) {
+    stage_schedule joined = *started;
+    joined.lane_dim = last;
+    schedule_elements(d, &joined, lanes, true);
+    (void)RT_PUSH(d->arena, ways, joined);
+  }
+}
+
 /* With lanes along, tries each dimension at each width that it fills, and no lanes at all. */
 static stage_schedule schedule_stage(const draft *d, const stage_schedule *started) {
   const lower_machine *machine = d->machine;
@@ -204,7 +235,8 @@ static stage_schedule schedule_stage(const draft *d, const stage_schedule *start
   stage_list ways = {0};
   if (stage_node(stage)->op->code == OP_SCATTER && !is_across(d->layout))
     add_batched_scatters(d, started, &ways);
-  bool widens = d->is_hot && !ir_class_has_state(stage_class(stage));
+  bool widens = d->is_hot && !ir_class_has_state(stage_class(stage)) &&
+                stage_class(stage) != IR_CLASS_SEQUENCE;
   int native = d->layout->lanes, most = widens ? native * machine->lanes.most_vectors : native;
   for (int dim = (int)stage->node->space.count; dim-- > 0 && !is_across(d->layout);) {
     double positions = started->axis[dim] == NO_AXIS ? lane_positions(stage, dim) : 0;
@@ -213,6 +245,7 @@ static stage_schedule schedule_stage(const draft *d, const stage_schedule *start
       if (lanes > 1 && (lanes == native || lanes <= positions))
         (void)RT_PUSH(d->arena, &ways, with_lanes(d, *started, dim, lanes));
   }
+  if (!is_across(d->layout)) add_joined_loops(d, started, most, &ways);
   if (!ways.count) return with_lanes(d, *started, NO_AXIS, 1);
   (void)RT_PUSH(d->arena, &ways, with_lanes(d, *started, NO_AXIS, 1));
   estimate *costs = RT_NEW(d->arena, estimate, ways.count);

@@ -70,6 +70,7 @@ kernel_survey survey_kernel(const lower_options *options, const plan_kernel *ker
     const ir_node *node = stage_node(stage);
     if (!stage->outer) note_accesses(&survey, stage);
     survey.has_state |= ir_class_has_state(node->op->class);
+    survey.has_lines |= node->op->class == IR_CLASS_SEQUENCE;
     survey.has_long_sort |=
         node->op->code == OP_SORT &&
         ir_fixed_size_of(node->results, node->attrs->axis) > machine->algorithms.sort_network;

@@ -137,16 +137,20 @@ static void check_nest(verifier *v, const schedule_nest *nest, ir_extents extent
   size_t needed = 0, in_lanes = 0;
   for (int dim = first; dim < end; dim++) {
     size_t loops = 0;
-    for (size_t i = 0; i < nest->loops.count; i++) loops += nest->loops.items[i].dim == dim;
+    for (size_t i = 0; i < nest->loops.count; i++) {
+      schedule_loop loop = nest->loops.items[i];
+      needed += loop.dim == dim;
+      loops += loop.dim == dim || (loop.is_joined && loop.dim - 1 == dim);
+    }
     require(v, loops == !ir_extent_is(extent_in_pass(v->layout, nest, dim), 1),
             "a dimension has no loop, or more than one");
-    needed += loops;
   }
   require(v, needed == nest->loops.count, "a loop runs over another nest's dimension");
   for (size_t i = 0; i < nest->loops.count && !v->failed; i++) {
     schedule_loop loop = nest->loops.items[i];
     bool is_fixed = !ir_is_runtime(extent_in_pass(v->layout, nest, loop.dim));
     in_lanes += loop.in_lanes;
+    require(v, !loop.is_joined || can_join_loops(nest, loop.dim), "a joined loop skips positions");
     require(v,
             loop.in_lanes ? is_lane_count(v, loop.step)
                           : loop.step == 1 || (side_by_side && loop.step > 1 && is_fixed),
@@ -209,7 +213,9 @@ static void check_result(verifier *v, const stage_schedule *stage, size_t i) {
             !overlaps(v->schedule) && v->layout->blocked_axis == NO_AXIS &&
                 result->traffic == BY_CACHED,
             "state in memory is updated twice, or past the cache");
-    require(v, !is_repeated(stage->stage, i, stage_parallel(stage->stage, v->layout->axes)),
+    require(v,
+            (is_disjoint(stage->stage) && stage_node(stage->stage)->attrs->unique) ||
+                !is_repeated(stage->stage, i, stage_parallel(stage->stage, v->layout->axes)),
             "points share state in memory");
   }
   if (stage_class(stage->stage) == IR_CLASS_UPDATE || stage->stage->node->region_count)
@@ -259,9 +265,8 @@ static void check_lines(verifier *v, const stage_schedule *line) {
   if (node->op->code == OP_CUMULATIVE)
     check_sums(v, line);
   else
-    require(
-        v, line->how == BY_NETWORK_SORT || (line->results->lanes == 1 && line->lane_dim == NO_AXIS),
-        "a sort branches on the elements of several lanes");
+    require(v, is_network(line->how) || (line->results->lanes == 1 && line->lane_dim == NO_AXIS),
+            "a sort branches on the elements of several lanes");
 }
 
 static void check_update(verifier *v, const stage_schedule *update) {

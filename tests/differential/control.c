@@ -1,4 +1,5 @@
 /* The generator's loops, branches and calls, whose bodies are random programs too. */
+#include "builder/ops/compose.h"
 #include "tests/differential/scope.h"
 
 enum { MOST_OPERANDS = 6, MOST_TRIPS = 7 };
@@ -104,7 +105,15 @@ void step_call(scope *s) {
   take_steps(body, draw(s, 1, 4));
   value last = body->values[body->count - 1];
   frit_op result;
-  frit_call(s->builder, close_body(s, body, FRIT_OPS(last.op)), ops_of(operands, count), &result,
-            1);
+  const frit_computation *callee = close_body(s, body, FRIT_OPS(last.op));
+  frit_ops arguments = ops_of(operands, count);
+  bool is_apart = chance(s, 40);
+  if (!is_apart) frit_call(s->builder, callee, arguments, &result, 1);
+  for (int64_t branch = is_apart ? draw(s, 0, 1) : -1; branch >= 0; branch--) {
+    frit_ops index = FRIT_OPS(frit_scalar_int(s->builder, FRIT_I32, branch));
+    builder_record_n(s->builder, &ir_ops[OP_CASE], COMPOSE_JOIN(s->builder, index, arguments),
+                     &(ir_attrs){.apart = true, .branches = {&callee, 1}}, &result, 1);
+    if (branch) offer(s, moved(result, last));
+  }
   offer(s, moved(result, last));
 }

@@ -59,7 +59,7 @@ static void vary_algorithms(machine_algorithms *algorithms, test_rng *rng) {
   VARY(algorithms->bundle, 1, 2, 3);
   VARY(algorithms->lu_panel, 1, 2, 3);
   VARY(algorithms->lu_rows, 1, 3, 4);
-  VARY(algorithms->sort_network, 1, 4);
+  algorithms->sort_network = one_of(rng, FRIT_DIMS(1, 4, 32, 300));
   VARY(algorithms->radix_sort, 2, 16);
   VARY(algorithms->sparse_scatter, 0, 1);
   VARY(algorithms->library_call, 1, 100);

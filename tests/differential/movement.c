@@ -1,4 +1,5 @@
 /* The generator's steps that move elements: views, padding, slices, gather and scatter. */
+#include "builder/composites.h"
 #include "tests/differential/scope.h"
 
 static ir_list list_of(frit_dims dims) {
@@ -237,7 +238,28 @@ static void offer_scatter(scope *s, value x, frit_op indices, value updates,
   offer(s, rounds ? sum_of(op, count, merged(op, x, updates)) : exact(op));
 }
 
+/* Rows go to every first, second or third row from the end, some of them out of bounds. */
+static void offer_unique_scatter(scope *s) {
+  value x = pick(s, IR_ANY, 1, NEED_EXACT);
+  ir_list dims = {0}, windows = ir_list_range(1, rank_of(x));
+  ir_list_extend(&dims, dims_of(x));
+  dims.items[0] = draw(s, 1, bound_extent(s, dims.items[0]) + 3);
+  frit_op rows = frit_iota(s->builder, FRIT_I32, FRIT_DIMS(dims.items[0]), 0), result;
+  rows = frit_subtract(frit_scalar_like(rows, (double)dims.items[0]),
+                       frit_multiply(rows, frit_scalar_like(rows, (double)draw(s, 1, 3))));
+  value updates = obtain(s, type_of(x), ir_view(&dims), NEED_EXACT);
+  frit_index_axes axes = {ir_view(&windows), FRIT_DIMS(0), .index_map = FRIT_DIMS(0),
+                          .index_axis = 1};
+  ops_scatter(FRIT_OPS(x.op), rows, FRIT_OPS(updates.op), &axes, true,
+              binary_body(s, type_of(x), replace), &result);
+  offer(s, merged(result, x, updates));
+}
+
 void step_gather_or_scatter(scope *s) {
+  if (chance(s, 12)) {
+    offer_unique_scatter(s);
+    return;
+  }
   bool scatters = chance(s, 45);
   value x = pick(s, IR_ANY, 1, scatters ? NEED_EXACT : NEED_ANY);
   indexing in = draw_indexing(s, dims_of(x));

@@ -1,4 +1,4 @@
-/* Long sorts, selections, scatters, running folds and joins, against plain loops. */
+/* Long sorts, selections, scatters, running folds, joins and calls, against plain loops. */
 #include "tests/jit/sample.h"
 #include "tests/lower/dump.h"
 
@@ -149,6 +149,88 @@ START_TEST(long_running_folds_carry_across_their_parts) {
 END_TEST
 
 /* In groups, as JAX writes it. One piece in each is computed. */
+/* Enough lines for each lane to take one, at lengths around those of whole networks. */
+START_TEST(many_lines_are_sorted_by_a_stable_network) {
+  static const int64_t lengths[] = {13, 32, 33, 100, 257, 1025};
+  test_array x = keys(types[_i % TYPE_COUNT], FRIT_DIMS(35, lengths[_i % 6]));
+  frit_builder *b = frit_builder_new("sort");
+  frit_op p = test_parameter(b, x);
+  expect_order(test_build(b, FRIT_OPS(frit_sorted(p, 1, _i % 2), frit_argsort(p, 1, _i % 2))), x,
+               _i % 2);
+  b = frit_builder_new("top");
+  frit_top_k_result top = frit_top_k(test_parameter(b, x), 1 + _i % 4);
+  expect_order(test_build(b, FRIT_OPS(top.values, top.indices)), x, true);
+}
+END_TEST
+
+START_TEST(compaction_is_shared_among_threads) {
+  static const char text[] =
+      "func put(%old: f32[], %new: f32[]) {\n return %new\n}\n"
+      "func f(%x: f32[100003]) {\n"
+      " %zero = constant {type = f32, dims = [100003], value = 0}\n"
+      " %less = constant {type = i32, dims = [100003], value = -1}\n"
+      " %kept = greater %x, %zero\n %ones = convert %kept {type = i32}\n"
+      " %count = cumsum %ones {axis = 0}\n %before = add %count, %less\n"
+      " %place = select %kept, %before, %less\n"
+      " %y = scatter %zero, %place, %x {collapsed_axes = [0], index_map = [0], index_axis = 1,"
+      " body = @put}\n return %y\n}";
+  test_array x = test_random(FRIT_F32, FRIT_DIMS(100003), 1), y = test_zeros(x.type, x.dims);
+  for (size_t i = 0, count = 0; i < x.count; i++)
+    if (test_get(x, i) > 0) test_set(y, count++, test_get(x, i));
+  test_expect(test_parse(text), TEST_ARRAYS(x), TEST_ARRAYS(y), TEST_EXACT);
+  EXPECT_COUNT(dump(FRIT_STAGE_FUSED, text), "unique = true", 1);
+}
+END_TEST
+
+START_TEST(a_callee_with_many_uses_is_compiled_once) {
+  enum { ADDITIONS = 130, CALLS = 70 };
+  test_array x = TEST_ARRAY(FRIT_I32, FRIT_DIMS(3), 1, 2, 3), y = test_zeros(x.type, x.dims);
+  frit_builder *b = frit_builder_new("step");
+  frit_op sum = test_parameter(b, x), term = test_parameter(b, x);
+  for (int i = 0; i < ADDITIONS; i++) sum = frit_add(sum, term);
+  const frit_computation *step = test_build(b, FRIT_OPS(sum));
+  b = frit_builder_new("steps");
+  sum = term = test_parameter(b, x);
+  for (int i = 0; i < CALLS; i++) frit_call(b, step, FRIT_OPS(sum, term), &sum, 1);
+  const frit_computation *steps = test_build(b, FRIT_OPS(sum));
+  for (size_t i = 0; i < x.count; i++) test_set(y, i, test_get(x, i) * (1 + ADDITIONS * CALLS));
+  test_expect(steps, TEST_ARRAYS(x), TEST_ARRAYS(y), TEST_EXACT);
+  ck_assert_uint_le(frit_executable_kernel_count(compiled(steps, NULL)), 2);
+}
+END_TEST
+
+START_TEST(the_gradient_of_all_pairs_stores_none_of_them) {
+  frit_builder *b = frit_builder_new("energy");
+  frit_op x = frit_parameter(b, "x", FRIT_F64, FRIT_DIMS(3000, 3));
+  frit_op apart = frit_subtract(frit_expand_dims(x, 0), frit_expand_dims(x, 1));
+  frit_op squares = frit_sum(frit_multiply(apart, apart), FRIT_DIMS(2));
+  frit_op energy = frit_sum(frit_rsqrt(frit_add(squares, frit_scalar_like(x, 1))), FRIT_DIMS(0, 1));
+  const frit_computation *both =
+      test_keep(frit_value_and_grad(test_build(b, FRIT_OPS(energy)), 0, FRIT_DIMS(0), NULL));
+  ck_assert_uint_lt(frit_executable_scratch_size(compiled(both, NULL), FRIT_SCALAR), 1 << 20);
+}
+END_TEST
+
+/* Step i squares element i. Saving the whole array at each step would take 32 MB. */
+START_TEST(reverse_mode_saves_what_a_step_reads) {
+  enum { COUNT = 4096, STEPS = 1000 };
+  test_array x = test_random(FRIT_F64, FRIT_DIMS(COUNT), 1), slope = test_zeros(x.type, x.dims);
+  frit_builder *b = frit_builder_new("step");
+  frit_op i = frit_parameter(b, "i", FRIT_I32, FRIT_SCALAR), state = test_parameter(b, x);
+  frit_op old = frit_dynamic_slice(state, FRIT_OPS(i), FRIT_DIMS(1));
+  const frit_computation *step = test_build(
+      b, FRIT_OPS(frit_dynamic_update_slice(state, frit_multiply(old, old), FRIT_OPS(i))));
+  b = frit_builder_new("f");
+  frit_for(frit_scalar(b, FRIT_I32, STEPS), step, FRIT_OPS(test_parameter(b, x)), (frit_ops){0},
+           &state);
+  const frit_computation *gradient = test_keep(
+      frit_grad(test_build(b, FRIT_OPS(frit_sum(state, FRIT_DIMS(0)))), 0, FRIT_DIMS(0), NULL));
+  for (size_t at = 0; at < COUNT; at++) test_set(slope, at, at < STEPS ? 2 * test_get(x, at) : 1);
+  test_expect(gradient, TEST_ARRAYS(x), TEST_ARRAYS(slope), TEST_EXACT);
+  ck_assert_uint_lt(frit_executable_scratch_size(compiled(gradient, NULL), FRIT_SCALAR), 1 << 20);
+}
+END_TEST
+
 START_TEST(a_long_join_is_a_table) {
   enum { ROWS = 3, GROUP = 16, GROUPS = 12, PIECES = GROUP * GROUPS, WIDTH = 2 * PIECES };
   frit_builder *b = frit_builder_new("join");
@@ -183,5 +265,10 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_long_scatter_adds_every_update_that_is_in_bounds, 0, 4);
   tcase_add_test(tests, a_scatter_has_the_same_bits_on_any_number_of_threads);
   tcase_add_loop_test(tests, long_running_folds_carry_across_their_parts, 0, 3);
+  tcase_add_loop_test(tests, many_lines_are_sorted_by_a_stable_network, 0, TYPE_COUNT);
+  tcase_add_test(tests, compaction_is_shared_among_threads);
+  tcase_add_test(tests, a_callee_with_many_uses_is_compiled_once);
+  tcase_add_test(tests, the_gradient_of_all_pairs_stores_none_of_them);
+  tcase_add_test(tests, reverse_mode_saves_what_a_step_reads);
   tcase_add_test(tests, a_long_join_is_a_table);
 }

@@ -9,21 +9,25 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import json
-import subprocess
 import sys
-import tempfile
+import timeit
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
 
-ROOT = Path(__file__).resolve().parents[2]
+import frit
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
 ELEMENTS = 1 << 20
 NEIGHBOURS = [(3, 4, 5), (7, 8, 9), (31, 32, 33), (63, 64, 65), (255, 256, 257), (1023, 1024, 1025)]
-RETRIES = 2  # of a jump, since noise only ever adds time
+RUNS = 5  # of which the fastest counts, since noise only ever adds time
+RETRIES = 3  # of a jump
 
 FLOATS = ("f32", "f64", "bf16")
 NUMBERS = ("f32", "f64", "bf16", "i32", "u8")
+DTYPES = dict(zip(NUMBERS, ("f4", "f8", ml_dtypes.bfloat16, "i4", "u1"), strict=True))
 
 # The ops that make %y from %x. A name in capitals is replaced as Case.program says.
 FAMILIES: dict[str, tuple[tuple[str, ...], str]] = {
@@ -113,27 +117,33 @@ class Case:
         return text
 
 
-def nanoseconds(frit: Path, case: Case) -> float:
+@cache
+def numbers(name: str) -> NDArray[np.generic]:
+    return np.random.default_rng(0).uniform(1, 9, ELEMENTS).astype(DTYPES[name])
+
+
+def nanoseconds(case: Case) -> float:
     """For each element."""
-    with tempfile.NamedTemporaryFile("w", suffix=".frit") as file:
-        file.write(case.program())
-        file.flush()
-        command = [str(frit), "bench", "--json", "--fused-only", file.name]
-        done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{case}: {done.stderr.strip()}")
-    return 1e6 * float(json.loads(done.stdout)["fused_ms"]) / ELEMENTS
+    lines = ELEMENTS // case.length
+    x = numbers(case.type)[: lines * case.length]
+    x = x.reshape((lines, case.length) if case.axis else (case.length, lines))
+    places = np.random.default_rng(0).permutation(case.length).astype(np.int32)
+    arguments = x, numbers(case.type)[: case.length], places
+    function = frit.compile(text=case.program())
+    out = function(*arguments)
+    runs = timeit.repeat(lambda: function(*arguments, out=out), number=1, repeat=RUNS)
+    return 1e9 * min(runs) / ELEMENTS
 
 
-def jumps(frit: Path, cases: list[Case], limit: float) -> Iterator[str]:
-    times = {case: nanoseconds(frit, case) for case in cases}
+def jumps(cases: list[Case], limit: float) -> Iterator[str]:
+    times = {case: nanoseconds(case) for case in cases}
     for pair in itertools.pairwise(cases):
         for retry in range(RETRIES + 1):
             fast, slow = sorted(pair, key=times.__getitem__)
             if times[slow] <= limit * times[fast]:
                 break
             if retry < RETRIES:
-                times[slow] = min(times[slow], nanoseconds(frit, slow))
+                times[slow] = min(times[slow], nanoseconds(slow))
         else:
             yield (
                 f"{slow.family} {slow.type} along axis {slow.axis}: "
@@ -151,7 +161,6 @@ def main() -> None:
     parser.add_argument(
         "--limit", type=float, default=1.6, help="the largest jump that is no cliff"
     )
-    parser.add_argument("--frit", type=Path, default=ROOT / "build/tools/frit", help="the tool")
     options = parser.parse_args()
     if unknown := set(options.families) - set(FAMILIES):
         parser.error(f"unknown families: {', '.join(sorted(unknown))}")
@@ -162,7 +171,7 @@ def main() -> None:
         for name, axis, lengths in itertools.product(types, (1, 0), NEIGHBOURS):
             cases = [Case(family, name, axis, length) for length in lengths]
             pairs += len(cases) - 1
-            for line in jumps(options.frit, cases, options.limit):
+            for line in jumps(cases, options.limit):
                 cliffs += 1
                 print(line, flush=True)
     print(f"{cliffs} cliffs among {pairs} pairs of neighbours")
