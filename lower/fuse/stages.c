@@ -38,6 +38,13 @@ static bool is_stored_anyway(const ir_node *node) {
          (node->op->code == OP_CONSTANT && !ir_splat_element(node->results));
 }
 
+/* Whether operand `i` is a small piece of a join, such as a repeated edge. */
+static bool is_rim(const lower_machine *machine, const ir_node *node, size_t i) {
+  return node->op->code == OP_CONCATENATE &&
+         ir_nominal_size(ir_operand(node, i)) * (double)machine->lanes.whole_axis <
+             ir_nominal_size(node->results);
+}
+
 static void weigh(const lower_machine *machine, const plan_region *region, use *uses) {
   for (size_t n = 0; n < region->function->nodes.count; n++) {
     const ir_node *node = region->nodes[n].node;
@@ -47,10 +54,7 @@ static void weigh(const lower_machine *machine, const plan_region *region, use *
       operand->users++;
       operand->is_updated |= (region->control || is_copied_parameter(ir_operand(node, i))) &&
                              i == 0 && node->op->class == IR_CLASS_UPDATE;
-      /* A join computes only one of its pieces for each element. */
-      weight = node->op->code == OP_CONCATENATE
-                   ? MAX(weight, element_cost(machine, node) + operand->weight)
-                   : weight + operand->weight;
+      if (!is_rim(machine, node, i)) weight += operand->weight;
     }
     for (size_t i = 0; node->op->code == OP_CASE && i < node->result_count; i++)
       if (replaces_operand(&region->nodes[n], i))
