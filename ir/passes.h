@@ -4,7 +4,8 @@
 
 #include "ir/ir.h"
 
-/* Inlines every call, folds, shares equal nodes and drops dead ones, in bodies too. */
-ir_function *ir_optimize(const ir_function *function, frit_error **error);
+/* Inlines every call, folds, shares equal nodes and drops dead ones, in bodies too. With
+ * `has_host`, calls that have a target become custom calls. */
+ir_function *ir_optimize(const ir_function *function, bool has_host, frit_error **error);
 
 #endif

@@ -48,7 +48,7 @@ bool jit_settle_callbacks(jit_job *job) {
   ir_function *failing =
       ir_rewrite(job->optimized, &(rewrite_pass){.rule = fail_callback}, NULL, job->error);
   ir_release(job->optimized);
-  job->optimized = failing ? ir_optimize(failing, job->error) : NULL;
+  job->optimized = failing ? ir_optimize(failing, !jit_is_for_gpu(job), job->error) : NULL;
   ir_release(failing);
   return job->optimized;
 }

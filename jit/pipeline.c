@@ -93,7 +93,7 @@ static bool timed(jit_job *job, frit_phase phase, bool succeeded) {
 
 static bool optimize(jit_job *job) {
   ir_function *stored = jit_apply_storage(job);
-  job->optimized = stored ? ir_optimize(stored, job->error) : NULL;
+  job->optimized = stored ? ir_optimize(stored, !jit_is_for_gpu(job), job->error) : NULL;
   ir_release(stored);
   return job->optimized && jit_settle_callbacks(job);
 }

@@ -42,7 +42,7 @@ static void assign_callee(lower_plan *plan, plan_region *callee) {
 
 static void assign_bodies(planner *p, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
-  if (node->attrs->apart) {
+  if (is_call(node)) {
     assign_callee(p->plan, stage->node->regions[0]);
     return;
   }

@@ -134,16 +134,18 @@ typedef struct machine_algorithms {
   int fold_registers;      /* that may hold accumulators */
   int64_t sum_block;       /* terms that a sum adds before it sets them aside */
   int64_t dot_rows;        /* of the left operand that share each load of the right one */
-  int64_t panel_rows;      /* that share the cost of packing a panel */
-  int64_t product_rows;    /* of those, that a panel product folds side by side */
-  int64_t panel_bytes;     /* the most in one panel */
+  int64_t product_rows;    /* the most in a strip of a blocked product; */
+  int64_t block_rows;      /* the most in one of its blocks; */
+  int64_t block_width, block_bytes; /* bytes in a row of its packed columns, and in all of them */
+  int64_t attention_block; /* scores of a row that are computed together */
+  int64_t tall_block;      /* rows, for each column, in a block of a tall matrix */
   int bundle;              /* rows or columns that a factorisation works on together; up to 4 */
   int lu_panel, lu_rows;   /* columns factored together, and rows updated together; up to 4 */
   int64_t sort_network;    /* the longest line that is sorted by the same steps in every lane */
   int64_t sort_prefix;     /* the longest start of a sorted line that is found by insertion */
   int64_t radix_sort;      /* the shortest line that is sorted by the digits of its keys */
   double sparse_scatter;   /* an operand's elements for each update, from which it is sparse */
-  double library_call;     /* cycles to enter BLAS or LAPACK */
+  double library_call;     /* cycles to enter LAPACK */
   double direct, iterated; /* cycles that LAPACK spends on each element, beside arithmetic */
 } machine_algorithms;
 

@@ -96,8 +96,7 @@ void plan_free(lower_plan *plan) {
 size_t plan_kernel_count(const lower_plan *plan) { return plan->kernels.count; }
 
 strategy call_strategy(const plan_kernel *kernel) {
-  if (kernel->kind == KERNEL_ENTRY_POINT) return BY_ENTRY_POINT;
-  return stage_class(kernel->stages.items[0]) == IR_CLASS_MATRIX ? BY_LAPACK : BY_BLAS;
+  return kernel->kind == KERNEL_ENTRY_POINT ? BY_ENTRY_POINT : BY_LAPACK;
 }
 
 int64_t plan_result_source(const lower_plan *plan, size_t result) {

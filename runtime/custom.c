@@ -1,5 +1,6 @@
 /* Custom calls: handing arrays to a handler, and the handlers that are built in. */
 #include "runtime/error.h"
+#include "runtime/fourier/fourier.h"
 #include "runtime/order.h"
 #include "runtime/services.h"
 
@@ -68,6 +69,7 @@ static const rt_handler *last_for(const rt_handler *handlers, size_t count, cons
 static const rt_handler *find(const rt_handler *handlers, size_t count, const char *target) {
   static const rt_handler built_in[] = {{"frit_assert", check_assertion, NULL},
                                         {RT_ORDER_TARGET, rt_handle_order, NULL},
+                                        {RT_FOURIER_TARGET, rt_handle_fourier, NULL},
                                         {"frit_eig", rt_handle_eig, NULL},
                                         {"frit_schur", rt_handle_schur, NULL},
                                         {"frit_hessenberg", rt_handle_hessenberg, NULL},

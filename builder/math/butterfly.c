@@ -1,4 +1,4 @@
-/* Roots of unity and butterflies. Both round as pocketfft does, which NumPy, SciPy and XLA use, so
+/* Butterflies. They round as pocketfft does, which NumPy, SciPy and XLA use, so
  * that many transforms give the same bits as theirs. */
 #include "builder/math/butterfly.h"
 
@@ -6,36 +6,10 @@
 
 typedef formula_complex parts;
 
-/* Folds the angle into the first octant, where its own rounding matters least. */
-static root octant_root(int64_t k, int64_t n) {
-  int64_t octant = 8 * k / n, rest = 8 * k % n;
-  double angle = (double)(octant % 2 ? n - rest : rest) * (double)(M_PI_4l / (long double)n);
-  root w = octant % 2 ? (root){sin(angle), cos(angle)} : (root){cos(angle), sin(angle)};
-  for (int64_t quarter = 0; quarter < octant / 2; quarter++) w = (root){-w.im, w.re};
-  return w;
-}
-
-bool roots_init(roots *table, frit_builder *builder, int64_t n, int sign) {
-  int shift = 1;
-  while (INT64_C(1) << 2 * shift <= n / 2) shift++;
-  int64_t size = INT64_C(1) << shift;
-  root *items = builder_array(builder, 2 * (size_t)size, sizeof(root));
-  if (!items) return false;
-  *table = (roots){n, sign, shift, items, items + size};
-  for (int64_t i = 0; i < size; i++) {
-    table->fine[i] = octant_root(i % n, n);
-    table->coarse[i] = octant_root(i * size % n, n);
-  }
-  return builder_ok(builder);
-}
-
-root roots_power(const roots *table, int64_t k) {
-  bool mirrored = 2 * k > table->n;
-  if (mirrored) k = table->n - k;
-  root a = table->fine[k & ((INT64_C(1) << table->shift) - 1)],
-       b = table->coarse[k >> table->shift];
-  double im = a.re * b.im + a.im * b.re;
-  return (root){a.re * b.re - a.im * b.im, (mirrored ? -im : im) * table->sign};
+bool roots_init(rt_roots *table, frit_builder *builder, int64_t n, int sign) {
+  rt_root *room = builder_array(builder, (size_t)rt_roots_room(n), sizeof *room);
+  if (room) *table = rt_roots_make(room, n, sign);
+  return room && builder_ok(builder);
 }
 
 static parts plus(parts z, parts w) { return (parts){ADD(z.re, w.re), ADD(z.im, w.im)}; }
@@ -67,10 +41,10 @@ static void even_butterfly(parts *z, int radix, int sign) {
 }
 
 /* The commonest radices get correctly rounded constants. */
-static root radix_root(const roots *table, int k, int radix) {
-  if (radix > 5) return roots_power(table, table->n / radix * k);
+static rt_root radix_root(const rt_roots *table, int k, int radix) {
+  if (radix > 5) return rt_roots_power(table, table->n / radix * k);
   long double angle = 2 * M_PIl * k / radix;
-  return (root){(double)cosl(angle), (double)sinl(angle) * table->sign};
+  return (rt_root){(double)cosl(angle), (double)sinl(angle) * table->sign};
 }
 
 /* Adds `terms` to `sum`: the first two singly, then in runs of four and two, which shortens the
@@ -87,7 +61,7 @@ static parts accumulate(parts sum, const parts *terms, int first, int end) {
 
 /* Inputs j and radix - j meet conjugate roots, as do outputs k and radix - k. So the sums of those
  * pairs take the cosines, their differences take the sines, and both serve two outputs. */
-static void odd_butterfly(parts *z, int radix, const roots *table) {
+static void odd_butterfly(parts *z, int radix, const rt_roots *table) {
   enum { MOST_PAIRS = BUTTERFLY_MAX_RADIX / 2 };
   int pairs = radix / 2;
   parts first = z[0], sums[MOST_PAIRS], differences[MOST_PAIRS];
@@ -99,7 +73,7 @@ static void odd_butterfly(parts *z, int radix, const roots *table) {
   for (int k = 1; k <= pairs; k++) {
     parts cosines[MOST_PAIRS] = {0}, sines[MOST_PAIRS] = {0};
     for (int j = 0; j < pairs; j++) {
-      root w = radix_root(table, k * (j + 1) % radix, radix);
+      rt_root w = radix_root(table, k * (j + 1) % radix, radix);
       cosines[j] = formula_scaled(sums[j], frit_scalar_like(first.re, w.re));
       sines[j] = formula_scaled(differences[j], frit_scalar_like(first.re, w.im));
     }
@@ -110,7 +84,7 @@ static void odd_butterfly(parts *z, int radix, const roots *table) {
   }
 }
 
-void butterfly(parts *z, int radix, const roots *table) {
+void butterfly(parts *z, int radix, const rt_roots *table) {
   if (radix % 2)
     odd_butterfly(z, radix, table);
   else

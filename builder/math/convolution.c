@@ -1,16 +1,9 @@
 /* Convolution, as one dot_general of the kernel with a view of the input's windows. */
+#include "builder/math/convolution.h"
+
 #include "builder/composites.h"
-#include "builder/math/window.h"
 
 #include <inttypes.h>
-
-/* Positions in a list of axes. For the kernel, they are its output and input features. */
-enum { BATCH, FEATURE, SPATIAL };
-
-typedef struct roles {
-  ir_list input, kernel, output;
-  int64_t feature_groups, batch_groups;
-} roles;
 
 static bool read_axes(frit_op x, const char *name, frit_dims given, ir_list *axes) {
   if (!given.count) return true;
@@ -64,7 +57,7 @@ static bool check_groups(const roles *r, frit_op x, frit_op kernel) {
                          COMPOSE_SHAPE(kernel));
 }
 
-static bool read_roles(roles *r, frit_op x, frit_op kernel, const ir_attrs *attrs) {
+bool convolution_roles(roles *r, frit_op x, frit_op kernel, const ir_attrs *attrs) {
   if (!compose_same_type(x, kernel) ||
       !COMPOSE_REQUIRE(x, ir_rank(x) >= SPATIAL && ir_rank(x) == ir_rank(kernel),
                        "needs an input and a kernel of one rank, at least 2, got %s and %s",
@@ -147,9 +140,17 @@ static frit_op contract(const roles *r, frit_op windows, frit_op kernel, int win
   return g ? compose_reshape(y, ir_extents_view(&dims)) : y;
 }
 
+frit_op convolution_whole(const convolution *c) {
+  const roles *r = c->roles;
+  int64_t groups = r->feature_groups * r->batch_groups;
+  frit_op windows = window_slide(&c->window, c->x, frit_scalar_like(c->x, 0));
+  windows = lead_with_groups(windows, r->batch_groups > 1 ? BATCH : FEATURE, groups);
+  return contract(r, windows, lead_with_groups(c->kernel, BATCH, groups), c->window.count);
+}
+
 frit_op ops_expand_convolution(const ops_use *use) {
   roles r;
-  if (!read_roles(&r, ops_operand(use, 0), ops_operand(use, 1), use->attrs)) return NULL;
+  if (!convolution_roles(&r, ops_operand(use, 0), ops_operand(use, 1), use->attrs)) return NULL;
   /* Widened before the windows are taken, the input's gradient too is summed in f32. */
   frit_op x = frit_transpose(compose_widen(ops_operand(use, 0)), ir_view(&r.input));
   frit_op kernel = frit_transpose(compose_widen(ops_operand(use, 1)), ir_view(&r.kernel));
@@ -158,13 +159,10 @@ frit_op ops_expand_convolution(const ops_use *use) {
   ir_extents sizes = ir_extents_part(kernel->shape.dims, SPATIAL, kernel->shape.dims.count);
   sliding w;
   if (!window_read(&w, x, ir_view(&spatial), sizes, use->attrs)) return NULL;
-  int64_t groups = r.feature_groups * r.batch_groups;
-  frit_op windows = window_slide(&w, x, frit_scalar_like(x, 0));
-  windows = lead_with_groups(windows, r.batch_groups > 1 ? BATCH : FEATURE, groups);
-  kernel = lead_with_groups(fit_kernel(kernel, &w, use->attrs->axes), BATCH, groups);
+  kernel = fit_kernel(kernel, &w, use->attrs->axes);
   for (size_t axis = 0; axis < r.output.count; axis++)
     ir_list_add(&order, ir_dims_find(ir_view(&r.output), (int64_t)axis));
-  frit_op y = frit_transpose(contract(&r, windows, kernel, w.count), ir_view(&order));
+  frit_op y = frit_transpose(convolution_in_phases((convolution){&r, x, kernel, w}), ir_view(&order));
   y = compose_as(y, ops_operand(use, 0)->shape.type);
   bool keeps_tag = ir_dims_equal(ir_view(&r.input), ir_view(&r.output));
   return frit_with_layout(y, keeps_tag ? ops_operand(use, 0)->shape.layout : FRIT_LAYOUT_NONE);

@@ -1,14 +1,19 @@
 /* fft, ifft, rfft and irfft: their constraints, and transforming several axes one at a time. */
 #include "builder/composites.h"
 #include "builder/math/stockham.h"
+#include "runtime/fourier/fourier.h"
 
 #include <frit/signal.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 typedef formula_complex parts;
 
-/* The twiddle factors are constants in the program, and take time and room in step with this. */
+/* A chirp's squares of positions then fit in 64 bits. */
 #define LONGEST_AXIS (INT64_C(1) << 27)
+
+/* Butterflies fuse with the code around them, but their code grows with the length. */
+enum { LONGEST_FUSED = 32 };
 
 static bool check_lengths(frit_op x, ir_extents lengths) {
   if (!COMPOSE_REQUIRE(x, ir_extents_fixed(lengths), "cannot transform a run-time axis of %s",
@@ -43,15 +48,59 @@ static parts exchange(parts z, int64_t back) {
   return (parts){frit_transpose(z.re, ir_view(&order)), frit_transpose(z.im, ir_view(&order))};
 }
 
-/* Transforms the last `count` axes, but for the last `skipped`. */
-static parts transform_axes(parts z, size_t count, int64_t skipped, int sign) {
-  for (int64_t back = (int64_t)count - 1; back >= skipped; back--)
-    z = exchange(stockham_complex(exchange(z, back), sign), back);
-  return z;
+/* Unscaled, along the axis that is `back` places before the last. */
+static frit_op by_butterflies(frit_op x, rt_fourier_kind kind, int64_t back, int64_t length) {
+  if (kind == RT_RFFT) return formula_join(stockham_from_real(x));
+  if (kind == RT_IRFFT) return stockham_to_real(formula_split(x), length);
+  int sign = kind == RT_FFT ? STOCKHAM_FORWARD : STOCKHAM_BACKWARD;
+  return formula_join(exchange(stockham_complex(exchange(formula_split(x), back), sign), back));
 }
 
-static frit_op inverse_count(frit_op like, ir_extents lengths) {
-  return frit_scalar_like(like, 1 / (double)ir_element_count(lengths));
+static frit_op divided(frit_op x, int64_t count) {
+  if (count == 1) return x;
+  if (ir_type_in(formula_type(x), IR_FLOAT)) return MUL(x, 1 / (double)count);
+  parts z = formula_split(x);
+  return formula_join(formula_scaled(z, frit_scalar_like(z.re, 1 / (double)count)));
+}
+
+/* A call that the runtime's own routine takes over, wherever there is a runtime. */
+static frit_op by_runtime(frit_op x, rt_fourier_kind kind, int64_t back, int64_t length) {
+  frit_builder *builder = frit_op_builder(x), *child = builder_child(builder, rt_fourier_name(kind));
+  if (!child) return x;
+  frit_op y = by_butterflies(ir_parameter(child->function, NULL, x->shape), kind, back, length);
+  builder_return(child, FRIT_OPS(divided(y, kind == RT_IFFT || kind == RT_IRFFT ? length : 1)));
+  int axis = ir_rank(x) - 1 - (int)back;
+  int64_t lines = ir_extents_fixed(x->shape.dims)
+                      ? ir_element_count(x->shape.dims) / ir_fixed_size_of(x, axis)
+                      : INT64_MAX;
+  char config[32];
+  (void)snprintf(config, sizeof config, "%s %d", rt_fourier_name(kind), axis);
+  frit_type type = kind == RT_RFFT ? ir_complex_type(x->shape.type) : x->shape.type;
+  return compose_primitive(OP_CALL, FRIT_OPS(x),
+                           &(ir_attrs){.target = RT_FOURIER_TARGET,
+                                       .config = config,
+                                       .count = rt_fourier_workspace(kind, type, length, lines),
+                                       .expansion = builder_close(builder, child)});
+}
+
+/* Multiplies `unscaled` by the length if the transform has yet to be divided by it. */
+static frit_op along_axis(frit_op x, rt_fourier_kind kind, ir_extents lengths, int64_t back,
+                          int64_t *unscaled) {
+  int64_t length = ir_fixed_size(lengths.items[(int64_t)lengths.count - 1 - back]);
+  if (!compose_ok(x)) return x;
+  if (length > LONGEST_FUSED) return by_runtime(x, kind, back, length);
+  if (kind == RT_IFFT || kind == RT_IRFFT) *unscaled *= length;
+  return by_butterflies(x, kind, back, length);
+}
+
+/* The last axis is the real one, so it comes first on the way there and last on the way back. */
+static frit_op along_axes(frit_op x, rt_fourier_kind kind, ir_extents lengths) {
+  int64_t unscaled = 1;
+  if (kind == RT_RFFT) x = along_axis(x, kind, lengths, 0, &unscaled);
+  for (int64_t back = (int64_t)lengths.count - 1; back > 0; back--)
+    x = along_axis(x, kind == RT_FFT || kind == RT_RFFT ? RT_FFT : RT_IFFT, lengths, back, &unscaled);
+  if (kind != RT_RFFT) x = along_axis(x, kind, lengths, 0, &unscaled);
+  return divided(x, unscaled);
 }
 
 /* An array like `x` with another type and last extent, for when there is nothing to transform. */
@@ -60,12 +109,10 @@ static frit_op empty_result(frit_op x, frit_type type, int64_t minor) {
   return compose_full(frit_op_builder(x), type, ir_extents_view(&dims), 0);
 }
 
-static frit_op complex_fft(frit_op x, int64_t count, int sign) {
+static frit_op complex_fft(frit_op x, int64_t count, rt_fourier_kind kind) {
   ir_extents lengths = {0};
   if (!read_lengths(x, count, &lengths) || ir_extents_empty(x->shape.dims)) return x;
-  parts z = transform_axes(formula_split(x), lengths.count, 0, sign);
-  return formula_join(sign == STOCKHAM_FORWARD ? z
-                                               : formula_scaled(z, inverse_count(z.re, lengths)));
+  return along_axes(x, kind, lengths);
 }
 
 static frit_op real_fft(frit_op x, int64_t count) {
@@ -73,7 +120,7 @@ static frit_op real_fft(frit_op x, int64_t count) {
   if (!read_lengths(x, count, &lengths)) return x;
   if (ir_extents_empty(x->shape.dims))
     return empty_result(x, ir_complex_type(formula_type(x)), frequencies(last(lengths)));
-  return formula_join(transform_axes(stockham_from_real(x), lengths.count, 1, STOCKHAM_FORWARD));
+  return along_axes(x, RT_RFFT, lengths);
 }
 
 static frit_op inverse_real_fft(frit_op x, ir_extents lengths) {
@@ -88,16 +135,15 @@ static frit_op inverse_real_fft(frit_op x, ir_extents lengths) {
     return x;
   if (ir_extents_empty(x->shape.dims))
     return empty_result(x, ir_real_type(formula_type(x)), last(lengths));
-  parts z = transform_axes(formula_split(x), lengths.count, 1, STOCKHAM_BACKWARD);
-  return MUL(stockham_to_real(z, last(lengths)), inverse_count(z.re, lengths));
+  return along_axes(x, RT_IRFFT, lengths);
 }
 
 frit_op ops_expand_fft(const ops_use *use) {
-  return complex_fft(ops_operand(use, 0), use->attrs->count, STOCKHAM_FORWARD);
+  return complex_fft(ops_operand(use, 0), use->attrs->count, RT_FFT);
 }
 
 frit_op ops_expand_ifft(const ops_use *use) {
-  return complex_fft(ops_operand(use, 0), use->attrs->count, STOCKHAM_BACKWARD);
+  return complex_fft(ops_operand(use, 0), use->attrs->count, RT_IFFT);
 }
 
 frit_op ops_expand_rfft(const ops_use *use) {

@@ -5,6 +5,7 @@ sources += files(
   'convolution.c',
   'fft.c',
   'formula.c',
+  'phases.c',
   'pooling.c',
   'random.c',
   'special.c',

@@ -9,6 +9,7 @@
 #include "builder/math/butterfly.h"
 #include "ir/element.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef formula_complex parts;
@@ -53,9 +54,24 @@ static parts whole_spectrum(parts z, int64_t m) {
 
 /* ---- Constants ---- */
 
+/* A longer vector is computed by the program, so that recording takes no time in step with it. */
+enum { LONGEST_CONSTANT = 512 };
+
+static parts computed_roots(frit_op like, const rt_roots *table, int64_t count, int64_t step,
+                            int64_t curve) {
+  frit_op i = frit_iota(frit_op_builder(like), FRIT_I64, FRIT_DIMS(count), 0);
+  int64_t half = table->n / 2;
+  frit_op k = formula_binary(OP_REMAINDER, TERM(ADD(MUL(ADD(MUL(i, curve), step), i), half)),
+                             TERM(table->n));
+  frit_op angle = MUL(frit_convert(SUB(k, half), FRIT_F64), 2 * M_PI * table->sign / (double)table->n);
+  return (parts){compose_as(frit_cos(angle), formula_type(like)),
+                 compose_as(frit_sin(angle), formula_type(like))};
+}
+
 /* The table's powers step * i + curve * i^2 for i < count, in the type of `like`. */
-static parts root_vector(frit_op like, const roots *table, int64_t count, int64_t step,
+static parts root_vector(frit_op like, const rt_roots *table, int64_t count, int64_t step,
                          int64_t curve) {
+  if (count > LONGEST_CONSTANT) return computed_roots(like, table, count, step, curve);
   frit_builder *builder = frit_op_builder(like);
   frit_type type = formula_type(like);
   size_t size = frit_type_size(type);
@@ -66,7 +82,7 @@ static parts root_vector(frit_op like, const roots *table, int64_t count, int64_
   }
   char *im = re + (size_t)count * size;
   for (int64_t i = 0, k = 0; i < count; k = (k + step + curve * (2 * i + 1)) % table->n, i++) {
-    root w = roots_power(table, k);
+    rt_root w = rt_roots_power(table, k);
     memcpy(re + (size_t)i * size, ir_element_from_double(type, w.re).bytes, size);
     memcpy(im + (size_t)i * size, ir_element_from_double(type, w.im).bytes, size);
   }
@@ -77,7 +93,7 @@ static parts root_vector(frit_op like, const roots *table, int64_t count, int64_
 }
 
 /* Multiplies column i of `count` by the table's power step * i. */
-static parts twiddle(parts z, const roots *table, int64_t count, int64_t step) {
+static parts twiddle(parts z, const rt_roots *table, int64_t count, int64_t step) {
   return step && count > 1 ? formula_product(z, root_vector(z.re, table, count, step, 0)) : z;
 }
 
@@ -99,7 +115,7 @@ static bool factorise(int64_t n, int widest, ir_list *radices) {
 }
 
 /* [l, radix m] to [radix l, m]. */
-static parts complex_pass(parts z, const roots *table, int radix, int64_t l, int64_t m) {
+static parts complex_pass(parts z, const rt_roots *table, int radix, int64_t l, int64_t m) {
   parts pieces[BUTTERFLY_MAX_RADIX];
   for (int j = 0; j < radix; j++) pieces[j] = slice(z, COLUMNS, j * m, m);
   butterfly(pieces, radix, table);
@@ -108,7 +124,7 @@ static parts complex_pass(parts z, const roots *table, int radix, int64_t l, int
 }
 
 /* The same on half spectra. An even m has a middle column, whose twiddles are eighths of a turn. */
-static parts to_real_pass(parts z, const roots *table, int radix, int64_t l, int64_t m) {
+static parts to_real_pass(parts z, const rt_roots *table, int radix, int64_t l, int64_t m) {
   parts pieces[BUTTERFLY_MAX_RADIX], spectrum = whole_spectrum(z, radix * m);
   for (int j = 0; j < radix; j++) pieces[j] = slice(spectrum, COLUMNS, j * m, m / 2 + 1);
   butterfly(pieces, radix, table);
@@ -126,7 +142,7 @@ static parts to_real_pass(parts z, const roots *table, int radix, int64_t l, int
 }
 
 /* Its reverse: [radix l, m] to [l, radix m], on half spectra. */
-static parts from_real_pass(parts z, const roots *table, int radix, int64_t l, int64_t m) {
+static parts from_real_pass(parts z, const rt_roots *table, int radix, int64_t l, int64_t m) {
   parts pieces[BUTTERFLY_MAX_RADIX], runs[2 * BUTTERFLY_MAX_RADIX];
   for (int j = 0; j < radix; j++)
     pieces[j] = twiddle(slice(z, ROWS, j * l, l), table, m / 2 + 1, j * l);
@@ -157,7 +173,7 @@ static parts bluestein(parts z, int64_t n, int sign) {
   int64_t size = 4;
   while (size < 2 * n - 1) size *= 2;
   if (size / 4 * 3 >= 2 * n - 1) size = size / 4 * 3;
-  roots table;
+  rt_roots table;
   if (!roots_init(&table, frit_op_builder(z.re), 2 * n, sign)) return z;
   parts chirp = root_vector(z.re, &table, n, 0, 1);
   parts head = {chirp.re, frit_negate(chirp.im)}, tail = mirror(chirp, 2 * n - 1);
@@ -173,7 +189,7 @@ parts stockham_complex(parts z, int sign) {
   if (!compose_ok(z.re)) return z;
   int64_t n = ir_fixed_size_of(z.re, COLUMNS), l = 1;
   ir_list radices = {0};
-  roots table;
+  rt_roots table;
   if (!factorise(n, 8, &radices)) return bluestein(z, n, sign);
   if (!roots_init(&table, frit_op_builder(z.re), n, sign)) return z;
   z = expand(z, ROWS);
@@ -187,7 +203,7 @@ parts stockham_from_real(frit_op x) {
   if (!compose_ok(x)) return z;
   int64_t n = ir_fixed_size_of(x, COLUMNS), m = 1;
   ir_list radices = {0};
-  roots table;
+  rt_roots table;
   if (!factorise(n, 4, &radices))
     return slice(bluestein(z, n, STOCKHAM_FORWARD), COLUMNS, 0, n / 2 + 1);
   if (!roots_init(&table, frit_op_builder(x), n, STOCKHAM_FORWARD)) return z;
@@ -206,7 +222,7 @@ static parts with_real_ends(parts z, int64_t n) {
 frit_op stockham_to_real(parts z, int64_t n) {
   int64_t l = 1;
   ir_list radices = {0};
-  roots table;
+  rt_roots table;
   if (!factorise(n, 4, &radices))
     return bluestein(whole_spectrum(with_real_ends(z, n), n), n, STOCKHAM_BACKWARD).re;
   if (!roots_init(&table, frit_op_builder(z.re), n, STOCKHAM_BACKWARD)) return z.re;

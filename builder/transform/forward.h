@@ -55,6 +55,9 @@ forward_fn forward_fma, forward_add, forward_subtract, forward_divide, forward_e
 /* forward_folds.c */
 forward_fn forward_reduce, forward_cumulative, forward_scatter, forward_sort, forward_bilinear;
 
+/* transpose_signal.c */
+forward_fn forward_convolution;
+
 /* forward_normalize.c */
 forward_fn forward_logsumexp, forward_softmax, forward_log_softmax, forward_vector_norm;
 

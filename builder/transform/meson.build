@@ -19,5 +19,6 @@ sources += files(
   'transpose_loop.c',
   'transpose_primitives.c',
   'transpose_scale.c',
+  'transpose_signal.c',
   'workspace.c',
 )

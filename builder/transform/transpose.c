@@ -89,7 +89,7 @@ static frit_ops record_node(const walk *at, void **note) {
     return record_op(at->w, at->builder, node->op, at->operands, node->attrs);
   if (node->op->code == OP_WHILE) return transpose_record_loop(at, note);
   if (node->op->code == OP_CASE) return record_case(at);
-  if (node->op->code != OP_CALL) return values_none(at->w, node->result_count);
+  if (node->op->code != OP_CALL || transpose_rule_of(node, at->operands)) return values_none(at->w, node->result_count);
   tape *inner = transpose_record(at->w, at->builder, node->attrs->expansion, at->operands, note);
   if (note) *note = inner;
   return walk_results(&inner->known);
@@ -113,6 +113,11 @@ static void return_call(const transpose_step *s, const tape *inner) {
 }
 
 static void return_node(const transpose_step *s, const void *note) {
+  transpose_fn *own_rule = transpose_rule_of(s->node, s->x);
+  if (own_rule) {
+    own_rule(s);
+    return;
+  }
   switch (s->node->op->code) {
   case OP_WHILE: transpose_return_loop(s, note); break;
   case OP_CASE: return_case(s); break;

@@ -46,6 +46,10 @@ _Noreturn void transpose_refuse(workspace *w, const ir_node *node);
 /* The rules of the linear primitives. */
 void transpose_primitive(const transpose_step *s);
 
+/* The rule of a composite with these known operands, or NULL if it goes through its parts. */
+typedef void transpose_fn(const transpose_step *s);
+transpose_fn *transpose_rule_of(const ir_node *node, frit_ops known);
+
 /* What a multiply or a divide by the known `factor` passes back. */
 frit_op transpose_scale(const transpose_step *s, frit_op factor);
 

@@ -4,6 +4,8 @@
 #include "ir/facts.h"
 #include "ir/passes/walk.h"
 
+#include <sys/param.h>
+
 enum {
   FEWEST_OPS = 128,     /* beside so many, a call and the copies of its arrays take little time */
   FEWEST_SAVED = 8192,  /* ops, which take about a second to compile */
@@ -23,12 +25,16 @@ static callee *find_callee(const rewriter *r, const ir_function *function) {
   return rt_table_find(&r->callees, rt_hash_word(0, (uintptr_t)function), is_callee_of, function);
 }
 
+static bool has_target(const rewriter *r, const ir_node *node) {
+  return r->run->pass->has_host && node->attrs->target && *node->attrs->target && !node->effects;
+}
+
 double count_callees(rewriter *r, const ir_function *function) {
   double ops = 0;
   for (size_t n = 0; n < function->nodes.count; n++) {
     const ir_node *node = function->nodes.items[n];
     const ir_function *body = node->attrs->expansion;
-    double own = node->op->code == OP_CALL ? count_callees(r, body) : node->operands.count > 0;
+    double own = node->op->code == OP_CALL && !has_target(r, node) ? count_callees(r, body) : node->operands.count > 0;
     ops += own;
     if (node->op != &ir_ops[OP_CALL] || own < FEWEST_OPS) continue;
     callee *known = find_callee(r, body);
@@ -58,9 +64,27 @@ static bool takes_array(const ir_function *function) {
   return false;
 }
 
+static void call_target(rewriter *r, const ir_node *node, ir_value **operands, ir_value **results) {
+  size_t given = node->operands.count, count = node->result_count + 1;
+  ir_value **all = RT_NEW(r->arena, ir_value *, given + count);
+  for (size_t i = 0; i < given; i++) all[i] = operands[i];
+  ir_shape workspace = {.type = FRIT_U8, .dims = IR_EXTENTS(ir_fixed(MAX(node->attrs->count, 0)))};
+  for (size_t i = 0; i < count; i++)
+    all[given + i] = rewrite_number(r, i + 1 < count ? node->results[i].shape : workspace, 0);
+  ir_value **made = rewrite_node(r, &ir_ops[OP_CUSTOM_CALL], (frit_ops){all, given + count},
+                                 &(ir_attrs){.target = node->attrs->target,
+                                             .config = node->attrs->config,
+                                             .count = (int64_t)count});
+  for (size_t i = 0; i + 1 < count; i++) results[i] = made[i];
+}
+
 void rewrite_call(rewriter *r, const ir_node *node, ir_value **operands, const bool *wanted,
                   ir_value **results) {
   const ir_function *body = node->attrs->expansion;
+  if (has_target(r, node)) {
+    call_target(r, node, operands, results);
+    return;
+  }
   const callee *known = find_callee(r, body);
   if (!known || (known->uses - 1) * known->ops < FEWEST_SAVED || !takes_array(body) ||
       passes_on_large_array(body)) {

@@ -103,10 +103,10 @@ static bool fits_when_inlined(const ir_function *function, frit_error **error) {
                  MOST_CALLS);
 }
 
-ir_function *ir_optimize(const ir_function *function, frit_error **error) {
+ir_function *ir_optimize(const ir_function *function, bool has_host, frit_error **error) {
   /* Inlining shows what a loop leaves unchanged; moving that in shows what it no longer needs. */
   enum { MOST_ROUNDS = 3 };
-  static const rewrite_pass pass = {.rule = simplify, .hoists = true};
+  rewrite_pass pass = {.rule = simplify, .hoists = true, .has_host = has_host};
   if (!fits_when_inlined(function, error)) return NULL;
   ir_function *current = ir_retain(function);
   bool again = true;

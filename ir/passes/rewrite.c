@@ -144,6 +144,7 @@ static void rewrite_one(rewriter *r, const ir_node *node, const bool *wanted, ir
   for (size_t i = 0; i < node->operands.count; i++) operands[i] = map[ir_operand(node, i)->id];
   ir_value **results = &map[node->results->id];
   ir_locate(r->out, node->location);
+  r->origin = node;
   switch (node->op->code) {
   case OP_CALL: rewrite_call(r, node, operands, wanted, results); break;
   case OP_WHILE: rewrite_while(r, node, operands, wanted, results); break;

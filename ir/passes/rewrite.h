@@ -16,6 +16,7 @@ typedef struct rewrite_pass {
   /* Copy, by with_layout, each result that is a parameter, a constant or a repeat. */
   bool fresh_results;
   bool hoists;         /* move work out of loops and branches */
+  bool has_host;       /* so calls that have a target become custom calls */
   const void *context; /* for the rule */
 } rewrite_pass;
 
@@ -28,6 +29,7 @@ struct rewriter {
   rt_arena *arena; /* running out of memory leaves the pass, as any other failure does */
   ir_function *out;
   rt_table shared, callees;
+  const ir_node *origin; /* the old node that is being rewritten, or NULL before the first */
   const void *context;            /* the pass's */
   const bool *lack_negative_zero; /* by parameter of `out`; may be NULL */
 };

@@ -164,9 +164,9 @@ static void call_library(entry *n, const plan_stage *stage) {
   library_call described = library_call_of(node);
   LLVMValueRef fields[] = {
       entry_number(n, described.call.routine),   entry_number(n, described.call.type),
-      entry_number(n, described.call.flags),     size_of(n, ir_extents_view(&described.batch)),
-      size_of(n, ir_extents_view(&described.m)), size_of(n, ir_extents_view(&described.n)),
-      size_of(n, ir_extents_view(&described.k))};
+      entry_number(n, described.call.flags),     size_of(n, described.batch),
+      entry_number(n, described.call.m), entry_number(n, described.call.n),
+      entry_number(n, described.call.k)};
   _Static_assert(COUNT_OF(fields) * sizeof(int64_t) == sizeof(rt_library_call),
                  "one for each field");
   size_t word = 0;

@@ -79,9 +79,13 @@ static void combine(const fold *f, val *values) {
                                             : v_add(e, values[0], values[1]);
 }
 
-static val multiply_add(emitter *e, val a, val b, val sum) {
+val multiply_add(emitter *e, val a, val b, val sum) {
   if (a.type == FRIT_BOOL) return v_or(e, sum, v_and(e, a, b));
-  return a.imag ? v_add(e, sum, v_mul(e, a, b)) : v_fma(e, a, b, sum);
+  if (!a.imag) return v_fma(e, a, b, sum);
+  val real = v_fma(e, v_real(a), v_real(b), v_real(sum));
+  val imag = v_fma(e, v_real(a), v_imag(e, b), v_imag(e, sum));
+  return v_complex(e, v_fma(e, v_neg(e, v_imag(e, a)), v_imag(e, b), real),
+                   v_fma(e, v_imag(e, a), v_real(b), imag));
 }
 
 static const idx **member_point(const fold *f, const accumulator *member) {
@@ -243,6 +247,12 @@ void emit_fold(kernel_emitter *k, const stage_schedule *scheduled) {
             .kept = ir_rank(node->results),
             .rank = (int)space.count,
             .at = new_point(k->e, space.count)};
+  if (scheduled->how == BY_BLOCKED_PRODUCT) {
+    (void)nest_of(k, &scheduled->nest, f.at);
+    const view *home = home_of(k, stage_result(f.stage, 0));
+    store(k->e, home, f.at, v_convert(k->e, k->product_sums, home->type));
+    return;
+  }
   for (size_t i = 0; i < f.count; i++)
     f.types[i] = is_position(node, i) ? FRIT_I32 : node->results[i].shape.type;
   f.results = (folds_lanes(scheduled) ? joint_nest_of : nest_of)(k, &scheduled->nest, f.at);

@@ -25,15 +25,15 @@ static const idx *digit_base(emitter *e, const kernel_schedule *schedule, int di
 }
 
 const idx *kernel_items(emitter *e, const kernel_schedule *schedule) {
+  if (schedule->layout.product) return product_items(e, schedule);
   const idx *items = ix(e, 1);
   for (int i = 0; i < schedule->layout.order.count; i++)
     items = ix_mul(e, items, digit_base(e, schedule, schedule->layout.order.items[i]));
   return items;
 }
 
-/* Takes the fastest-moving digit off `number`. As one atom with a known range, it keeps the indices
- * that are built on it simple. */
-static const idx *take_digit(emitter *e, const idx **number, const idx *base) {
+/* As one atom with a known range, it keeps the indices that are built on it simple. */
+const idx *take_digit(emitter *e, const idx **number, const idx *base) {
   const idx *digit = ix_mod(e, *number, base);
   *number = ix_div(e, *number, base);
   return ix_within(e, digit, 0, base->high < IX_UNBOUNDED ? base->high - 1 : base->high);
@@ -69,7 +69,7 @@ void place_lanes(kernel_emitter *k, const idx *first) {
   }
 }
 
-static void emit_pass(kernel_emitter *k) {
+void emit_pass(kernel_emitter *k) {
   const kernel_schedule *schedule = k->schedule;
   for (size_t i = 0; i < schedule->input_count; i++)
     if (schedule->inputs[i].is_copied) copy_in(k, &schedule->inputs[i]);
@@ -162,7 +162,10 @@ kernel_emitter *emit_kernel(emitter *e, const kernel_schedule *schedule) {
   int64_t most = kernel_items(e, schedule)->high;
   const idx *begin = ix_counter(e, arguments[0], 0, most - 1),
             *end = most == 1 ? ix(e, 1) : ix_counter(e, arguments[1], 0, most);
-  FOR (e, item, begin, end, false)
+  if (schedule->layout.product)
+    emit_product(k, begin, end);
+  else
+    FOR (e, item, begin, end, false)
     emit_item(k, ix_counter(e, ix_value(e, item, FRIT_I64), 0, most - 1));
   if (k->streams) finish_streaming(e);
   LLVMBuildRetVoid(e->builder);

@@ -38,6 +38,7 @@ typedef struct kernel_emitter {
   const idx *at[FRIT_MAX_RANK]; /* the point, by axis; of a blocked axis, the block's start */
   const idx *first_lane;        /* its place along the lanes' axes, taken as one */
   const idx *active_lanes;
+  val product_sums; /* at the point, in a kernel that starts with a blocked product */
   rt_table homes, known;
   RT_VECTOR(upcoming_run) upcoming; /* until something has read ahead of them */
 } kernel_emitter;
@@ -56,6 +57,15 @@ const idx *lane_points(emitter *e, const kernel_schedule *schedule);
 const idx *place_item(kernel_emitter *k, const idx *item);
 /* Sets those others, for the vector that starts at their point `first`. */
 void place_lanes(kernel_emitter *k, const idx *first);
+
+/* Takes the fastest-moving digit off `number`. */
+const idx *take_digit(emitter *e, const idx **number, const idx *base);
+/* Runs all the stages at the point. */
+void emit_pass(kernel_emitter *k);
+
+/* product.c: the items of a kernel that starts with a blocked product, and running some. */
+const idx *product_items(emitter *e, const kernel_schedule *schedule);
+void emit_product(kernel_emitter *k, const idx *begin, const idx *end);
 
 /* homes.c: where stored values are. */
 view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic);
@@ -124,6 +134,7 @@ void emit_control(kernel_emitter *k, const stage_schedule *scheduled);
 
 /* fold.c: -0, to which adding any number gives that number. */
 val empty_sum(emitter *e, frit_type type);
+val multiply_add(emitter *e, val a, val b, val sum);
 /* Counts a term in `count`, and tells whether it is the last of a block. */
 val ends_block(emitter *e, var count, int64_t block);
 

@@ -28,7 +28,7 @@ static const idx *busy_workers(module_emitter *m, const plan_kernel *kernel, int
   }
   library_call described = library_call_of(stage_node(kernel->stages.items[0]));
   *bytes = rt_library_workspace(&described.call);
-  return ix_size(e, ir_extents_view(&described.batch));
+  return ix_size(e, described.batch);
 }
 
 /* The slots, then room for the workers, which kernels and library calls take in turn. */

@@ -295,7 +295,7 @@ static void plan_call(lower_plan *plan, plan_node *call) {
   uint64_t hash = rt_hash_word(0, (uintptr_t)callee);
   plan_region *region = rt_table_find(&plan->callees, hash, is_region_of, callee);
   if (!region) {
-    region = create_region(plan, callee);
+    region = create_region(plan, callee, false);
     find_stages(plan, region, callee->results);
     (void)rt_table_add(&plan->callees, &plan->arena, hash, region);
   }
@@ -307,7 +307,7 @@ static void plan_call(lower_plan *plan, plan_node *call) {
 
 void plan_control(lower_plan *plan, plan_node *control) {
   const ir_node *node = control->node;
-  if (node->attrs->apart) {
+  if (is_call(node)) {
     plan_call(plan, control);
     return;
   }
@@ -318,7 +318,7 @@ void plan_control(lower_plan *plan, plan_node *control) {
   control->region_count = bodies.count;
   control->regions = RT_NEW(&plan->arena, plan_region *, bodies.count);
   for (size_t b = 0; b < bodies.count; b++) {
-    control->regions[b] = create_region(plan, bodies.items[b]);
+    control->regions[b] = create_region(plan, bodies.items[b], node->attrs->apart);
     control->regions[b]->control = loops && b == 0 ? NULL : control;
   }
   find_replaced(plan, control);

@@ -17,6 +17,14 @@ static inline axis_set axis_bit(int axis) {
   return axis >= 0 && axis < 64 ? UINT64_C(1) << axis : 0;
 }
 
+typedef struct axis_list {
+  int count;
+  int8_t items[FRIT_MAX_RANK + 1];
+} axis_list;
+
+/* The most lanes in any vector. */
+enum { MOST_LANES = 128 };
+
 /* Ties an axis of an array to the dimension of a space that drives it. */
 typedef struct plan_link {
   int8_t dim;  /* or NO_AXIS */
@@ -52,10 +60,10 @@ typedef struct plan_value {
 /* How a node runs, as far as that limits what it can be fused with. */
 typedef enum plan_method {
   METHOD_LOOPS,      /* generated code, with no limits of its own */
-  METHOD_PANELS,     /* a large product, which takes only elementwise code after it */
+  METHOD_PRODUCT,    /* a large product, which takes only elementwise code after it */
   METHOD_COLUMNS,    /* a reduction down the long rows of a large array */
   METHOD_DISJOINT,   /* a scatter whose updates threads share, in a kernel of its own */
-  METHOD_LIBRARY,    /* one call of BLAS or LAPACK */
+  METHOD_LIBRARY,    /* one call of LAPACK */
   METHOD_ENTRY_POINT /* a custom call, a long join, or a loop or branch whose regions have kernels
                       */
 } plan_method;
@@ -135,7 +143,7 @@ struct plan_kernel {
 
   const ir_extent *extents; /* by axis */
   axis_set axes;            /* that may be parallel; its schedule can give some up */
-  bool has_panels;          /* it holds a METHOD_PANELS, and so takes only elementwise code */
+  bool has_product;          /* it starts with a METHOD_PRODUCT, and so takes only elementwise code */
   bool asserts, may_not_end, calls_host; /* as some stage does */
   double work;
   int code;
@@ -206,6 +214,11 @@ bool reads_in_step(const plan_read *read);
 /* A copy of a parameter, which the caller may spare by passing one buffer for both. */
 static inline bool is_copied_parameter(const ir_value *value) {
   return ir_code(value) == OP_WITH_LAYOUT && ir_code(ir_operand(value->node, 0)) == OP_PARAMETER;
+}
+
+/* Whether it calls a function that is not inlined. */
+static inline bool is_call(const ir_node *node) {
+  return node->op->code == OP_CASE && node->attrs->apart;
 }
 
 static inline bool is_disjoint(const plan_stage *stage) {

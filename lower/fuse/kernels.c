@@ -32,7 +32,7 @@ static void start_kernel(lower_plan *plan, plan_stage *stage) {
   *kernel = (plan_kernel){.kind = kind_for(node->method),
                           .position = stage->order,
                           .extents = node->space.items,
-                          .has_panels = node->method == METHOD_PANELS,
+                          .has_product = node->method == METHOD_PRODUCT,
                           .asserts = node->node->effects & IR_ASSERTS,
                           .may_not_end = node->may_not_end,
                           .calls_host = node->method == METHOD_ENTRY_POINT,
@@ -197,7 +197,7 @@ static const char *refusal(const lower_plan *plan, const plan_kernel *writer,
   const lower_machine *machine = plan_machine(plan);
   if (!plan->options.fuse) return "fusion is off";
   if (writer->kind == KERNEL_LIBRARY || reader->kind == KERNEL_LIBRARY)
-    return "BLAS and LAPACK work on whole arrays";
+    return "LAPACK works on whole arrays";
   if (writer->kind == KERNEL_ENTRY_POINT || reader->kind == KERNEL_ENTRY_POINT)
     return "the entry point runs a large loop, a branch or a custom call";
   const plan_stage *last = last_stage(reader);
@@ -213,7 +213,7 @@ static const char *refusal(const lower_plan *plan, const plan_kernel *writer,
   if (common->writer_axes != writer->axes && last_stage(writer)->node->method == METHOD_COLUMNS &&
       last->node->method == METHOD_COLUMNS)
     *common = match_axes(writer, reader, axes_outside_fold(last));
-  if ((writer->has_panels || reader->has_panels) && !is_epilogue(reader, writer, common))
+  if ((writer->has_product || reader->has_product) && !is_epilogue(reader, writer, common))
     return "a large product works on blocks of whole arrays";
   if (!is_cheaper_merged(&plan->options, writer, reader, common))
     return "lanes and threads are better used apart";
@@ -238,7 +238,7 @@ static void merge(lower_plan *plan, plan_kernel *writer, plan_kernel *reader, co
   reader->work += writer->work;
   reader->code += writer->code;
   reader->cost = common->cost;
-  reader->has_panels |= writer->has_panels;
+  reader->has_product |= writer->has_product;
   reader->asserts |= writer->asserts;
   reader->may_not_end |= writer->may_not_end;
   writer->stages.count = 0;
@@ -287,8 +287,8 @@ static bool reads_from(const plan_kernel *reader, const plan_kernel *writer) {
 static bool merge_independent(lower_plan *plan, plan_kernel *earlier, plan_kernel *later,
                               match *common) {
   const lower_machine *machine = plan_machine(plan);
-  if (earlier->kind != KERNEL_LOOPS || later->kind != KERNEL_LOOPS || earlier->has_panels ||
-      later->has_panels || is_disjoint(last_stage(earlier)) || is_disjoint(last_stage(later)) ||
+  if (earlier->kind != KERNEL_LOOPS || later->kind != KERNEL_LOOPS || earlier->has_product ||
+      later->has_product || is_disjoint(last_stage(earlier)) || is_disjoint(last_stage(later)) ||
       is_identity_kernel(earlier) || is_identity_kernel(later) ||
       common->writer_axes != earlier->axes || common->reader_axes != later->axes ||
       earlier->code + later->code > machine->code.siblings || reads_from(later, earlier) ||

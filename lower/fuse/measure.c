@@ -17,6 +17,12 @@ double nominal_bytes(const ir_value *value) {
   return nominal_size(value->shape.dims) * (double)frit_type_size(value->shape.type);
 }
 
+double size_along(const ir_value *x, frit_dims axes) {
+  double size = 1;
+  for (size_t i = 0; i < axes.count; i++) size *= nominal_extent(ir_extent_of(x, axes.items[i]));
+  return size;
+}
+
 double folded_size(const ir_node *reduce) {
   return nominal_size(ir_operand(reduce, 0)->shape.dims) /
          nominal_size(reduce->results->shape.dims);

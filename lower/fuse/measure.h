@@ -12,6 +12,7 @@
 double nominal_extent(ir_extent extent);
 double nominal_size(ir_extents dims);
 double nominal_bytes(const ir_value *value);
+double size_along(const ir_value *x, frit_dims axes);
 double folded_size(const ir_node *reduce);
 double points_on(const ir_extent *extents, axis_set axes);
 void count_trips(plan_node *control, rt_arena *arena);

@@ -8,8 +8,10 @@ sources += files(
   'method.c',
   'outline.c',
   'predicate.c',
+  'product.c',
   'recompute.c',
   'regions.c',
   'stages.c',
+  'strides.c',
   'tiles.c',
 )

@@ -2,34 +2,9 @@
  * that limits fusion, or as a library call. */
 #include "lower/fuse/library.h"
 #include "lower/fuse/steps.h"
+#include "lower/fuse/product.h"
 
 #include <math.h>
-
-/* A dot or factorisation, in nominal sizes. */
-typedef struct problem {
-  const lower_machine *machine;
-  const ir_node *node;
-  library_call call;
-  double batch, m, n, k;
-  double element; /* bytes */
-  double lanes;
-  double products; /* real multiplications in one of this type */
-} problem;
-
-static problem problem_of(const lower_machine *machine, const ir_node *node) {
-  frit_type type = ir_operand(node, 0)->shape.type;
-  problem p = {machine,
-               node,
-               library_call_of(node),
-               .element = (double)frit_type_size(type),
-               .lanes = native_lanes(machine, type),
-               .products = ir_type_in(type, IR_COMPLEX) ? 4 : 1};
-  p.batch = nominal_size(ir_extents_view(&p.call.batch));
-  p.m = nominal_size(ir_extents_view(&p.call.m));
-  p.n = nominal_size(ir_extents_view(&p.call.n));
-  p.k = nominal_size(ir_extents_view(&p.call.k));
-  return p;
-}
 
 /* What lies beneath the views of `x`, windows aside. */
 static const ir_value *source_of(const ir_value *x) {
@@ -48,109 +23,81 @@ static double all_bytes(const ir_node *node) {
 
 /* What it costs that a node is not fused. An operand that could have been computed where it is used
  * is written, which first reads its cache lines, and read back; and the result is read back. */
-static double unfused_traffic(const problem *p) {
-  double bytes = nominal_bytes(p->node->results);
-  for (size_t i = 0; i < p->node->operands.count; i++) {
-    const ir_value *x = ir_operand(p->node, i), *source = source_of(x);
+static double unfused_traffic(const lower_machine *machine, const ir_node *node) {
+  double bytes = nominal_bytes(node->results);
+  for (size_t i = 0; i < node->operands.count; i++) {
+    const ir_value *x = ir_operand(node, i), *source = source_of(x);
     if (ir_class_is_pointwise(source->node->op->class) && ir_code(source) != OP_PARAMETER)
       bytes += 3 * nominal_bytes(x);
   }
-  return bytes / machine_rate(p->machine, all_bytes(p->node));
+  return bytes / machine_rate(machine, all_bytes(node));
 }
 
 /* ---- Dots ---- */
 
-static estimate any_product(const problem *p) {
-  double products = p->batch * p->m * p->n * p->k * p->products;
-  return (estimate){.arithmetic = products / p->lanes / p->machine->units.per_cycle,
-                    .traffic = all_bytes(p->node) / machine_rate(p->machine, all_bytes(p->node))};
-}
-
 /* Plain loops read operands where they lie, a cache line from each row. That is slow once the
  * smaller operand no longer stays in the cache, or a column of the larger does not. */
-static estimate product_in_loops(const problem *p) {
-  const lower_machine *machine = p->machine;
-  const ir_attrs *attrs = p->node->attrs;
-  double shorter = fmin(p->m, p->n), longer = fmax(p->m, p->n), line = p->k * p->element;
+static estimate product_in_loops(const lower_machine *machine, const ir_node *dot) {
+  const ir_attrs *attrs = dot->attrs;
+  const ir_value *lhs = ir_operand(dot, 0), *rhs = ir_operand(dot, 1);
+  frit_type type = lhs->shape.type;
+  double batch = size_along(lhs, attrs->lhs_batch), terms = size_along(lhs, attrs->lhs_contract);
+  double m = ir_nominal_size(lhs) / batch / terms, n = ir_nominal_size(rhs) / batch / terms;
+  double shorter = fmin(m, n), longer = fmax(m, n), line = terms * (double)frit_type_size(type);
+  double lanes = native_lanes(machine, type), products = ir_type_in(type, IR_COMPLEX) ? 5 : 1;
   double slowdown = (double)machine->memory.long_write / RT_CACHE_LINE;
-  estimate cost = any_product(p);
-  if (shorter * line >= (double)machine->memory.cached_bytes && shorter >= p->lanes)
-    cost.traffic += p->batch * shorter * line * longer / (double)machine->algorithms.dot_rows *
-                    slowdown / machine->memory.l2_rate;
-  bool along_rows =
-      shorter == 1 && contracts_last(ir_operand(p->node, p->m <= p->n),
-                                     p->m > p->n ? attrs->lhs_contract : attrs->rhs_contract);
-  if (!along_rows && longer >= p->lanes && p->k * RT_CACHE_LINE >= (double)machine->caches.l1 &&
+  estimate cost = {.arithmetic = batch * m * n * terms * products / lanes / machine->units.per_cycle};
+  if (shorter * line > (double)machine->caches.l1 && shorter >= lanes)
+    cost.traffic = cost.arithmetic * (shorter * line < (double)machine->memory.cached_bytes ? 0.5 : 1);
+  bool is_along = m > n ? runs_along(lhs, attrs->lhs_contract) : runs_along(rhs, attrs->rhs_contract);
+  if (!is_along && longer >= lanes && terms > (double)machine->memory.streams &&
       longer * line >= (double)machine->caches.l2)
-    cost.traffic +=
-        p->batch * longer * line * (slowdown - 1) / machine_rate(machine, longer * line);
+    cost.traffic += batch * longer * line * (slowdown - 1) / machine_rate(machine, longer * line);
   return cost;
 }
 
-static estimate product_in_panels(const problem *p) {
-  estimate cost = any_product(p);
-  double packings = p->batch * ceil(p->m / (double)p->machine->algorithms.panel_rows);
-  cost.traffic +=
-      unfused_traffic(p) + packings * p->k * p->n * p->element / p->machine->memory.l2_rate;
-  return cost;
-}
-
-/* BLAS packs both operands, and cannot take the elementwise code after it along. */
-static estimate product_in_blas(const problem *p) {
-  estimate cost = any_product(p);
-  double packed = fmin(p->m, p->n) > 1 ? p->batch * (p->m + p->n) * p->k * p->element : 0;
-  cost.arithmetic += p->batch * p->machine->algorithms.library_call;
-  cost.traffic += unfused_traffic(p) + 2 * packed / p->machine->memory.l2_rate +
-                  nominal_bytes(p->node->results) / p->machine->memory.l3_rate;
-  return cost;
-}
-
-/* A convolution reads windows, which would have to be written out. */
-static bool can_be_packed(const ir_node *dot) {
-  return ir_type_in(dot->results->shape.type, IR_LAPACK) &&
-         ir_code(source_of(ir_operand(dot, 0))) != OP_WINDOWS &&
-         ir_code(source_of(ir_operand(dot, 1))) != OP_WINDOWS;
-}
-
-static bool has_two_blocks(const problem *p, const ir_extent_list *side) {
-  return side->count &&
-         ir_extent_or(side->items[side->count - 1], 0) >= 2 * p->machine->algorithms.dot_rows;
-}
-
-/* A panel has the whole contraction, for the most lanes that a kernel takes at once. */
-static bool can_use_panels(const problem *p) {
-  const lower_machine *machine = p->machine;
-  double panel = p->k * machine->lanes.most_vectors * machine->units.vector_bytes;
-  return can_be_packed(p->node) && p->products == 1 &&
-         contracts_last(ir_operand(p->node, 0), p->node->attrs->lhs_contract) &&
-         ir_extents_fixed(ir_extents_view(&p->call.k)) &&
-         panel <= (double)machine->algorithms.panel_bytes && has_two_blocks(p, &p->call.m) &&
-         has_two_blocks(p, &p->call.n);
-}
-
-static plan_method choose_for_dot(const lower_options *options, const ir_node *dot,
-                                  bool suits_blas) {
-  if (is_gpu(&options->machine)) return METHOD_LOOPS;
-  problem p = problem_of(&options->machine, dot);
-  plan_method methods[3] = {METHOD_LOOPS};
-  estimate costs[3] = {product_in_loops(&p)};
+/* A blocked product gives its result only to elementwise code, and keeps a loop out of a kernel. */
+static plan_method choose_for_dot(const lower_options *options, const ir_node *dot) {
+  const lower_machine *machine = &options->machine;
+  estimate costs[3];
   size_t count = 1;
-  if (can_use_panels(&p)) {
-    methods[count] = METHOD_PANELS;
-    costs[count++] = product_in_panels(&p);
-  }
-  if (suits_blas && can_be_packed(dot)) {
-    methods[count] = METHOD_LIBRARY;
-    costs[count++] = product_in_blas(&p);
-  }
-  return methods[choose(options, costs, count)];
-}
-
-bool prefers_blas(const lower_machine *machine, const ir_node *dot) {
-  return choose_for_dot(&(lower_options){.machine = *machine}, dot, true) == METHOD_LIBRARY;
+  double bytes = nominal_bytes(dot->results);
+  product_form form;
+  for (size_t operand = 0; operand < 2; operand++)
+    if (form_product(machine, NULL, dot, operand, &form))
+      costs[count++] = (estimate){.arithmetic = form.cost.arithmetic + machine->algorithms.library_call,
+                                  .traffic = 2 * bytes / machine_rate(machine, bytes)};
+  if (count == 1) return METHOD_LOOPS;
+  costs[0] = product_in_loops(machine, dot);
+  return choose(options, costs, count) ? METHOD_PRODUCT : METHOD_LOOPS;
 }
 
 /* ---- Factorisations ---- */
+
+/* A factorisation, in nominal sizes. */
+typedef struct problem {
+  const lower_machine *machine;
+  const ir_node *node;
+  library_call call;
+  double batch, m, n;
+  double element; /* bytes */
+  double lanes;
+  double products; /* real multiplications in one of this type */
+} problem;
+
+static problem problem_of(const lower_machine *machine, const ir_node *node) {
+  frit_type type = ir_operand(node, 0)->shape.type;
+  problem p = {machine,
+               node,
+               library_call_of(node),
+               .element = (double)frit_type_size(type),
+               .lanes = native_lanes(machine, type),
+               .products = ir_type_in(type, IR_COMPLEX) ? 4 : 1};
+  p.batch = nominal_size(p.call.batch);
+  p.m = (double)p.call.call.m;
+  p.n = (double)p.call.call.n;
+  return p;
+}
 
 static bool is_iterated(const ir_node *node) {
   return node->op->code == OP_EIGH || node->op->code == OP_SVD;
@@ -178,7 +125,7 @@ static estimate factorisation_in_lapack(const problem *p) {
   const machine_algorithms *a = &p->machine->algorithms;
   double each = a->library_call + p->m * p->n * (is_iterated(p->node) ? a->iterated : a->direct) +
                 direct_steps(p) * (is_iterated(p->node) ? 3 : 1) / p->lanes;
-  return (estimate){p->batch * each, unfused_traffic(p), .items = p->batch};
+  return (estimate){p->batch * each, unfused_traffic(p->machine, p->node), .items = p->batch};
 }
 
 static bool fits_in_tiles(const problem *p) {
@@ -260,7 +207,7 @@ plan_method choose_method(const lower_options *options, const ir_node *node, boo
   if (joins_stored_pieces(node, (size_t)options->machine.code.joined_pieces * (is_main ? 1 : 4)))
     return METHOD_ENTRY_POINT;
   if (has_disjoint_updates(&options->machine, node)) return METHOD_DISJOINT;
-  if (node->op->code == OP_DOT_GENERAL) return choose_for_dot(options, node, is_plain_matmul(node));
+  if (node->op->code == OP_DOT_GENERAL) return choose_for_dot(options, node);
   if (node->op->class == IR_CLASS_MATRIX) return choose_for_factorisation(options, node);
   if (node->op->class == IR_CLASS_CONTROL) return METHOD_ENTRY_POINT;
   return walks_down_columns(&options->machine, node) ? METHOD_COLUMNS : METHOD_LOOPS;

@@ -71,6 +71,7 @@ ir_value *own_predicate(lower_plan *plan, const ir_node *loop) {
       ir_reducer_op(any->attrs->body, 0) != OP_OR || !ir_splat_number(ir_operand(any, 1), &init) ||
       init != 0)
     return NULL;
+  if (loop->attrs->apart) return ir_operand(any, 0);
   const ir_function *body = loop->attrs->body;
   const ir_value *in_body = NULL;
   for (size_t i = 0; i < body->results.count; i++)

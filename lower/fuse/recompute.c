@@ -57,7 +57,7 @@ static double computations(const lower_machine *machine, const origins *sum,
   for (size_t r = 0; r < value->readers.count; r++) {
     const plan_stage *reader = value->readers.items[r];
     plan_method method = reader->node->method;
-    if (method == METHOD_LIBRARY || method == METHOD_PANELS || reader->node->region_count)
+    if (method == METHOD_LIBRARY || method == METHOD_PRODUCT || reader->node->region_count)
       return INFINITY;
     /* A point in space shares what its few coordinates have in common. */
     if (!has_seen(sum, stage_result(reader, 0)))

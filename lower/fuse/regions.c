@@ -12,7 +12,7 @@ static void note_use(plan_region *region, const ir_value *value, const ir_node *
   if (end > maker->prefix) maker->prefix = end;
 }
 
-plan_region *create_region(lower_plan *plan, const ir_function *function) {
+plan_region *create_region(lower_plan *plan, const ir_function *function, bool in_lanes) {
   plan_region *region = RT_NEW(&plan->arena, plan_region, 1);
   *region = (plan_region){.function = function,
                           .is_main = function == plan->function,
@@ -33,6 +33,7 @@ plan_region *create_region(lower_plan *plan, const ir_function *function) {
     node->may_reorder =
         node->node->op->class == IR_CLASS_FOLD && (!body || ir_reducer_commutes(body));
     node->method = choose_method(&plan->options, node->node, region->is_main);
+    if (in_lanes && node->method == METHOD_PRODUCT) node->method = METHOD_LOOPS;
     link_node(plan, node);
     if (node->node->op->code == OP_WHILE || node->node->op->code == OP_CASE)
       plan_control(plan, node);
@@ -83,7 +84,7 @@ static void fuse_region(lower_plan *plan, plan_region *region) {
 }
 
 plan_region *fuse_function(lower_plan *plan) {
-  plan_region *main = create_region(plan, plan->function);
+  plan_region *main = create_region(plan, plan->function, false);
   find_stages(plan, main, plan->function->results);
   fuse_region(plan, main);
   return main;

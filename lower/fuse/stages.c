@@ -59,6 +59,8 @@ static void weigh(const lower_machine *machine, const plan_region *region, use *
     for (size_t i = 0; node->op->code == OP_CASE && i < node->result_count; i++)
       if (replaces_operand(&region->nodes[n], i))
         uses[ir_operand(node, (size_t)region->nodes[n].replaces[i])->node->id].is_updated = true;
+    /* Its start is found once, and after that it is a view. */
+    if (node->op->code == OP_DYNAMIC_SLICE) weight = uses[ir_operand(node, 0)->node->id].weight;
     if (weight > cheap || node->op->class == IR_CLASS_FOLD) weight = cheap + 1;
     bool stays_inlined = can_inline(machine, node) && region->nodes[n].method != METHOD_ENTRY_POINT;
     uses[n].weight = stays_inlined ? weight : 0;
@@ -83,7 +85,7 @@ static bool needs_stage(const lower_plan *plan, const plan_node *linked, const u
   ir_opcode code = node->op->code;
   if (is_stored_anyway(node)) return false;
   if (!can_inline(machine, node) || linked->method == METHOD_ENTRY_POINT || own->must_store ||
-      is_copied_parameter(node->results))
+      code == OP_WITH_LAYOUT)
     return true;
   if (node->op->class == IR_CLASS_SOURCE) return !plan->options.fuse && code == OP_IOTA;
   if (own->depth > DEEPEST_TREE || own->copies * terms_of(node) > machine->code.inlined_terms)
@@ -118,13 +120,17 @@ static bool must_store_operand(const lower_machine *machine, const plan_node *us
     return old->is_updated && old->users > 1 &&
            is_most_of(machine, ir_operand(node, i), node->results);
   }
-  if (user->method != METHOD_LOOPS) return user->method != METHOD_COLUMNS;
+  if (user->method != METHOD_LOOPS) return user->method != METHOD_COLUMNS && user->method != METHOD_PRODUCT;
   if (node->op->class != IR_CLASS_CONTROL) return false;
   return node->op->code == OP_WHILE ? i >= node->result_count : i > 0;
 }
 
-static bool repeats_operand(const plan_node *user, size_t i) {
+static bool repeats_operand(const lower_machine *machine, const plan_node *user, size_t i) {
   const ir_node *node = user->node;
+  /* An operand is packed once for each block of the other one. */
+  if (user->method == METHOD_PRODUCT)
+    return nominal_size(user->space) / size_of(ir_operand(node, i)) >
+           (double)machine->algorithms.dot_rows * 2;
   if (node->op->code == OP_SUBSTITUTE) return i == 0 && ir_fixed_size_of(node->results, -1) > 1;
   if (node->op->code == OP_SCATTER) return false;
   if (node->op->code == OP_PAD) return i == 1;
@@ -149,9 +155,9 @@ static void reach_operands(const lower_machine *machine, plan_region *region, co
     plan_node *operand = plan_node_of(region, ir_operand(node, i));
     use *to = &uses[operand->node->id];
     uint64_t access = same_indices ? from->access : rt_hash_word(from->access + i, node->id);
-    bool repeats = repeats_operand(user, i);
+    bool repeats = repeats_operand(machine, user, i);
     to->shared |= from->shared || repeats || (operand->live && to->access != access);
-    to->in_dot |= from->in_dot || (repeats && node->op->code == OP_DOT_GENERAL);
+    to->in_dot |= from->in_dot || (repeats && node->op->code == OP_DOT_GENERAL && user->method == METHOD_LOOPS);
     const ir_value *stored = node->op->code == OP_CONCATENATE
                                  ? ir_beneath_reshapes(ir_operand(node, i))
                                  : ir_operand(node, i);

@@ -6,7 +6,8 @@
 
 /* regions.c: the regions, stages and kernels of a prepared function. */
 plan_region *fuse_function(lower_plan *plan);
-plan_region *create_region(lower_plan *plan, const ir_function *function);
+/* With `in_lanes`, it is meant to run inside a kernel, so its dots are plain loops. */
+plan_region *create_region(lower_plan *plan, const ir_function *function, bool in_lanes);
 
 /* links.c: fills in the space and links of a node that has its method. A loop or branch gets none.
  */
@@ -18,8 +19,6 @@ plan_method choose_method(const lower_options *options, const ir_node *node, boo
 
 /* Whether `node` concatenates at least `fewest` pieces, most of which a table could copy. */
 bool joins_stored_pieces(const ir_node *node, size_t fewest);
-/* Whether BLAS would be the cheapest for a dot, if its operands lay as BLAS needs them. */
-bool prefers_blas(const lower_machine *machine, const ir_node *dot);
 /* Whether a node is a large scatter whose updates along their first axis never meet. */
 bool has_disjoint_updates(const lower_machine *machine, const ir_node *node);
 bool walks_down_columns(const lower_machine *machine, const ir_node *node);

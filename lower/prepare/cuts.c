@@ -6,12 +6,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* A fold's outermost long axis, and how many of its positions make one part; 0 for no cut. */
-typedef struct cut {
-  int axis;
-  int64_t length;
-} cut;
-
 /* Down long rows, a part is as many as can be read side by side. Where there are enough, it is that
  * many such bands, and is cut again: the bands' results then stay in a tile. */
 static int64_t rows_in_part(const lower_machine *machine, int64_t rows, int64_t row_bytes) {
@@ -21,8 +15,7 @@ static int64_t rows_in_part(const lower_machine *machine, int64_t rows, int64_t 
   return has_bands ? band * band : band;
 }
 
-/* Parts of `length` positions, or a few less if that leaves none over. */
-static cut even_cut(const lower_machine *machine, int axis, int64_t extent, int64_t length) {
+cut even_cut(const lower_machine *machine, int axis, int64_t extent, int64_t length) {
   if (extent <= length || extent < machine->threads.fewest_parts * length) return (cut){0};
   for (int64_t even = length; 2 * even > length + 1; even--)
     if (extent % even == 0) return (cut){axis, even};
@@ -69,8 +62,7 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   return folds_nothing ? none : even_cut(machine, axis, extent, length);
 }
 
-/* `x` with the cut axis as two, filled up with `neutral`. */
-static ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral) {
+ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral) {
   int64_t extent = ir_fixed_size_of(x, at.axis), parts = (extent + at.length - 1) / at.length;
   ir_extent_list dims = {0};
   ir_list zeros = {.count = x->shape.dims.count}, high = zeros;
@@ -147,39 +139,6 @@ void cut_reduce(rewriter *r, const ir_node *node, ir_value **results) {
   ir_value **total =
       rewrite_node(r, node->op, list, &(ir_attrs){.axes = FRIT_DIMS(parts_axis), .body = body});
   for (size_t i = 0; i < count; i++) results[i] = total[i];
-}
-
-/* ---- Dots ---- */
-
-/* A long product with few results is a batch of shorter ones, which are then added. */
-void cut_dot(rewriter *r, const ir_node *node, ir_value **results) {
-  const lower_machine *machine = machine_of(r);
-  const ir_attrs *attrs = node->attrs;
-  ir_shape shape = node->results->shape;
-  if (attrs->lhs_batch.count || attrs->lhs_contract.count != 1 || !ir_extents_fixed(shape.dims) ||
-      !ir_type_in(shape.type, IR_LAPACK | IR_INTEGER) || shape.dims.count + 2 >= FRIT_MAX_RANK ||
-      ir_element_count(shape.dims) > machine->threads.few_products)
-    return;
-  int axes[] = {(int)attrs->lhs_contract.items[0], (int)attrs->rhs_contract.items[0]};
-  int64_t extent = ir_extent_or(ir_extent_of(ir_operand(node, 0), axes[0]), 0);
-  int64_t length = MAX(machine->threads.part / MAX(ir_element_count(shape.dims), 1),
-                       machine->threads.shortest_product);
-  length = even_cut(machine, 0, extent, length).length;
-  if (!length) return;
-  ir_value *zero = rewrite_number(r, (ir_shape){.type = shape.type}, 0), *sides[2];
-  for (size_t i = 0; i < 2; i++)
-    sides[i] = in_parts(r, ir_operand(node, i), (cut){axes[i], length}, zero);
-  ir_value *partial = rewrite_op(r, OP_DOT_GENERAL, (frit_ops){sides, 2},
-                                 &(ir_attrs){.lhs_batch = FRIT_DIMS(axes[0]),
-                                             .rhs_batch = FRIT_DIMS(axes[1]),
-                                             .lhs_contract = FRIT_DIMS(axes[0] + 1),
-                                             .rhs_contract = FRIT_DIMS(axes[1] + 1)});
-  ir_function *plus = rewrite_scratch_function(r);
-  for (size_t i = 0; i < 2; i++) sides[i] = ir_parameter(plus, NULL, zero->shape);
-  ir_value *sum = ir_emit(plus, OP_ADD, (frit_ops){sides, 2}, NULL);
-  results[0] = rewrite_op(
-      r, OP_REDUCE, FRIT_OPS(partial, zero),
-      &(ir_attrs){.axes = FRIT_DIMS(0), .body = rewrite_extract(r, plus, FRIT_OPS(sum))});
 }
 
 /* ---- Scatters ---- */

@@ -1,1 +1,9 @@
-sources += files('copies.c', 'cuts.c', 'order.c', 'prepare.c')
+sources += files(
+  'attention.c',
+  'copies.c',
+  'cuts.c',
+  'dots.c',
+  'matrices.c',
+  'order.c',
+  'prepare.c',
+)

@@ -3,8 +3,8 @@
 #include "lower/prepare/prepare.h"
 
 #include "ir/accumulate.h"
-#include "lower/fuse/library.h"
 #include "lower/fuse/steps.h"
+#include "lower/fuse/product.h"
 
 ir_value *converted(rewriter *r, ir_value *x, frit_type type) {
   if (x->shape.type == type) return x;
@@ -36,6 +36,18 @@ ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, int64_t start, int64_t 
                                 .strides = ir_view(&strides)});
 }
 
+const ir_function *binary_body(rewriter *r, ir_opcode code, frit_type type) {
+  ir_function *body = rewrite_scratch_function(r);
+  ir_value *pair[2];
+  for (size_t i = 0; i < 2; i++) pair[i] = ir_parameter(body, NULL, (ir_shape){.type = type});
+  return rewrite_extract(r, body, FRIT_OPS(ir_emit(body, code, (frit_ops){pair, 2}, NULL)));
+}
+
+ir_value *folded(rewriter *r, ir_opcode code, ir_value *x, ir_value *init, frit_dims axes) {
+  return rewrite_op(r, OP_REDUCE, FRIT_OPS(x, init),
+                    &(ir_attrs){.axes = axes, .body = binary_body(r, code, x->shape.type)});
+}
+
 /* Converting all of a scatter's operand would cost more than its few updates. It is left to a
  * strategy that converts only what they touch. */
 static bool is_sparse_scatter(const lower_machine *machine, const ir_node *node) {
@@ -60,39 +72,6 @@ static void accumulate_wider(rewriter *r, const ir_node *node, ir_value **result
     results[i] = converted(r, wide[i], node->results[i].shape.type);
 }
 
-/* `x` with its axes in the order batch, free, contracted. */
-static ir_value *in_matmul_order(rewriter *r, ir_value *x, frit_dims batch, frit_dims contract) {
-  ir_list axes = {0};
-  ir_list_extend(&axes, batch);
-  for (int d = 0; d < ir_rank(x); d++)
-    if (!ir_dims_has(batch, d) && !ir_dims_has(contract, d)) ir_list_add(&axes, d);
-  ir_list_extend(&axes, contract);
-  return transposed(r, x, ir_view(&axes));
-}
-
-static ir_value *prepare_dot(rewriter *r, const ir_node *node) {
-  const ir_attrs *attrs = node->attrs;
-  ir_value *lhs = ir_operand(node, 0), *rhs = ir_operand(node, 1);
-  frit_type type = lhs->shape.type;
-  if (ir_type_in(type, IR_HALF_FLOAT)) {
-    lhs = converted(r, lhs, FRIT_F32);
-    rhs = converted(r, rhs, FRIT_F32);
-    return converted(r, rewrite_op(r, OP_DOT_GENERAL, FRIT_OPS(lhs, rhs), attrs), type);
-  }
-  if (is_plain_matmul(node) || !prefers_blas(r->context, node)) return node->results;
-  lhs = in_matmul_order(r, lhs, attrs->lhs_batch, attrs->lhs_contract);
-  rhs = in_matmul_order(r, rhs, attrs->rhs_batch, attrs->rhs_contract);
-  int64_t contracted = (int64_t)attrs->lhs_contract.count;
-  ir_list batch = ir_list_range(0, (int64_t)attrs->lhs_batch.count);
-  ir_list left = ir_list_range(ir_rank(lhs) - contracted, ir_rank(lhs));
-  ir_list right = ir_list_range(ir_rank(rhs) - contracted, ir_rank(rhs));
-  return rewrite_op(r, OP_DOT_GENERAL, FRIT_OPS(lhs, rhs),
-                    &(ir_attrs){.lhs_batch = ir_view(&batch),
-                                .rhs_batch = ir_view(&batch),
-                                .lhs_contract = ir_view(&left),
-                                .rhs_contract = ir_view(&right)});
-}
-
 /* A pad is often stored, so it goes before a transpose and keeps its operand's order in memory. */
 static ir_value *prepare_pad(rewriter *r, const ir_node *node) {
   const ir_node *transpose = ir_operand(node, 0)->node;
@@ -110,6 +89,25 @@ static ir_value *prepare_pad(rewriter *r, const ir_node *node) {
   return rewrite_op(r, OP_TRANSPOSE, FRIT_OPS(padded), transpose->attrs);
 }
 
+/* Lanes that slide along an image read each element for every tap. So an image that is padded, or
+ * whose few channels are interleaved, is first stored as plain planes. */
+static ir_value *prepare_windows(rewriter *r, const ir_node *node) {
+  const lower_machine *machine = machine_of(r);
+  ir_value *x = ir_operand(node, 0);
+  frit_dims axes = node->attrs->axes;
+  if (!axes.count || is_gpu(machine) || ir_code(x) == OP_WITH_LAYOUT || ir_is_empty(x) ||
+      axes.items[axes.count - 1] != ir_rank(x) - 1 ||
+      ir_nominal_size(node->results) < (double)machine->memory.band_rows * ir_nominal_size(x) ||
+      ir_nominal_size(node->results) < machine->code.hot)
+    return node->results;
+  double stride = source_stride(NULL, x, ir_rank(x) - 1);
+  const ir_value *beneath = ir_code(x) == OP_TRANSPOSE ? ir_operand(x->node, 0) : x;
+  if (stride == 1 ? ir_code(beneath) != OP_PAD
+                  : stride > machine->lanes.shuffled_stride || node->attrs->strides.items[axes.count - 1] > 1)
+    return node->results;
+  return rewrite_op(r, OP_WINDOWS, FRIT_OPS(rewrite_op(r, OP_WITH_LAYOUT, FRIT_OPS(x), NULL)), node->attrs);
+}
+
 /* The least or greatest of half floats is one of them, so it may be found in f32, where lanes are
  * not rounded at each step. */
 static bool compares_halves(const ir_node *node) {
@@ -120,14 +118,10 @@ static bool compares_halves(const ir_node *node) {
 }
 
 static ir_value *compare_wider(rewriter *r, const ir_node *node) {
-  ir_function *body = rewrite_scratch_function(r);
-  ir_value *pair[2];
-  for (size_t i = 0; i < 2; i++) pair[i] = ir_parameter(body, NULL, (ir_shape){.type = FRIT_F32});
-  ir_value *chosen = ir_emit(body, ir_reducer_op(node->attrs->body, 0), (frit_ops){pair, 2}, NULL);
-  for (size_t i = 0; i < 2; i++) pair[i] = converted(r, ir_operand(node, i), FRIT_F32);
-  ir_attrs attrs = {.axes = node->attrs->axes, .body = rewrite_extract(r, body, FRIT_OPS(chosen))};
-  return converted(r, rewrite_op(r, OP_REDUCE, (frit_ops){pair, 2}, &attrs),
-                   node->results->shape.type);
+  ir_value *x = converted(r, ir_operand(node, 0), FRIT_F32);
+  ir_value *extreme = folded(r, ir_reducer_op(node->attrs->body, 0), x,
+                             converted(r, ir_operand(node, 1), FRIT_F32), node->attrs->axes);
+  return converted(r, extreme, node->results->shape.type);
 }
 
 /* JAX writes a long join as a tree of short ones. As one join it can be a table. */
@@ -156,13 +150,13 @@ static void prepare_node(rewriter *r, const ir_node *node, ir_value **results) {
   switch (node->op->code) {
   case OP_PAD: results[0] = prepare_pad(r, node); break;
   case OP_CONCATENATE: results[0] = flatten_join(r, node); break;
+  case OP_WINDOWS: results[0] = prepare_windows(r, node); break;
+  case OP_SUBSTITUTE: prepare_substitute(r, node, results); break;
+  case OP_SVD: prepare_svd(r, node, results); break;
   case OP_SLICE: order_prefix(r, node, results); break;
   case OP_SCATTER: cut_scatter(r, node, results); break;
   case OP_CUMULATIVE: cut_cumulative(r, node, results); break;
-  case OP_DOT_GENERAL:
-    cut_dot(r, node, results);
-    if (results[0] == node->results) results[0] = prepare_dot(r, node);
-    break;
+  case OP_DOT_GENERAL: prepare_dot(r, node, results); break;
   case OP_REDUCE:
     if (compares_halves(node))
       results[0] = compare_wider(r, node);
@@ -173,14 +167,16 @@ static void prepare_node(rewriter *r, const ir_node *node, ir_value **results) {
   }
 }
 
-static bool has_long_sort(const lower_machine *machine, const ir_function *function) {
+typedef bool node_test(const lower_machine *machine, const ir_node *node);
+
+static bool has_node(const lower_machine *machine, const ir_function *function, node_test *test) {
   for (size_t n = 0; n < function->nodes.count; n++) {
     const ir_node *node = function->nodes.items[n];
-    if (is_long_sort(machine, node)) return true;
+    if (test(machine, node)) return true;
     for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
       frit_computations bodies = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
       for (size_t i = 0; i < bodies.count; i++)
-        if (has_long_sort(machine, bodies.items[i])) return true;
+        if (has_node(machine, bodies.items[i], test)) return true;
     }
   }
   return false;
@@ -198,9 +194,11 @@ static ir_function *rewritten(ir_function *function, rewrite_rule *rule,
 /* Sorts come last, since one of which only the start is read has gone by then. */
 ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
                      frit_error **error) {
-  ir_function *function =
-      rewritten(with_copied_state(optimized, machine, error), prepare_node, machine, error);
-  return function && has_long_sort(machine, function)
+  ir_function *function = with_copied_state(optimized, machine, error);
+  if (function && has_node(machine, function, is_attention))
+    function = rewritten(function, fold_attention, machine, error);
+  function = rewritten(function, prepare_node, machine, error);
+  return function && has_node(machine, function, is_long_sort)
              ? rewritten(function, order_whole, machine, error)
              : function;
 }

@@ -26,7 +26,32 @@ ir_function *with_copied_state(const ir_function *function, const lower_machine 
                                frit_error **error);
 
 /* cuts.c: long folds in parts that threads can share. */
-rewrite_rule cut_reduce, cut_dot, cut_scatter, cut_cumulative;
+rewrite_rule cut_reduce, cut_scatter, cut_cumulative;
+
+/* A fold's outermost long axis, and how many of its positions make one part; 0 for no cut. */
+typedef struct cut {
+  int axis;
+  int64_t length;
+} cut;
+
+/* Parts of `length` positions, or a few less if that leaves none over. */
+cut even_cut(const lower_machine *machine, int axis, int64_t extent, int64_t length);
+/* `x` with the cut axis as two, filled up with `neutral`. */
+ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral);
+
+/* dots.c */
+rewrite_rule prepare_dot;
+
+/* matrices.c */
+rewrite_rule prepare_substitute, prepare_svd;
+
+/* attention.c */
+rewrite_rule fold_attention;
+bool is_attention(const lower_machine *machine, const ir_node *node);
+
+/* The body that applies a binary op to two scalars, and a reduce of one array by that. */
+const ir_function *binary_body(rewriter *r, ir_opcode code, frit_type type);
+ir_value *folded(rewriter *r, ir_opcode code, ir_value *x, ir_value *init, frit_dims axes);
 
 /* order.c: long sorts as calls of the runtime's radix sort. The first takes a slice of a sort. */
 rewrite_rule order_prefix, order_whole;

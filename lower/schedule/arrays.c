@@ -48,7 +48,7 @@ static const int8_t *agreed_axes(const draft *d, const survey_input *input) {
 static bool repays_tile(const draft *d, const survey_input *input, const schedule_array *array) {
   const machine_tiles *tiles = &d->machine->tiles;
   const memory_access *first = input->reads.items;
-  if (!has_lanes_apart(d, first) && first->stage->node->method != METHOD_PANELS) return false;
+  if (!has_lanes_apart(d, first) || d->layout->product) return false;
   double reads = 0, elements = nominal_size(array->tile);
   double size = (double)frit_type_size(input->array->value->shape.type);
   for (size_t i = 0; i < input->reads.count; i++) {
@@ -71,7 +71,7 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
   bool may_be_large = nominal_bytes(value) >= (double)d->machine->memory.read_ahead_from ||
                       (!ir_extents_fixed(value->shape.dims) && !is_gpu(d->machine));
   /* A band of rows is already as many streams as the prefetches could keep going. */
-  if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS)
+  if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS && !d->layout->product)
     array.traffic = BY_READ_AHEAD;
   return array;
 }

@@ -222,6 +222,7 @@ static estimate scatter_cost(const costing *c) {
 static estimate fold_cost(const costing *c) {
   const lower_machine *machine = c->d->machine;
   const plan_stage *stage = c->stage->stage;
+  if (c->stage->how == BY_BLOCKED_PRODUCT) return c->d->layout->product->cost;
   nest_size terms = measure_nest(c->d, &c->stage->terms);
   double combine = fmax(element_cost(machine, stage_node(stage)) - 1, 1);
   body term = {0}, end = {0};

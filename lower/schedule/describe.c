@@ -27,6 +27,10 @@ void describe_layout(rt_text *text, const kernel_schedule *schedule) {
 void describe_items(rt_text *text, const kernel_schedule *schedule) {
   const kernel_layout *layout = &schedule->layout;
   const char *separator = "items, fastest first: ";
+  if (layout->product) {
+    rt_print(text, "items are the product's blocks; %s", strategy_name(schedule->tail));
+    return;
+  }
   for (int i = 0; i < layout->order.count; i++) {
     int digit = (int)layout->order.items[i];
     if (digit != LANE_STRETCH)
@@ -96,9 +100,34 @@ static void describe_matrix(rt_text *text, const stage_schedule *matrix) {
     rt_print(text, ", panels of %d by %d rows", matrix->panel, matrix->panel_rows);
 }
 
+static void describe_side(rt_text *text, const plan_stage *dot, const char *name,
+                          const product_side *side) {
+  ir_extent_list extents = {0};
+  for (int i = 0; i < side->dims.count; i++)
+    ir_extents_add(&extents, dot->node->space.items[side->dims.items[i]]);
+  rt_print(text, "; %s %s in blocks of %" PRId64, name,
+           ir_extents_text(ir_extents_view(&extents)).text, block_size(side));
+  if (side->runs > 1) rt_print(text, " (%" PRId64 " runs)", side->runs);
+}
+
+static void describe_product(rt_text *text, const plan_stage *dot, const product_form *form) {
+  rt_print(text, " of %d rows by %d lanes%s%s", form->strip, form->lanes,
+           form->has_pairs ? " in " : "", form->has_pairs ? strategy_name(BY_PAIRS) : "");
+  describe_side(text, dot, "rows", &form->rows);
+  rt_print(text, ", %s", strategy_name(form->row_source));
+  describe_side(text, dot, "columns", &form->columns);
+  rt_print(text, ", %s", strategy_name(form->column_source));
+  describe_side(text, dot, "terms", &form->terms);
+  rt_print(text, ", added in %s", frit_type_name(form->sum_type));
+}
+
 void describe_stage(rt_text *text, const kernel_schedule *schedule, const stage_schedule *stage) {
   const kernel_layout *layout = &schedule->layout;
   rt_print(text, "%s", strategy_name(stage->how));
+  if (stage->how == BY_BLOCKED_PRODUCT) {
+    describe_product(text, stage->stage, layout->product);
+    return;
+  }
   describe_nest(text, layout, " over", &stage->nest);
   describe_nest(text, layout, ", terms", &stage->terms);
   if (stage->line_lanes > 1)

@@ -22,7 +22,7 @@ static strategy fold_strategy(stage_schedule *fold, int lanes) {
   if (!folds_lanes(fold)) {
     if (node->takes_one_log) return BY_LOG_OF_PRODUCT;
     if (node->method == METHOD_COLUMNS) return BY_COLUMN_FOLD;
-    return node->method == METHOD_PANELS ? BY_PANEL_PRODUCT : BY_FOLD_IN_ORDER;
+    return node->method == METHOD_PRODUCT ? BY_BLOCKED_PRODUCT : BY_FOLD_IN_ORDER;
   }
   if (!body || ir_reducer_has_identity(body)) return BY_LANES_FROM_IDENTITY;
   if (!ir_reducer_is_idempotent(body)) return BY_LANES_FROM_TERMS;
@@ -90,6 +90,10 @@ void schedule_fold(const draft *d, stage_schedule *fold, int lanes) {
               ? fold->results->lanes
               : measure_nest(d, folds_lanes(fold) ? &fold->terms : &fold->nest).lanes;
   fold->how = fold_strategy(fold, lanes);
+  if (fold->how == BY_BLOCKED_PRODUCT) {
+    fold->sum_block = block_size(&d->layout->product->terms);
+    return;
+  }
   fold->sum_block = has_long_sum(d, fold) ? d->machine->algorithms.sum_block : 0;
   if (fold->how == BY_LOG_OF_PRODUCT) {
     unroll_nest(d, &fold->terms, stage->cost / 2);

@@ -52,12 +52,13 @@ static int64_t fixed_lane_points(const draft *d) {
 static strategy tail_for(const draft *d) {
   int64_t points = fixed_lane_points(d), lanes = lanes_across(d->layout);
   if (is_gpu(d->machine)) return points && points % lanes == 0 ? BY_NO_TAIL : BY_MASKED_PASSES;
-  bool can_overlap = d->layout->lane_axes.count == 1 && points >= lanes && can_repeat_points(d);
+  bool can_overlap = d->layout->lane_axes.count == 1 && points >= lanes && !d->layout->product && can_repeat_points(d);
   if (can_overlap && points >= d->machine->lanes.long_run * lanes)
     d->made->aligned_to = streamed_from_lanes(d);
   if (d->made->aligned_to) return BY_ALIGNED_VECTORS;
   if (points && points % lanes == 0) return BY_NO_TAIL;
   if (can_overlap) return BY_OVERLAPPED_TAIL;
+  if (d->layout->product) return BY_MASKED_TAIL;
   double code = d->survey->has_state ? pass_work(d) : fmin(pass_work(d), 2.0 * d->kernel->code);
   bool repays_copy = code <= d->machine->code.repeated_tail &&
                      d->kernel->work >= d->machine->code.hot && (!points || points > lanes);
@@ -85,6 +86,13 @@ static double placing_cycles(const draft *d, double stretches) {
 void divide_work(const draft *d) {
   const machine_threads *threads = &d->machine->threads;
   kernel_schedule *made = d->made;
+  if (d->layout->product) {
+    estimate cost = d->layout->product->cost;
+    made->passes_per_item = 1;
+    made->grain = (int64_t)ceil(threads->share * cost.items / cost.arithmetic);
+    made->cost.items = cost.items;
+    return;
+  }
   for (size_t s = 0; is_across(d->layout) && s < d->kernel->stages.count; s++)
     made->has_interior |=
         d->kernel->stages.items[s]->has_edges && made->tail != BY_MASKED_PASSES &&

@@ -125,10 +125,7 @@ static void cover_for_dot(const kernel_survey *survey, kernel_layout *layout,
   axis_set others = layout->axes & (sides[0] & lanes ? sides[1] & ~sides[0] : sides[0] & ~sides[1]);
   if (!others) return;
   int axis = 63 - __builtin_clzll(others);
-  cover(survey, layout, axis,
-        dot->node->method == METHOD_PANELS
-            ? even_block(survey, axis, sizes->panel_rows, sizes->product_rows)
-            : sizes->dot_rows);
+  cover(survey, layout, axis, sizes->dot_rows);
 }
 
 /* Takes in the short axes at the end of an array, while they are few in all. Returns the first of
@@ -255,9 +252,26 @@ static void add_along(const kernel_survey *survey, layout_list *list, kernel_lay
   }
 }
 
+/* The stages after a large dot have their lanes across its columns. */
+static void add_product(const kernel_survey *survey, layout_list *list, size_t column_operand) {
+  const plan_stage *dot = survey->kernel->stages.items[0];
+  product_form *form = RT_NEW(survey->arena, product_form, 1);
+  if (!form_product(survey->machine, dot->region, stage_node(dot), column_operand, form)) return;
+  kernel_layout layout = {.axes = survey->kernel->axes,
+                          .lanes = MIN(form->lanes, survey->native),
+                          .blocked_axis = NO_AXIS,
+                          .product = form};
+  for (int i = 0; i < form->columns.dims.count; i++)
+    layout.lane_axes.items[layout.lane_axes.count++] = dot->axis[form->columns.dims.items[i]];
+  layout.order = item_order(&layout, NO_AXIS);
+  (void)RT_PUSH(survey->arena, list, layout);
+}
+
 layout_list list_layouts(const kernel_survey *survey) {
   const plan_kernel *kernel = survey->kernel;
   layout_list list = {0};
+  for (size_t operand = 2; kernel->has_product && operand-- > 0;) add_product(survey, &list, operand);
+  if (kernel->has_product) return list;
   double votes[FRIT_MAX_RANK] = {0};
   count_votes(survey, votes);
   axis_set untried = survey->has_long_sort ? 0 : kernel->axes;
@@ -270,7 +284,7 @@ layout_list list_layouts(const kernel_survey *survey) {
     untried &= ~axis_bit(best);
     add_widths(survey, &list, covering(survey, plain, false));
     add_widths(survey, &list, covering(survey, plain, true));
-    if (!kernel->has_panels) add_widths(survey, &list, plain);
+    add_widths(survey, &list, plain);
   }
   kernel_layout along = {.axes = kernel->axes, .lanes = survey->native, .blocked_axis = NO_AXIS};
   along.order = item_order(&along, NO_AXIS);

@@ -135,6 +135,9 @@ strategy_set schedule_strategies(const lower_machine *machine, const kernel_sche
       when(is_gpu(machine) && schedule->passes_per_item > 1, BY_HELD_STORES) |
       when(layout->blocked_axis != NO_AXIS, BY_BLOCKS) | when(schedule->has_interior, BY_INTERIOR) |
       when(layout->order.items[0] != LANE_STRETCH, BY_ROWS_IN_ORDER);
+  if (layout->product)
+    used |= strategy_bit(layout->product->row_source) |
+            strategy_bit(layout->product->column_source) | when(layout->product->has_pairs, BY_PAIRS);
   for (size_t i = 0; i < schedule->input_count; i++) used |= array_strategies(&schedule->inputs[i]);
   for (size_t s = 0; s < schedule->kernel->all_stages.count; s++)
     used |= stage_strategies(&schedule->stages[s]);

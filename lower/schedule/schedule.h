@@ -9,19 +9,14 @@
 #ifndef FRIT_LOWER_SCHEDULE_SCHEDULE_H
 #define FRIT_LOWER_SCHEDULE_SCHEDULE_H
 
-#include "lower/estimate.h"
+#include "lower/fuse/product.h"
 #include "lower/plan.h"
 
-/* The most lanes in any vector, and the most rows or columns in a bundle or panel of a matrix. */
-enum { MOST_LANES = 128, MOST_BUNDLED = 4 };
+/* The most rows or columns in a bundle or panel of a matrix. */
+enum { MOST_BUNDLED = 4 };
 
 /* Stands for the stretch of the lanes' axes in a list of axes. */
 enum { LANE_STRETCH = -2 };
-
-typedef struct axis_list {
-  int count;
-  int8_t items[FRIT_MAX_RANK + 1];
-} axis_list;
 
 /* How a kernel's points are dealt to passes and items. */
 typedef struct kernel_layout {
@@ -33,6 +28,8 @@ typedef struct kernel_layout {
   int64_t block;    /* the last one overlaps the one before it, rather than being short */
   /* The digits of an item's number, fastest first: the other axes, and LANE_STRETCH. */
   axis_list order;
+  /* Of a kernel that starts with a large dot. Its items are the product's, whatever `order` is. */
+  const product_form *product;
 } kernel_layout;
 
 typedef struct schedule_loop {

@@ -105,7 +105,7 @@ double memory_traffic(const draft *d) {
   for (size_t i = 0; i < survey->accesses.count; i++) {
     const memory_access *access = &survey->accesses.items[i];
     double first = distinct_bytes(access);
-    if (!is_regular(access)) {
+    if (!is_regular(access) || (access->stage->node->method == METHOD_PRODUCT && !access->writes)) {
       cycles += first / rate;
       continue;
     }

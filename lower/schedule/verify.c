@@ -237,6 +237,47 @@ static void check_sums(verifier *v, const stage_schedule *stage) {
   }
 }
 
+/* Takes a side's dimensions out of `left`. */
+static void check_side(verifier *v, const plan_stage *dot, const product_side *side, axis_set *left) {
+  int64_t run = 1;
+  take_axes(v, &side->dims, left, &(int){0});
+  for (int i = side->outer; i < side->dims.count; i++)
+    run *= ir_extent_or(dot->node->space.items[side->dims.items[i]], 0);
+  require(v, side->length >= 1 && (side->runs == 1 || (side->runs > 1 && side->length == run)),
+          "a block is not in one piece");
+}
+
+/* The dimensions of the space that an operand has. */
+static axis_set dims_of_operand(const plan_stage *dot, size_t i) {
+  axis_set dims = 0;
+  for (int d = 0; d < ir_rank(stage_operand(dot, i)->value); d++)
+    dims |= axis_bit(dot->node->operand_links[i][d].dim);
+  return dims;
+}
+
+static void check_product(verifier *v, const plan_stage *dot) {
+  const product_form *form = v->layout->product;
+  if (!require(v, form && !dot->index, "a blocked product does not start its kernel")) return;
+  axis_set left = 0, results = axis_bit(ir_rank(stage_node(dot)->results)) - 1;
+  for (int dim = 0; dim < (int)dot->node->space.count; dim++)
+    if (!ir_extent_is(dot->node->space.items[dim], 1)) left |= axis_bit(dim);
+  require(v, axes_in(&form->terms.dims) == (left & ~results), "a product sums the wrong terms");
+  require(v,
+          !(axes_in(&form->rows.dims) & dims_of_operand(dot, form->column_operand)) &&
+              !(axes_in(&form->columns.dims) & dims_of_operand(dot, !form->column_operand)),
+          "an operand of a product has both rows and columns");
+  take_axes(v, &form->batch, &left, &(int){0});
+  check_side(v, dot, &form->rows, &left);
+  check_side(v, dot, &form->columns, &left);
+  check_side(v, dot, &form->terms, &left);
+  require(v, !left, "the blocks of a product leave out a dimension");
+  require(v, block_size(&form->terms) <= 2 * v->machine->algorithms.sum_block,
+          "a long sum is not blocked");
+  for (int i = 0; i < form->columns.dims.count; i++)
+    require(v, v->layout->lane_axes.items[i] == dot->axis[form->columns.dims.items[i]],
+            "the lanes do not follow a product's columns");
+}
+
 static void check_fold(verifier *v, const stage_schedule *fold) {
   const ir_node *node = stage_node(fold->stage);
   const ir_function *body = node->attrs->body;
@@ -244,6 +285,7 @@ static void check_fold(verifier *v, const stage_schedule *fold) {
   check_nest(v, &fold->nest, space, 0, ir_rank(node->results), true);
   check_nest(v, &fold->terms, space, ir_rank(node->results), (int)space.count, false);
   check_sums(v, fold);
+  if (fold->how == BY_BLOCKED_PRODUCT) check_product(v, fold->stage);
   size_t last = fold->terms.loops.count - 1;
   bool has_lanes = fold->terms.loops.count && fold->terms.loops.items[last].in_lanes;
   require(v, has_lanes == folds_lanes(fold), "the lanes of a fold are not folded");

@@ -53,9 +53,11 @@ static void vary_code(machine_code *code, test_rng *rng) {
 static void vary_algorithms(machine_algorithms *algorithms, test_rng *rng) {
   VARY(algorithms->sum_block, 4, 7, 32);
   algorithms->dot_rows = one_of(rng, FRIT_DIMS(2, 3, 8, 48));
-  VARY(algorithms->panel_rows, 6, 12, 20);
+  VARY(algorithms->block_rows, 6, 12, 20);
   VARY(algorithms->product_rows, 2, 3);
-  algorithms->panel_bytes = 1 << 20;
+  VARY(algorithms->block_width, 32, 128);
+  VARY(algorithms->attention_block, 2, 5);
+  VARY(algorithms->tall_block, 2);
   VARY(algorithms->bundle, 1, 2, 3);
   VARY(algorithms->lu_panel, 1, 2, 3);
   VARY(algorithms->lu_rows, 1, 3, 4);

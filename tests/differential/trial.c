@@ -37,7 +37,7 @@ static bool try_text(trial *t) {
 }
 
 static bool try_optimizer(trial *t) {
-  return interpret(t, test_keep(ir_optimize(t->claim.computation, &t->error)));
+  return interpret(t, test_keep(ir_optimize(t->claim.computation, false, &t->error)));
 }
 
 /* Inlining and a loop's points may each repeat some work, but never by this much. */

@@ -54,7 +54,7 @@ START_TEST(a_damaged_schedule_is_refused) {
   frit_error *error = NULL;
   lower_options options = {machine_for(LOWER_AVX2, (machine_caches){0}), .fuse = true};
   lower_plan *plan =
-      plan_create(test_keep(ir_optimize(test_parse(cases[_i].program), NULL)), &options, &error);
+      plan_create(test_keep(ir_optimize(test_parse(cases[_i].program), true, NULL)), &options, &error);
   ck_assert_msg(plan, "%s", frit_error_message(error));
   kernel_schedule schedule = *plan->kernels.items[0]->schedule;
   ck_assert(schedule_verify(&options.machine, &schedule, &error));

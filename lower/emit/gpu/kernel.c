@@ -69,7 +69,7 @@ static void copy_inputs(kernel_emitter *k, bool staged) {
 }
 
 /* Threads past the last point have no stages to run, but do help to stage the others' arrays. */
-static void emit_pass(kernel_emitter *k, const idx *first, const idx *points) {
+static void emit_gpu_pass(kernel_emitter *k, const idx *first, const idx *points) {
   emitter *e = k->e;
   const plan_kernel *kernel = k->schedule->kernel;
   place_lanes(k, first);
@@ -91,7 +91,7 @@ static void emit_whole_item(kernel_emitter *k, const idx *begin) {
   emitter *e = k->e;
   e->team->holds_in = e->scope;
   for (int64_t pass = 0; pass < k->schedule->passes_per_item; pass++)
-    emit_pass(k, ix_plus(e, begin, pass * GPU_WARP), ix(e, GPU_WARP));
+    emit_gpu_pass(k, ix_plus(e, begin, pass * GPU_WARP), ix(e, GPU_WARP));
   release_stores(e);
 }
 
@@ -102,7 +102,7 @@ static void emit_item(kernel_emitter *k, const idx *item) {
   const idx *begin = ix_times(e, place_item(k, item), stretch);
   const idx *left = ix_sub(e, lane_points(e, k->schedule), begin);
   if (passes == 1) {
-    emit_pass(k, begin, ix_min(e, left, ix(e, lanes)));
+    emit_gpu_pass(k, begin, ix_min(e, left, ix(e, lanes)));
     return;
   }
   val is_short = ix_less(e, left, ix(e, stretch));
@@ -110,7 +110,7 @@ static void emit_item(kernel_emitter *k, const idx *item) {
   WHEN (e, is_short)
     FOR (e, pass, ix(e, 0), ix(e, passes), false) {
       const idx *done = ix_times(e, pass, lanes);
-      emit_pass(k, ix_add(e, begin, done), ix_sub(e, left, done));
+      emit_gpu_pass(k, ix_add(e, begin, done), ix_sub(e, left, done));
     }
 }
 
