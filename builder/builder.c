@@ -23,17 +23,6 @@ const frit_error *frit_builder_error(const frit_builder *builder) {
   return builder ? builder->function->error : no_builder;
 }
 
-int64_t frit_dimension(frit_builder *builder, const char *name) {
-  if (!builder_ok(builder)) return 0;
-  if (!name || !*name) {
-    ir_fail(builder->function, FRIT_ERROR_ARGUMENT, "dimension", "needs a name");
-    return 0;
-  }
-  ir_extent extent = ir_dimension(name);
-  if (!ir_is_runtime(extent)) rt_fail_memory(&builder->function->error);
-  return ir_extent_to_api(extent);
-}
-
 frit_op frit_parameter(frit_builder *builder, const char *name, frit_type type, frit_dims dims) {
   if (!builder) return NULL;
   return ir_parameter(builder->function, name,

@@ -1,4 +1,9 @@
-sources += files('builder.c', 'composites.c', 'record.c')
+sources += files(
+  'builder.c',
+  'composites.c',
+  'extents.c',
+  'record.c',
+)
 subdir('ops')
 subdir('math')
 subdir('text')

@@ -65,8 +65,26 @@ static int64_t from_front(int64_t axis, size_t rank) {
   return axis < 0 && axis >= -(int64_t)rank ? axis + (int64_t)rank : axis;
 }
 
+/* A negative start or limit counts from the end. One that is out of range stays as it was given. */
+static ir_extent_list from_start(ir_extents bounds, ir_extents dims) {
+  ir_extent_list list = ir_extents_join(bounds, IR_SCALAR);
+  for (size_t i = 0; i < list.count && i < dims.count; i++)
+    if (ir_extent_or(list.items[i], 0) < 0 && ir_fixed_size(list.items[i]) >= -ir_extent_most(dims.items[i]))
+      list.items[i] = ir_sum(dims.items[i], list.items[i]);
+  return list;
+}
+
+static ir_node *record_slice(frit_builder *builder, frit_ops operands, ir_attrs attrs) {
+  ir_extent_list starts = from_start(attrs.starts, operands.items[0]->shape.dims);
+  ir_extent_list limits = from_start(attrs.limits, operands.items[0]->shape.dims);
+  attrs.starts = ir_extents_view(&starts);
+  attrs.limits = ir_extents_view(&limits);
+  return ir_append(builder->function, &ir_ops[OP_SLICE], operands, &attrs);
+}
+
 static ir_node *record_primitive(frit_builder *builder, const ir_op *op, frit_ops operands,
                                  const ir_attrs *attrs) {
+  if (op->code == OP_SLICE && operands.count) return record_slice(builder, operands, *attrs);
   if (!(op->attrs & (IR_ATTR(axis) | IR_ATTR(axes))))
     return ir_append(builder->function, op, operands, attrs);
   bool of_result = op->attrs & IR_ATTR(dims) || !operands.count;

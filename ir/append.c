@@ -1,5 +1,6 @@
 /* Appending a node: checking what it is given, and taking ownership of its attributes. */
 #include "ir/infer.h"
+#include "ir/extent/formula.h"
 
 #include <string.h>
 
@@ -24,13 +25,19 @@ static bool check_list(ir_function *function, const ir_op *op, const ir_attr_inf
          ir_fail(function, FRIT_ERROR_ARGUMENT, op->name, "%s is NULL", attr->name);
 }
 
-static bool check_extents(ir_function *function, const ir_op *op, const ir_attr_info *attr,
-                          ir_extents list) {
-  if (!check_list(function, op, attr, list.items, list.count)) return false;
-  for (size_t i = 0; i < list.count; i++)
-    if (ir_is_runtime(list.items[i]) && !ir_dimension_name(list.items[i]))
-      return ir_fail(function, FRIT_ERROR_SHAPE, op->name, "%s %s holds the negative extent %s",
-                     attr->name, ir_extents_text(list).text, ir_extent_text(list.items[i]).text);
+bool ir_check_extents(ir_function *function, const char *who, const char *what, ir_extents list, bool may_be_negative) {
+  for (size_t i = 0; i < list.count; i++) {
+    ir_extent extent = list.items[i];
+    if (ir_is_runtime(extent) ? ir_extent_is_valid(extent) : may_be_negative || ir_fixed_size(extent) >= 0) continue;
+    if (ir_extent_equal(extent, IR_NO_EXTENT)) return ir_fail_formula(function, who);
+    const ir_formula *near = ir_formula_near(ir_extent_to_api(extent));
+    if (ir_extent_to_api(extent) < IR_FIRST_HANDLE / IR_MOST_SYMBOLS)
+      return ir_fail(function, FRIT_ERROR_SHAPE, who,
+                     "entry %zu of %s looks like C arithmetic on the handle of %s; use frit_extent_add and its kin",
+                     i, what, near ? ir_extent_text(near->extent).text : "a run-time dimension");
+    return ir_fail(function, FRIT_ERROR_SHAPE, who, "%s %s holds the negative extent %s", what,
+                   ir_extents_text(list).text, ir_extent_text(extent).text);
+  }
   return true;
 }
 
@@ -54,7 +61,11 @@ static bool check_attr(ir_function *function, const ir_op *op, const ir_attrs *a
     return check_list(function, op, attr, list->items, list->count);
   }
   case IR_KIND_EXTENTS:
-    return check_extents(function, op, attr, *(const ir_extents *)ir_attr_field(attrs, id));
+  case IR_KIND_OFFSETS: {
+    const ir_extents *list = ir_attr_field(attrs, id);
+    return check_list(function, op, attr, list->items, list->count) &&
+           ir_check_extents(function, op->name, attr->name, *list, attr->kind == IR_KIND_OFFSETS);
+  }
   case IR_KIND_TYPE:
     return frit_type_name(attrs->type) || ir_fail(function, FRIT_ERROR_ARGUMENT, op->name,
                                                   "%d is not an element type", (int)attrs->type);
@@ -75,10 +86,7 @@ bool ir_check_inputs(ir_function *function, const ir_op *op, frit_ops operands,
 
 static bool note_dimensions(ir_function *function, ir_extents extents) {
   for (size_t i = 0; i < extents.count; i++)
-    if (ir_is_runtime(extents.items[i]) &&
-        !ir_extents_has(ir_dimensions(function), extents.items[i]) &&
-        !RT_PUSH(&function->arena, &function->dimensions, extents.items[i]))
-      return false;
+    if (!ir_note_dimensions(function, extents.items[i])) return false;
   return true;
 }
 
@@ -89,6 +97,8 @@ static bool retain_callees(ir_function *function, frit_computations callees) {
     ir_retain(callee);
     if (callee->depth >= function->depth) function->depth = callee->depth + 1;
     if (!note_dimensions(function, ir_dimensions(callee))) return false;
+    for (size_t c = 0; c < callee->conditions.count; c++)
+      if (!ir_note_condition(function, callee->conditions.items[c])) return false;
   }
   return true;
 }
@@ -103,7 +113,8 @@ static bool own_attr(ir_function *function, ir_attrs *attrs, int id) {
     list->items = rt_arena_copy(arena, list->items, list->count, sizeof(int64_t));
     return list->items;
   }
-  case IR_KIND_EXTENTS: {
+  case IR_KIND_EXTENTS:
+  case IR_KIND_OFFSETS: {
     ir_extents *list = field;
     list->items = rt_arena_copy(arena, list->items, list->count, sizeof(ir_extent));
     return list->items && note_dimensions(function, *list);

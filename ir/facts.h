@@ -10,10 +10,9 @@ static inline bool ir_is_empty(const ir_value *value) {
   return ir_extents_empty(value->shape.dims);
 }
 
-/* Its elements, with a run-time dimension taken to be large. For choices that only affect speed. */
-enum { IR_NOMINAL_EXTENT = 4096 };
+/* Its elements, at typical sizes. For choices that only affect speed. */
 static inline double ir_nominal_size(const ir_value *value) {
-  return ir_element_guess(value->shape.dims, IR_NOMINAL_EXTENT);
+  return ir_element_guess(value->shape.dims);
 }
 
 size_t ir_parameter_position(const ir_value *parameter);

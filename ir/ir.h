@@ -7,6 +7,7 @@
 #include "ir/op.h"
 #include "runtime/error.h"
 #include "runtime/table.h"
+#include "runtime/text.h"
 
 enum {
   IR_MAX_NODES = 1 << 21, /* in one function, also after inlining */
@@ -15,9 +16,6 @@ enum {
    * two functions around its body, and composites without a body nest a few deep. */
   IR_MAX_DEPTH = 3 * IR_MAX_NESTING + 32
 };
-
-/* The most bytes in one array, and the most elements. */
-#define IR_MAX_BYTES (INT64_C(1) << 48)
 
 /* Where an op stands in the text that it was read from. `file` is NULL for no text. */
 typedef struct ir_location {
@@ -28,6 +26,14 @@ typedef struct ir_location {
 /* What a node does besides giving its results, in the code that it runs too. Such a node is kept
  * though nothing uses it. Calls of the host stay in order with every other effect. */
 typedef enum ir_effect { IR_ASSERTS = 1, IR_CALLS_HOST = 2 } ir_effect;
+
+/* What an op, `who`, needs of the run-time dimensions. It is checked before a run starts. */
+typedef struct ir_condition {
+  ir_extent lesser, greater;
+  bool is_equality; /* and not just lesser <= greater */
+  const char *who;
+  ir_location location;
+} ir_condition;
 
 typedef struct frit_node ir_node;
 
@@ -63,6 +69,7 @@ struct frit_computation {
   /* The run-time dimensions, callees' too, in order of appearance. ir_extract puts the parameters
    * first, so in a built computation this is the order in which they name them. */
   RT_VECTOR(ir_extent) dimensions;
+  RT_VECTOR(ir_condition) conditions; /* callees' too */
 
   /* Recording */
   frit_error *error;    /* the first failure, after which nothing more is recorded */
@@ -99,6 +106,21 @@ ir_node *ir_append(ir_function *function, const ir_op *op, frit_ops operands,
 /* The first of ir_append's checks: that operands and attributes are safe to look at. */
 bool ir_check_inputs(ir_function *function, const ir_op *op, frit_ops operands,
                      const ir_attrs *attrs);
+
+/* One of those: that each is a formula that frit made, or a number. `what` names the list. */
+bool ir_check_extents(ir_function *function, const char *who, const char *what, ir_extents list, bool may_be_negative);
+
+/* conditions.c. Notes that lesser <= greater, or that they are equal, must hold. False if it never
+ * can, which is for the caller to report, or after a failure. */
+bool ir_require(ir_function *function, const char *who, ir_extent lesser, ir_extent greater, bool is_equality);
+bool ir_note_condition(ir_function *function, ir_condition added);
+/* False when out of memory. */
+bool ir_note_dimensions(ir_function *function, ir_extent extent);
+/* The failure for an IR_NO_EXTENT. */
+bool ir_fail_formula(ir_function *function, const char *who);
+void ir_print_condition(rt_text *text, ir_condition condition);
+/* `sizes` has one for each of the function's dimensions. */
+bool ir_check_conditions(const ir_function *function, const int64_t *sizes, frit_error **error);
 
 /* ir_append for a primitive, giving its first result or the poison. */
 ir_value *ir_emit(ir_function *function, ir_opcode code, frit_ops operands, const ir_attrs *attrs);

@@ -2,8 +2,8 @@ sources += files(
   'accumulate.c',
   'append.c',
   'commute.c',
+  'conditions.c',
   'element.c',
-  'extent.c',
   'facts.c',
   'function.c',
   'loops.c',
@@ -12,6 +12,7 @@ sources += files(
   'shape.c',
   'zeros.c',
 )
+subdir('extent')
 subdir('infer')
 subdir('print')
 subdir('interpret')

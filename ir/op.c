@@ -66,7 +66,8 @@ typedef struct span {
 static span contents(const ir_attrs *attrs, int id) {
   const void *field = ir_attr_field(attrs, id);
   switch (ir_attr_table[id].kind) {
-  case IR_KIND_EXTENTS: {
+  case IR_KIND_EXTENTS:
+  case IR_KIND_OFFSETS: {
     const ir_extents *list = field;
     return (span){list->items, list->count * sizeof(ir_extent)};
   }

@@ -25,6 +25,7 @@ typedef enum ir_attr_kind {
   IR_KIND_INT,
   IR_KIND_INTS,
   IR_KIND_EXTENTS, /* like INTS, but may hold run-time dimensions */
+  IR_KIND_OFFSETS, /* like EXTENTS, but may be negative */
   IR_KIND_TYPE,
   IR_KIND_LAYOUT,
   IR_KIND_STRING,
@@ -37,6 +38,7 @@ typedef bool ir_attr_BOOL;
 typedef int64_t ir_attr_INT;
 typedef frit_dims ir_attr_INTS;
 typedef ir_extents ir_attr_EXTENTS;
+typedef ir_extents ir_attr_OFFSETS;
 typedef frit_type ir_attr_TYPE;
 typedef frit_layout ir_attr_LAYOUT;
 typedef const char *ir_attr_STRING;

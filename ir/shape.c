@@ -1,5 +1,6 @@
 /* Element types, shapes, and lists of axes. */
 #include "ir/shape.h"
+#include "ir/extent/formula.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -56,13 +57,14 @@ static void append(ir_label *label, const char *text) {
   (void)snprintf(label->text + used, sizeof label->text - used, "%s", text);
 }
 
+static void append_piece(void *label, const char *piece, bool is_name) {
+  (void)is_name;
+  append(label, piece);
+}
+
 ir_label ir_extent_text(ir_extent extent) {
-  ir_label label;
-  const char *name = ir_dimension_name(extent);
-  if (name)
-    (void)snprintf(label.text, sizeof label.text, "%s", name);
-  else
-    (void)snprintf(label.text, sizeof label.text, "%" PRId64, ir_extent_to_api(extent));
+  ir_label label = {""};
+  ir_write_extent(extent, append_piece, &label);
   return label;
 }
 

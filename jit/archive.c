@@ -88,6 +88,11 @@ void jit_encode_settings(rt_text *out, const rt_code_options *code, jit_host_cho
   rt_put_word(out, host.polls);
   rt_put_word(out, host.fails_callbacks);
   rt_put_word(out, (uint64_t)code->architecture);
+  rt_put_word(out, code->typical_sizes.count);
+  for (size_t i = 0; i < code->typical_sizes.count; i++) {
+    rt_put_string(out, code->typical_sizes.items[i].name);
+    rt_put_word(out, (uint64_t)code->typical_sizes.items[i].size);
+  }
 }
 
 static bool take_indices(rt_reader *in, rt_arena *arena, rt_indices *list) {
@@ -108,5 +113,10 @@ bool jit_decode_settings(rt_bytes settings, rt_arena *arena, rt_code_options *co
     return rt_fail_memory(error);
   for (int unused = 0; unused < 2 && in.rest.size; unused++) (void)rt_take_word(&in);
   if (in.rest.size) code->architecture = (int)rt_take_at_most(&in, INT16_MAX);
+  for (size_t count = in.rest.size ? rt_take_count(&in) : 0; count > 0; count--) {
+    rt_typical_size typical = {.name = rt_take_string(&in)};
+    typical.size = (int64_t)rt_take_at_most(&in, INT64_C(1) << 48);
+    if (!RT_PUSH(arena, &code->typical_sizes, typical)) return rt_fail_memory(error);
+  }
   return !in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the saved options are damaged");
 }

@@ -73,6 +73,7 @@ bool jit_describe(jit_job *job) {
     job->signature.ptx = job->gpu.ptx;
     job->signature.constants = rt_bytes_of(&job->gpu.constants);
   }
+  if (!jit_describe_formulas(job)) return false;
   rt_signature_encode(&job->encoded_signature, &job->signature);
   return !job->encoded_signature.failed || rt_fail_memory(job->error);
 }

@@ -13,6 +13,7 @@ sources += files(
   'describe.c',
   'dump.c',
   'file.c',
+  'formulas.c',
   'gpu.c',
   'header.c',
   'link.c',

@@ -2,6 +2,7 @@
 #include "runtime/options.h"
 
 #include "jit/target.h"
+#include "ir/extent.h"
 
 #include <frit/compile.h>
 
@@ -39,6 +40,15 @@ void frit_options_set_column_major_result(frit_options *options, size_t index) {
 void frit_options_set_in_place(frit_options *options, size_t parameter, size_t result) {
   if (rt_options_writable(options)) add_index(options, &options->code.in_place, parameter);
   if (rt_options_writable(options)) add_index(options, &options->code.in_place, result);
+}
+
+void frit_options_set_typical_size(frit_options *options, const char *dimension, int64_t size) {
+  if (!rt_options_writable(options)) return;
+  rt_typical_size typical = {rt_options_string(options, dimension), size};
+  if (!dimension || size < 1 || size > IR_MAX_BYTES)
+    rt_fail(&options->error, FRIT_ERROR_ARGUMENT, "a typical size needs a dimension's name, and must be from 1 to 2^48");
+  else if (!RT_PUSH(&options->arena, &options->code.typical_sizes, typical))
+    rt_fail_memory(&options->error);
 }
 
 void frit_options_set_cache_directory(frit_options *options, const char *directory) {

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include <llvm-c/Core.h>
+#include <string.h>
 
 static bool *flags_for(jit_job *job, rt_indices indices, size_t count, const char *kind) {
   bool *flags = RT_NEW(&job->arena, bool, count);
@@ -54,6 +55,21 @@ static bool find_in_place(jit_job *job, rt_indices pairs) {
   return true;
 }
 
+static bool find_typical_sizes(jit_job *job) {
+  ir_extents dimensions = ir_dimensions(job->source);
+  job->typical_sizes = RT_NEW(&job->arena, int64_t, dimensions.count);
+  if (!job->typical_sizes) return rt_fail_memory(job->error);
+  for (size_t i = 0; i < job->options->code.typical_sizes.count; i++) {
+    rt_typical_size given = job->options->code.typical_sizes.items[i];
+    size_t d = 0;
+    while (d < dimensions.count && strcmp(ir_dimension_name(dimensions.items[d]), given.name) != 0) d++;
+    if (d == dimensions.count)
+      return rt_fail(job->error, FRIT_ERROR_ARGUMENT, "%s is given a typical size, but is not a run-time dimension of %s", given.name, job->source->name);
+    job->typical_sizes[d] = given.size;
+  }
+  return true;
+}
+
 bool jit_begin(jit_job *job, const frit_computation *computation, const frit_options *options,
                frit_error **error) {
   *job = (jit_job){.source = computation, .error = error};
@@ -70,7 +86,7 @@ bool jit_begin(jit_job *job, const frit_computation *computation, const frit_opt
   job->column_major_results =
       flags_for(job, code->column_major_results, computation->results.count, "result");
   return job->column_major_parameters && job->column_major_results &&
-         find_in_place(job, code->in_place) && jit_find_target(code->cpu, &job->target, error);
+         find_in_place(job, code->in_place) && find_typical_sizes(job) && jit_find_target(code->cpu, &job->target, error);
 }
 
 void jit_end(jit_job *job) {
@@ -106,7 +122,7 @@ static bool make_plan(jit_job *job) {
                            .fast_math = job->options->code.fast_math,
                            .polls = job->options->interrupt != NULL,
                            .in_place = job->in_place,
-                           .dimensions = ir_dimensions(job->source)};
+                           .dimensions = ir_dimensions(job->source), .typical_sizes = job->typical_sizes};
   jit_trial *trial = job->trial;
   if (trial && trial->adjust) trial->adjust(trial->context, &options.machine);
   if (trial) options.picker = (lower_picker){trial->pick, trial->context};

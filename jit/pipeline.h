@@ -21,6 +21,7 @@ typedef struct jit_job {
   jit_target target;
   bool *column_major_parameters, *column_major_results; /* a flag for each */
   int64_t *in_place; /* for each result, the parameter that it is declared to replace, or -1 */
+  int64_t *typical_sizes; /* for each run-time dimension; 0 if none is given */
   bool may_split;    /* into several units, for threads to compile */
   bool readable;     /* LLVM's values keep their names */
   jit_trial *trial;  /* NULL outside tests */
@@ -70,6 +71,9 @@ bool jit_settle_callbacks(jit_job *job);
 bool jit_generate_ptx(jit_job *job, bool is_to_run);
 
 static inline bool jit_is_for_gpu(const jit_job *job) { return job->options->code.architecture; }
+
+/* formulas.c: fills in the signature's formulas and conditions. */
+bool jit_describe_formulas(jit_job *job);
 
 /* describe.c: fills in both forms of the signature, once there is a plan, and any PTX. */
 bool jit_describe(jit_job *job);

@@ -27,6 +27,7 @@ typedef struct lower_options {
   /* For each result, the parameter whose buffer it will share, or -1. May be NULL. */
   const int64_t *in_place;
   ir_extents dimensions; /* the run-time dimensions, in the order of the entry point's `dims` */
+  const int64_t *typical_sizes; /* for each of those, or 0. May be NULL; read only while planning */
 } lower_options;
 
 typedef struct lower_plan lower_plan;

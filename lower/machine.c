@@ -173,6 +173,19 @@ static machine_algorithms algorithms_for(machine_units units, machine_caches cac
   };
 }
 
+static const machine_sizes sizes = {
+    .few = 7,             /* less than one vector */
+    .short_axis = 32, /* with so few vectors, a masked one is much of the work */
+    .longest_row = 4096,  /* a few such rows fit a tile */
+    .least_typical = 128, /* fills the widest vectors several times */
+    .large_array = 1 << 21,
+    .modest_array = 1 << 16,
+    .exact_row = 4,
+    .exact_typical = 64,
+    .least_work = 1 << 16, /* some ten microseconds */
+    .code = 8192,
+};
+
 lower_machine machine_for(lower_isa isa, machine_caches caches) {
   caches = usable(caches);
   machine_units units = units_for(isa);
@@ -185,6 +198,7 @@ lower_machine machine_for(lower_isa isa, machine_caches caches) {
                          code,
                          lanes,
                          algorithms_for(units, caches),
+                         sizes,
                          {0}};
 }
 

@@ -165,6 +165,18 @@ typedef struct machine_gpu {
   double warp_barrier, block_barrier; /* instructions */
 } machine_gpu;
 
+/* The ranges of run-time dimensions that may get a version of the plan. */
+typedef struct machine_sizes {
+  int64_t few;                        /* positions of a leading axis that leave lanes or threads idle */
+  int64_t short_axis, longest_row;    /* the bounds on other axes, for which tiles then have room */
+  int64_t least_typical, large_array; /* an open dimension is planned for this, or arrays of this many elements */
+  int64_t modest_array;               /* elements, up to which a fold is not worth cutting */
+  int64_t exact_row;                  /* a last axis up to this gets code for each length */
+  int64_t exact_typical;              /* a typical size up to this gets code for just that size */
+  double least_work;                  /* instructions, below which no version repays its code */
+  double code;                        /* that versions may add, or as much as the plan has itself */
+} machine_sizes;
+
 typedef struct lower_machine {
   lower_isa isa;
   machine_caches caches;
@@ -175,6 +187,7 @@ typedef struct lower_machine {
   machine_code code;
   machine_lanes lanes;
   machine_algorithms algorithms;
+  machine_sizes sizes;
   machine_gpu gpu;
 } lower_machine;
 

@@ -8,6 +8,7 @@ sources += files(
   'plan.c',
   'print.c',
   'report.c',
+  'versions.c',
 )
 subdir('prepare')
 subdir('fuse')

@@ -6,17 +6,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double code_of(const lower_plan *plan, const plan_kernel *kernel) {
+double kernel_code(const lower_plan *plan, const plan_kernel *kernel) {
+  if (!kernel->schedule) return 0;
   return plan_machine(plan)->code.fixed / 4 + kernel->schedule->cost.code;
 }
 
 size_t plan_module_count(const lower_plan *plan, size_t most) {
   double all = 0, largest = 0;
-  for (size_t k = 0; k < plan->kernels.count; k++) {
-    double own = plan->kernels.items[k]->schedule ? code_of(plan, plan->kernels.items[k]) : 0;
-    all += own;
-    largest = fmax(largest, own);
-  }
+  for (size_t v = 0; v <= plan->version_count; v++)
+    for (size_t k = 0; k < plan_version(plan, v)->kernels.count; k++) {
+      double own = kernel_code(plan, plan_version(plan, v)->kernels.items[k]);
+      all += own;
+      largest = fmax(largest, own);
+    }
   return (size_t)fmin(1 + floor((all - largest) / plan_machine(plan)->code.fixed), (double)most);
 }
 
@@ -46,7 +48,7 @@ size_t *plan_modules(const lower_plan *plan, size_t count, rt_arena *arena) {
     const plan_kernel *kernel = plan->kernels.items[k];
     if (!kernel->schedule) continue;
     (void)RT_PUSH(arena, &kernels,
-                  (placed_kernel){kernel->schedule->cost, &modules[k], code_of(plan, kernel)});
+                  (placed_kernel){kernel->schedule->cost, &modules[k], kernel_code(plan, kernel)});
     loads[0] += plan_machine(plan)->code.stage; /* its call in the entry point */
   }
   if (kernels.count) qsort(kernels.items, kernels.count, sizeof *kernels.items, larger_first);

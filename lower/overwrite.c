@@ -77,7 +77,9 @@ bool is_copied_last(const lower_plan *plan, size_t result) {
          !can_write_over(result_of(plan, result), parameter_of(plan, (size_t)declared));
 }
 
+/* Steps mean nothing from one version to another, so with versions none comes before another. */
 int64_t plan_last_read(const lower_plan *plan, size_t parameter) {
+  if (plan->version_count) return INT64_MAX;
   const plan_value *array = parameter_of(plan, parameter);
   int64_t last = 0;
   for (size_t r = 0; r < array->readers.count; r++)
@@ -91,6 +93,12 @@ int64_t plan_first_write(const lower_plan *plan, size_t result) {
                                                  : INT64_MAX;
 }
 
+static bool versions_agree(const lower_plan *plan, size_t result, size_t parameter) {
+  for (size_t v = 0; v < plan->version_count; v++)
+    if (!can_write_over(result_of(plan->versions[v], result), parameter_of(plan->versions[v], parameter))) return false;
+  return true;
+}
+
 size_t plan_overwritable(const lower_plan *plan, size_t result, int64_t *parameters, size_t most) {
   const plan_stage *writer = chain_start(result_of(plan, result))->stage;
   const kernel_schedule *schedule = writer ? writer->kernel->schedule : NULL;
@@ -101,7 +109,7 @@ size_t plan_overwritable(const lower_plan *plan, size_t result, int64_t *paramet
     const plan_value *input = schedule->inputs[i].value;
     if (ir_code(input->value) == OP_PARAMETER &&
         have_same_layout(input->value, result_of(plan, result)->value) &&
-        can_write_over(result_of(plan, result), input))
+        can_write_over(result_of(plan, result), input) && versions_agree(plan, result, ir_parameter_position(input->value)))
       parameters[count++] = (int64_t)ir_parameter_position(input->value);
   }
   return count;

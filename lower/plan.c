@@ -2,6 +2,7 @@
 #include "lower/fuse/steps.h"
 #include "lower/prepare/prepare.h"
 #include "lower/schedule/schedule.h"
+#include "lower/fuse/library.h"
 
 #include <string.h>
 
@@ -39,6 +40,8 @@ static bool check_calls(const ir_function *function, frit_error **error) {
       return rt_fail(error, FRIT_ERROR_UNSUPPORTED,
                      "%s runs on the host, so a program that calls it cannot run on a GPU",
                      node->attrs->target);
+    if (node->op->class == IR_CLASS_MATRIX && !has_fixed_matrices(node))
+      return rt_fail(error, FRIT_ERROR_UNSUPPORTED, "%s: on a GPU, the matrices of %s need fixed sizes", node->op->name, ir_shape_text(ir_operand(node, 0)->shape).text);
     for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
       frit_computations bodies = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
       for (size_t i = 0; i < bodies.count; i++)
@@ -67,7 +70,7 @@ static bool make_plan(lower_plan *plan, frit_error **error) {
   return true;
 }
 
-lower_plan *plan_create(const ir_function *optimized, const lower_options *options,
+lower_plan *plan_one(const ir_function *optimized, const lower_options *options,
                         frit_error **error) {
   lower_plan *made = rt_allocate(sizeof *made);
   if (!made) {
@@ -87,6 +90,7 @@ lower_plan *plan_create(const ir_function *optimized, const lower_options *optio
 
 void plan_free(lower_plan *plan) {
   if (!plan) return;
+  for (size_t i = 0; i < plan->version_count; i++) plan_free(plan->versions[i]);
   ir_release(plan->function);
   rt_arena_release(&plan->arena);
   rt_arena_release(&plan->drafts);

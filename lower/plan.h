@@ -28,6 +28,12 @@ typedef struct plan_slot {
   ir_extents times; /* run-time dimensions that multiply `bytes` */
 } plan_slot;
 
+typedef struct size_range {
+  int64_t low, high, typical;
+} size_range;
+
+enum { MOST_VERSIONS = 12 };
+
 struct lower_plan {
   rt_arena arena;
   rt_arena drafts; /* for the candidates of one kernel's schedule */
@@ -37,12 +43,28 @@ struct lower_plan {
   plan_region *main;
   RT_VECTOR(plan_kernel *) kernels; /* by number: all that the entry point calls */
   RT_VECTOR(plan_slot) slots;
+  /* A plan for any sizes has others that go before it, each for sizes within its `ranges`. */
+  lower_plan *versions[MOST_VERSIONS];
+  size_t version_count;
+  const size_range *ranges; /* by dimension */
+  size_t first_kernel;      /* added to their numbers, so that no two versions share one */
   rt_table callees; /* the region of each that is kept apart */
 };
 
 static inline const lower_machine *plan_machine(const lower_plan *plan) {
   return &plan->options.machine;
 }
+
+/* The versions in the order in which they are tried, and then `plan`; NULL after that. */
+static inline const lower_plan *plan_version(const lower_plan *plan, size_t i) {
+  return i < plan->version_count ? plan->versions[i] : i == plan->version_count ? plan : NULL;
+}
+
+/* plan.c: a plan with no versions. */
+lower_plan *plan_one(const ir_function *optimized, const lower_options *options, frit_error **error);
+
+/* modules.c: rough instructions. */
+double kernel_code(const lower_plan *plan, const plan_kernel *kernel);
 
 /* buffers.c: gives a buffer to each array that outlives its kernel. */
 void plan_buffers(lower_plan *plan);

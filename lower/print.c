@@ -1,6 +1,7 @@
 /* The plan as text and as Graphviz. */
 #include "ir/print.h"
 #include "lower/schedule/describe.h"
+#include "ir/print/literal.h"
 
 #include <inttypes.h>
 
@@ -135,7 +136,7 @@ static void print_region(printer p, const plan_region *region) {
   rt_arena_release(&arena);
 }
 
-void plan_print(rt_text *text, const lower_plan *plan) {
+static void print_version(rt_text *text, const lower_plan *plan) {
   rt_print(text, "%zu kernel%s, ", plan->kernels.count, plan->kernels.count == 1 ? "" : "s");
   if (plan->slots.count)
     rt_print(text, "intermediate arrays in these scratch slots:\n");
@@ -148,6 +149,32 @@ void plan_print(rt_text *text, const lower_plan *plan) {
     rt_print(text, "\n");
   }
   print_region((printer){text, 0}, plan->main);
+}
+
+static void print_ranges(rt_text *text, const lower_plan *plan) {
+  const char *lead = "where";
+  for (size_t d = 0; d < plan->options.dimensions.count; d++) {
+    size_range range = plan->ranges[d];
+    if (!range.low && range.high == IR_MAX_BYTES) continue;
+    rt_print(text, "%s ", lead);
+    ir_print_name(text, ir_dimension_name(plan->options.dimensions.items[d]));
+    if (range.low == range.high)
+      rt_print(text, " is %" PRId64, range.low);
+    else
+      rt_print(text, " is from %" PRId64 " to %" PRId64, range.low, range.high);
+    lead = " and";
+  }
+  rt_print(text, ": ");
+}
+
+void plan_print(rt_text *text, const lower_plan *plan) {
+  for (size_t v = 0; v < plan->version_count; v++) {
+    print_ranges(text, plan->versions[v]);
+    print_version(text, plan->versions[v]);
+    rt_print(text, "\n");
+  }
+  if (plan->version_count) rt_print(text, "at other sizes: ");
+  print_version(text, plan);
 }
 
 /* Graphviz names a value by its region's number and its id. */

@@ -10,8 +10,9 @@
 
 enum { RT_ABI_VERSION = 1, RT_SCRATCH_ALIGNMENT = 64, RT_INTERRUPTED = 2 };
 
-/* An object with kernels for a GPU has this version, so that a runtime without those refuses it. */
-enum { RT_GPU_ABI_VERSION = 2 };
+/* An object has this version if an earlier runtime would run it wrongly, so that it is refused: one
+ * with kernels for a GPU, with formulas or conditions in its sizes, or with strides. */
+enum { RT_LATEST_ABI_VERSION = 2 };
 
 typedef struct rt_services rt_services;
 
@@ -56,8 +57,7 @@ typedef enum rt_flag {
   RT_FULL_MATRICES = 32
 } rt_flag;
 
-/* A call of BLAS or LAPACK on f32, f64, c64 or c128. m, n and k are positive and fit 32 bits,
- * except that those of a matmul may be any run-time dimension. */
+/* A call of BLAS or LAPACK on f32, f64, c64 or c128. m, n and k may be 0. */
 typedef struct rt_library_call {
   int64_t routine, type, flags;
   int64_t batch, m, n, k;
@@ -113,5 +113,11 @@ struct rt_services {
 /* The workspace for one matrix of the batch, a multiple of RT_SCRATCH_ALIGNMENT. It depends on
  * neither the batch nor the LAPACK in use, and is 0 for a matmul. */
 int64_t rt_library_workspace(const rt_library_call *call);
+
+/* At least that, for any m and n, as a * m * n + b * m + c * n + d. Compiled code holds these. */
+typedef struct rt_workspace_bound {
+  int64_t per_element, per_row, per_column, fixed;
+} rt_workspace_bound;
+rt_workspace_bound rt_library_workspace_bound(const rt_library_call *call);
 
 #endif

@@ -1,12 +1,13 @@
 /* Calls on DLPack tensors: checking them, binding sizes, and gathering those that are not dense. */
 #include "runtime/error.h"
 #include "runtime/executable.h"
+#include "runtime/sizes.h"
 
 #include <frit/dlpack.h>
 #include <inttypes.h>
 #include <string.h>
 
-enum { DL_BOOL = 6, UNBOUND = -1, WORDS_ON_STACK = 32 };
+enum { DL_BOOL = 6, WORDS_ON_STACK = 32 };
 
 typedef struct call {
   const frit_executable *executable;
@@ -64,12 +65,7 @@ static bool refuse_shape(const call *c, slot s) {
   rt_text message = {0};
   rt_print(&message, "%s: %s %zu must be ", signature->name, s.kind, s.index);
   rt_print_shape(&message, signature, s.port->shape);
-  const char *joint = " with";
-  for (size_t i = 0; i < signature->dimensions.count; i++) {
-    if (c->sizes[i] == UNBOUND) continue;
-    rt_print(&message, "%s %s = %" PRId64, joint, signature->dimension_names.items[i], c->sizes[i]);
-    joint = " and";
-  }
+  rt_print_sizes(&message, signature, c->sizes, " with");
   rt_print(&message, ", got ");
   print_tensor(&message, s.tensor);
   return rt_fail_with(c->error, FRIT_ERROR_SHAPE, &message);
@@ -110,12 +106,8 @@ static bool bind_shape(call *c, slot s) {
   if (!has_type(tensor, s.port->shape.type) || (size_t)tensor->ndim != dims.count)
     return refuse_shape(c, s);
   for (size_t axis = 0; axis < dims.count; axis++) {
-    int64_t wanted = dims.items[axis], given = tensor->shape[axis];
-    if (wanted < 0) {
-      int64_t *size = &c->sizes[rt_dimension_index(&c->executable->signature, wanted)];
-      if (*size == UNBOUND && given >= 0) *size = given;
-      wanted = *size;
-    }
+    int64_t given = tensor->shape[axis];
+    int64_t wanted = rt_bound_extent(&c->executable->signature, dims.items[axis], c->sizes);
     if (given < 0 || given != wanted) return refuse_shape(c, s);
   }
   return true;
@@ -201,14 +193,30 @@ static bool find_array(call *c, size_t i) {
   return true;
 }
 
+static frit_dims dims_of_tensor(const void *tensors, size_t i) {
+  const DLTensor *tensor = (const DLTensor *)tensors + i;
+  return (frit_dims){tensor->shape, (size_t)tensor->ndim};
+}
+
+static bool knows_sizes(const call *c) {
+  for (size_t i = 0; i < c->executable->signature.dimensions.count; i++)
+    if (c->sizes[i] == FRIT_UNKNOWN_SIZE) return false;
+  return true;
+}
+
 static bool bind_sizes(call *c, size_t array_count) {
   const rt_signature *signature = &c->executable->signature;
   frit_dims sizes = {c->sizes, signature->dimensions.count};
-  for (size_t i = 0; i < sizes.count; i++) c->sizes[i] = UNBOUND;
-  for (size_t i = 0; i < array_count; i++)
+  for (size_t i = 0; i < sizes.count; i++) c->sizes[i] = FRIT_UNKNOWN_SIZE;
+  rt_learn_sizes(signature, signature->parameters, dims_of_tensor, c->args, c->sizes);
+  rt_learn_sizes(signature, signature->results, dims_of_tensor, c->results, c->sizes);
+  for (size_t i = 0; i < array_count; i++) {
+    /* Sizes that break a condition may leave a result with no shape at all. */
+    if (i == signature->parameters.count && c->executable->signature.conditions.count && knows_sizes(c) && !rt_check_sizes(c->executable, sizes, c->error)) return false;
     if (!bind_shape(c, slot_at(c, i))) return false;
+  }
   for (size_t i = 0; i < sizes.count; i++)
-    if (c->sizes[i] == UNBOUND)
+    if (c->sizes[i] == FRIT_UNKNOWN_SIZE)
       return rt_fail(c->error, FRIT_ERROR_ARGUMENT, "%s: no array's shape gives dimension %s",
                      signature->name, signature->dimension_names.items[i]);
   return rt_check_sizes(c->executable, sizes, c->error);

@@ -48,11 +48,11 @@ frit_executable *rt_executable_new(rt_bytes signature, rt_dimension_fn *dimensio
 
 static bool check_object(const frit_object *object, frit_error **error) {
   if (!object) return rt_fail(error, FRIT_ERROR_ARGUMENT, "the object is NULL");
-  return object->abi_version == RT_ABI_VERSION || object->abi_version == RT_GPU_ABI_VERSION ||
+  return object->abi_version == RT_ABI_VERSION || object->abi_version == RT_LATEST_ABI_VERSION ||
          rt_fail(error, FRIT_ERROR_UNSUPPORTED,
                  "the object was compiled for runtime ABI %" PRId64
                  ", and this library has up to %d",
-                 object->abi_version, RT_GPU_ABI_VERSION);
+                 object->abi_version, RT_LATEST_ABI_VERSION);
 }
 
 frit_executable *frit_load_object(const frit_object *object, const frit_options *options,

@@ -42,6 +42,7 @@ runtime_sources += files(
   'run.c',
   'scratch.c',
   'signature.c',
+  'sizes.c',
   'table.c',
   'text.c',
   'types.c',

@@ -23,6 +23,11 @@ typedef RT_VECTOR(size_t) rt_indices;
 
 enum { RT_OLDEST_ARCHITECTURE = 80 };
 
+typedef struct rt_typical_size {
+  const char *name;
+  int64_t size;
+} rt_typical_size;
+
 /* The choices that change the machine code. */
 typedef struct rt_code_options {
   const char *cpu;  /* NULL for native */
@@ -30,6 +35,7 @@ typedef struct rt_code_options {
   bool unfused, fast_math;
   rt_indices column_major_parameters, column_major_results;
   rt_indices in_place; /* a parameter, then its result, for each pair */
+  RT_VECTOR(rt_typical_size) typical_sizes; /* the last one for a name counts */
 } rt_code_options;
 
 /* A zeroed struct is the defaults. */

@@ -257,7 +257,7 @@ static line line_of(const frit_invocation *call, int64_t index, int64_t worker) 
   do l.words[w] = (const uint32_t *)call->operands[w].data + index * l.length;
   while (++w < l.word_count);
   l.order = (int32_t *)call->results[0].data + index * l.wanted;
-  l.room = rt_order_workspace(l.length) - l.length;
+  l.room = last_extent(call->results[1]) - l.length;
   l.items = (uint64_t *)call->results[1].data + worker * (l.length + l.room);
   l.spare = l.items + l.length;
   return l;
@@ -287,8 +287,8 @@ static int64_t checked_lines(const frit_invocation *call) {
   int64_t lines = line_count(call->results[0], FRIT_I32, wanted);
   for (size_t w = 0; w < call->operand_count; w++)
     if (line_count(call->operands[w], FRIT_U32, length) != lines) return -1;
-  bool fits = wanted >= 1 && wanted <= length && length <= INT32_MAX;
-  return fits && line_count(call->results[1], FRIT_U64, rt_order_workspace(length)) == lines ? lines
+  bool fits = wanted <= length && length <= INT32_MAX && call->results[1].shape.dims.count && last_extent(call->results[1]) >= rt_order_workspace(length);
+  return fits && line_count(call->results[1], FRIT_U64, last_extent(call->results[1])) == lines ? lines
                                                                                              : -1;
 }
 
@@ -299,6 +299,7 @@ bool rt_handle_order(void *context, const frit_invocation *call) {
   if (lines < 0)
     return frit_invocation_fail(call, "its arrays do not have the shapes that it takes");
   int64_t length = last_extent(call->operands[0]);
+  if (!last_extent(call->results[0])) return true;
   if (lines >= services->workers || length < SPLIT_FROM) {
     rt_parallel(services, order_lines, call, lines, howmany(THREAD_ITEMS, length));
     return true;

@@ -1,9 +1,17 @@
-/* Encoding and decoding signatures. In the encoding, run-time dimension i is the extent -1 - i. */
+/* Encoding and decoding signatures. In the encoding, row i of the table of extents is the extent -1 - i. */
 #include "runtime/signature.h"
 
 #include "runtime/error.h"
 
 #include <inttypes.h>
+
+size_t rt_row_of(const rt_signature *signature, int64_t extent) {
+  size_t row = 0;
+  for (; row < signature->dimensions.count; row++)
+    if (signature->dimensions.items[row] == extent) return row;
+  for (size_t i = 0; i < signature->formulas.count && signature->formulas.items[i].extent != extent; i++) row++;
+  return row;
+}
 
 static void put_names(rt_text *out, rt_names names) {
   rt_put_word(out, names.count);
@@ -22,7 +30,7 @@ static void put_ports(rt_text *out, const rt_signature *signature, rt_ports port
     rt_put_word(out, port->shape.dims.count);
     for (size_t axis = 0; axis < port->shape.dims.count; axis++) {
       int64_t extent = port->shape.dims.items[axis];
-      rt_put_word(out, extent < 0 ? ~rt_dimension_index(signature, extent) : (uint64_t)extent);
+      rt_put_word(out, extent < 0 ? ~rt_row_of(signature, extent) : (uint64_t)extent);
     }
   }
 }
@@ -37,6 +45,25 @@ static void put_steps(rt_text *out, rt_ports ports) {
   }
 }
 
+static void put_formulas(rt_text *out, const rt_signature *signature) {
+  rt_put_word(out, signature->formulas.count);
+  for (size_t i = 0; i < signature->formulas.count; i++) {
+    const rt_formula *formula = &signature->formulas.items[i];
+    rt_put_word(out, formula->operation);
+    rt_put_word(out, (uint64_t)formula->left);
+    rt_put_word(out, (uint64_t)formula->right);
+    rt_put_string(out, formula->text);
+  }
+  rt_put_word(out, signature->conditions.count);
+  for (size_t i = 0; i < signature->conditions.count; i++) {
+    const rt_condition *condition = &signature->conditions.items[i];
+    rt_put_word(out, condition->lesser);
+    rt_put_word(out, condition->greater);
+    rt_put_word(out, condition->is_equality);
+    rt_put_string(out, condition->message);
+  }
+}
+
 void rt_signature_encode(rt_text *out, const rt_signature *signature) {
   rt_put_string(out, signature->name);
   rt_put_word(out, signature->features);
@@ -47,10 +74,11 @@ void rt_signature_encode(rt_text *out, const rt_signature *signature) {
   put_names(out, signature->targets);
   put_steps(out, signature->parameters);
   put_steps(out, signature->results);
-  if (!signature->architecture) return;
+  if (!signature->architecture && !signature->formulas.count && !signature->conditions.count) return;
   rt_put_word(out, (uint64_t)signature->architecture);
-  rt_put_string(out, signature->ptx);
+  rt_put_string(out, signature->ptx ? signature->ptx : "");
   rt_put_block(out, signature->constants);
+  put_formulas(out, signature);
 }
 
 typedef struct decoder {
@@ -67,18 +95,9 @@ static rt_names take_names(decoder *d) {
 }
 
 static frit_dims take_dims(decoder *d) {
-  frit_dims dimensions = d->signature->dimensions;
   size_t rank = rt_take_at_most(&d->in, FRIT_MAX_RANK);
   int64_t *extents = RT_NEW(d->arena, int64_t, rank);
-  for (size_t axis = 0; axis < rank; axis++) {
-    uint64_t word = rt_take_word(&d->in);
-    if (word <= INT64_MAX)
-      extents[axis] = (int64_t)word;
-    else if (~word < dimensions.count)
-      extents[axis] = dimensions.items[~word];
-    else
-      d->in.failed = true;
-  }
+  for (size_t axis = 0; axis < rank; axis++) extents[axis] = (int64_t)rt_take_word(&d->in);
   return (frit_dims){extents, rank};
 }
 
@@ -113,10 +132,59 @@ static bool take_dimensions(decoder *d, rt_dimension_fn *dimension) {
   d->signature->dimension_names = names;
   d->signature->dimensions = (frit_dims){extents, names.count};
   for (size_t i = 0; i < names.count; i++) {
-    extents[i] = dimension ? dimension(names.items[i]) : -1 - (int64_t)i;
+    extents[i] = dimension ? dimension(RT_DIMENSION, names.items[i], 0, 0) : -1 - (int64_t)i;
     if (!extents[i]) return false;
   }
   return true;
+}
+
+static int64_t extent_of_row(const rt_signature *signature, size_t row) {
+  size_t count = signature->dimensions.count;
+  return row < count ? signature->dimensions.items[row] : signature->formulas.items[row - count].extent;
+}
+
+/* One of the rows so far. */
+static size_t take_row(decoder *d) {
+  size_t row = rt_take_word(&d->in);
+  d->in.failed |= row >= rt_row_count(d->signature);
+  return row;
+}
+
+static bool take_formulas(decoder *d, rt_dimension_fn *dimension) {
+  rt_signature *signature = d->signature;
+  size_t count = rt_take_count(&d->in);
+  signature->formulas.items = RT_NEW(d->arena, rt_formula, count);
+  for (; signature->formulas.count < count; signature->formulas.count++) {
+    rt_formula *f = &signature->formulas.items[signature->formulas.count];
+    f->operation = (rt_operation)rt_take_at_most(&d->in, RT_MAXIMUM);
+    bool is_number = f->operation == RT_NUMBER;
+    f->left = (int64_t)(is_number ? rt_take_word(&d->in) : take_row(d));
+    f->right = (int64_t)(is_number ? rt_take_word(&d->in) : take_row(d));
+    f->text = rt_take_string(&d->in);
+    f->extent = !dimension ? -1 - (int64_t)rt_row_count(signature) : f->left;
+    if (!dimension || is_number || d->in.failed) continue;
+    f->extent = dimension(f->operation, NULL, extent_of_row(signature, (size_t)f->left), extent_of_row(signature, (size_t)f->right));
+    if (!f->extent) return false;
+  }
+  count = rt_take_count(&d->in);
+  signature->conditions = (rt_conditions){RT_NEW(d->arena, rt_condition, count), count};
+  for (rt_condition *c = signature->conditions.items; count--; c++) {
+    c->lesser = take_row(d);
+    c->greater = take_row(d);
+    c->is_equality = rt_take_at_most(&d->in, true);
+    c->message = rt_take_string(&d->in);
+  }
+  return true;
+}
+
+/* Turns the rows in the ports' shapes into the extents that stand for them. */
+static void name_extents(decoder *d, rt_ports ports) {
+  for (size_t p = 0; p < ports.count; p++)
+    for (size_t axis = 0; axis < ports.items[p].shape.dims.count; axis++) {
+      int64_t *extent = (int64_t *)&ports.items[p].shape.dims.items[axis];
+      d->in.failed |= *extent < 0 && (size_t)~*extent >= rt_row_count(d->signature);
+      if (*extent < 0 && !d->in.failed) *extent = extent_of_row(d->signature, (size_t)~*extent);
+    }
 }
 
 static bool decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena,
@@ -139,6 +207,9 @@ static bool decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena
     signature->ptx = rt_take_string(&d.in);
     signature->constants = rt_take_block(&d.in);
   }
+  if (d.in.rest.size && !take_formulas(&d, dimension)) return rt_fail_memory(error);
+  name_extents(&d, signature->parameters);
+  name_extents(&d, signature->results);
   return !d.in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the code's signature is damaged");
 }
 
@@ -155,13 +226,18 @@ bool rt_signature_decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena 
   return decoded;
 }
 
+static const char *text_of_row(const rt_signature *signature, size_t row) {
+  size_t count = signature->dimensions.count;
+  return row < count ? signature->dimension_names.items[row] : signature->formulas.items[row - count].text;
+}
+
 void rt_print_shape(rt_text *text, const rt_signature *signature, frit_shape shape) {
   rt_print(text, "%s[", frit_type_name(shape.type));
   for (size_t axis = 0; axis < shape.dims.count; axis++) {
     int64_t extent = shape.dims.items[axis];
     if (axis) rt_print(text, ",");
     if (extent < 0)
-      rt_print(text, "%s", signature->dimension_names.items[rt_dimension_index(signature, extent)]);
+      rt_print(text, "%s", text_of_row(signature, rt_row_of(signature, extent)));
     else
       rt_print(text, "%" PRId64, extent);
   }

@@ -7,6 +7,7 @@
 #include "runtime/bytes.h"
 #include "runtime/cpu.h"
 #include "runtime/memory.h"
+#include "runtime/formula.h"
 
 #include <frit/runtime.h>
 
@@ -37,6 +38,30 @@ typedef struct rt_names {
   size_t count;
 } rt_names;
 
+/* A row of the table of extents, whose first rows are the dimensions. */
+typedef struct rt_formula {
+  rt_operation operation;
+  int64_t left, right; /* earlier rows; or in `left`, a number */
+  int64_t extent;      /* that stands for it in shapes */
+  const char *text;
+} rt_formula;
+
+typedef struct rt_formulas {
+  rt_formula *items;
+  size_t count;
+} rt_formulas;
+
+typedef struct rt_condition {
+  size_t lesser, greater; /* rows */
+  bool is_equality;
+  const char *message;
+} rt_condition;
+
+typedef struct rt_conditions {
+  rt_condition *items;
+  size_t count;
+} rt_conditions;
+
 typedef struct rt_signature {
   const char *name;
   rt_features features;
@@ -50,6 +75,9 @@ typedef struct rt_signature {
   int architecture; /* as in sm_80 */
   const char *ptx;
   rt_bytes constants;
+
+  rt_formulas formulas;
+  rt_conditions conditions;
 } rt_signature;
 
 /* Code with its encoded signature. An ahead-of-time object file holds one of these. */
@@ -60,28 +88,22 @@ struct frit_object {
   rt_bytes signature;
 };
 
-/* The negative extent that stands for a dimension in this process, or 0 when out of memory. */
-typedef int64_t rt_dimension_fn(const char *name);
+/* The negative extent that stands in this process for the dimension `name`, or for an operation on
+ * two extents. 0 when out of memory. */
+typedef int64_t rt_dimension_fn(rt_operation operation, const char *name, int64_t left, int64_t right);
 
 void rt_signature_encode(rt_text *out, const rt_signature *signature);
 
-/* The signature lives in `arena`. Without `dimension`, dimensions are numbered from -1 down. */
+/* The signature lives in `arena`. Without `dimension`, rows are numbered from -1 down. */
 bool rt_signature_decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena,
                          rt_signature *signature, frit_error **error);
 
-/* The position in `dimensions` of an extent that is one of them. */
-static inline size_t rt_dimension_index(const rt_signature *signature, int64_t extent) {
-  size_t i = 0;
-  while (signature->dimensions.items[i] != extent) i++;
-  return i;
+static inline size_t rt_row_count(const rt_signature *signature) {
+  return signature->dimensions.count + signature->formulas.count;
 }
 
-/* An extent with the run-time dimensions bound to `sizes`. */
-static inline int64_t rt_bound_extent(const rt_signature *signature, int64_t extent,
-                                      const int64_t *sizes) {
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a negative extent implies a size
-  return extent < 0 ? sizes[rt_dimension_index(signature, extent)] : extent;
-}
+/* The row that a negative extent stands for, or the count of rows. */
+size_t rt_row_of(const rt_signature *signature, int64_t extent);
 
 /* As in "f32[n,6]". */
 void rt_print_shape(rt_text *text, const rt_signature *signature, frit_shape shape);

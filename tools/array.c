@@ -25,10 +25,9 @@ size_t array_bytes(const array *a) {
 char *shape_text(frit_shape shape) {
   char *text = tool_format("%s[", frit_type_name(shape.type));
   for (size_t axis = 0; axis < shape.dims.count; axis++) {
-    int64_t extent = shape.dims.items[axis];
-    const char *comma = axis ? "," : "";
-    text = extent < 0 ? tool_append(text, "%s%s", comma, frit_dimension_name(extent))
-                      : tool_append(text, "%s%" PRId64, comma, extent);
+    char *extent = frit_extent_text(shape.dims.items[axis]);
+    text = tool_append(text, "%s%s", axis ? "," : "", extent ? extent : "?");
+    frit_text_free(extent);
   }
   return tool_append(text, "]");
 }

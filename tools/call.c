@@ -1,33 +1,28 @@
 /* Matches arguments to an executable's parameters, binding its run-time dimensions. */
 #include "call.h"
+#include "frit/builder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNBOUND = -1 };
-
 static int64_t *unbound_sizes(const frit_executable *executable) {
   size_t count = frit_executable_dimensions(executable).count;
   int64_t *sizes = tool_allocate(count, sizeof *sizes);
-  for (size_t i = 0; i < count; i++) sizes[i] = UNBOUND;
+  for (size_t i = 0; i < count; i++) sizes[i] = FRIT_UNKNOWN_SIZE;
   return sizes;
 }
 
-/* Which of the executable's run-time dimensions a negative extent stands for. */
-static size_t dimension_index(const frit_executable *executable, int64_t extent) {
-  frit_dims dimensions = frit_executable_dimensions(executable);
-  size_t index = 0;
-  while (dimensions.items[index] != extent) index++;
-  return index;
+static int64_t size_of(const frit_executable *executable, int64_t extent, const int64_t *sizes) {
+  return frit_executable_extent(executable, extent, (frit_dims){sizes, frit_executable_dimensions(executable).count});
 }
 
 static array allocate_array(const frit_executable *executable, frit_shape shape,
                             const int64_t *sizes) {
   array a = {.type = shape.type, .rank = shape.dims.count};
   for (size_t axis = 0; axis < a.rank; axis++) {
-    int64_t extent = shape.dims.items[axis];
-    a.dims[axis] = extent < 0 ? sizes[dimension_index(executable, extent)] : extent;
+    int64_t size = size_of(executable, shape.dims.items[axis], sizes);
+    a.dims[axis] = size == FRIT_UNKNOWN_SIZE ? 0 : size; /* the run then names the cause */
   }
   a.data = tool_allocate(array_bytes(&a), 1);
   return a;
@@ -51,7 +46,7 @@ static bool bind_given_sizes(const tool_options *options, const frit_executable 
 static bool require_bound(const frit_executable *executable, const int64_t *sizes) {
   for (size_t i = 0; i < frit_executable_dimensions(executable).count; i++) {
     const char *name = frit_executable_dimension_name(executable, i);
-    if (sizes[i] == UNBOUND)
+    if (sizes[i] == FRIT_UNKNOWN_SIZE)
       return tool_fail("the run-time dimension '%s' has no size: pass --size %s=N", name, name);
   }
   return true;
@@ -94,16 +89,16 @@ static bool fail_count(const program *p, const frit_executable *executable) {
   return false;
 }
 
-/* `conflict` is the run-time dimension at fault, or SIZE_MAX. */
+/* `conflict` is the extent at fault, or 0. */
 static bool fail_shape(const call *c, const program *p, const frit_executable *executable,
-                       size_t index, size_t conflict) {
+                       size_t index, int64_t conflict) {
   const char *name = frit_executable_parameter_name(executable, index);
   char *expected = shape_text(frit_executable_parameter_shape(executable, index));
   char *given = shape_text(array_shape(&p->args[index]));
-  if (conflict != SIZE_MAX)
-    expected =
-        tool_append(expected, " with %s = %" PRId64,
-                    frit_executable_dimension_name(executable, conflict), c->sizes[conflict]);
+  char *formula = frit_extent_text(conflict);
+  if (conflict < 0 && formula && size_of(executable, conflict, c->sizes) != FRIT_UNKNOWN_SIZE)
+    expected = tool_append(expected, " with %s = %" PRId64, formula, size_of(executable, conflict, c->sizes));
+  frit_text_free(formula);
   tool_fail("%s: argument %zu%s%s%s must be %s, got %s", p->options->files[index + 1], index,
             *name ? " (" : "", name, *name ? ")" : "", expected, given);
   free(expected);
@@ -116,13 +111,11 @@ static bool bind_argument(call *c, const program *p, const frit_executable *exec
   frit_shape shape = frit_executable_parameter_shape(executable, index);
   const array *given = &p->args[index];
   if (given->type != shape.type || given->rank != shape.dims.count)
-    return fail_shape(c, p, executable, index, SIZE_MAX);
+    return fail_shape(c, p, executable, index, 0);
   for (size_t axis = 0; axis < given->rank; axis++) {
     int64_t extent = shape.dims.items[axis];
-    size_t dimension = extent < 0 ? dimension_index(executable, extent) : SIZE_MAX;
-    if (extent < 0 && c->sizes[dimension] == UNBOUND) c->sizes[dimension] = given->dims[axis];
-    if (given->dims[axis] != (extent < 0 ? c->sizes[dimension] : extent))
-      return fail_shape(c, p, executable, index, dimension);
+    if (given->dims[axis] != size_of(executable, extent, c->sizes))
+      return fail_shape(c, p, executable, index, extent);
   }
   c->arg_data[index] = given->data;
   return true;
@@ -138,6 +131,10 @@ bool call_prepare(call *c, const program *p, const frit_executable *executable) 
               .result_count = result_count};
   if (p->arg_count != frit_executable_parameter_count(executable)) return fail_count(p, executable);
   if (!bind_given_sizes(p->options, executable, c->sizes)) return false;
+  frit_dims *dims = tool_allocate(p->arg_count, sizeof *dims);
+  for (size_t i = 0; i < p->arg_count; i++) dims[i] = array_shape(&p->args[i]).dims;
+  frit_executable_find_sizes(executable, dims, c->sizes);
+  free(dims);
   for (size_t i = 0; i < p->arg_count; i++)
     if (!bind_argument(c, p, executable, i)) return false;
   if (!require_bound(executable, c->sizes)) return false;

@@ -26,16 +26,16 @@ static ir_list default_input_axes(frit_op x) {
 }
 
 static bool splits_evenly(frit_op x, int64_t axis, int64_t groups) {
-  int64_t extent = 0;
+  ir_extent extent = ir_extent_of(x, axis);
   return COMPOSE_REQUIRE(
-      x, groups == 1 || (ir_extent_known(ir_extent_of(x, axis), &extent) && extent % groups == 0),
+      x, ir_extent_equal(ir_times(ir_over(extent, groups), groups), extent),
       "cannot split axis %" PRId64 " of %s into %" PRId64 " groups", axis, COMPOSE_SHAPE(x),
       groups);
 }
 
 /* One group's share of an axis that splits evenly. */
 static ir_extent per_group(frit_op x, int64_t axis, int64_t groups) {
-  return groups == 1 ? ir_extent_of(x, axis) : ir_fixed(ir_fixed_size_of(x, axis) / groups);
+  return ir_over(ir_extent_of(x, axis), groups);
 }
 
 static bool check_groups(const roles *r, frit_op x, frit_op kernel) {
@@ -98,7 +98,7 @@ static frit_op fit_kernel(frit_op kernel, const sliding *w, frit_dims reversed) 
       return kernel;
     ir_list_add(&flipped, SPATIAL + reversed.items[i]);
   }
-  for (int i = 0; i < w->count; i++) ir_extents_add(&dims, ir_fixed(w->axes[i].size));
+  for (int i = 0; i < w->count; i++) ir_extents_add(&dims, w->axes[i].size);
   if (flipped.count) kernel = frit_reverse(kernel, ir_view(&flipped));
   return compose_reshape(kernel, ir_extents_view(&dims));
 }
@@ -128,7 +128,7 @@ static frit_op contract(const roles *r, frit_op windows, frit_op kernel, int win
   int batch = g + !out_last, out = out_last ? g + rank - 1 : g;
   ir_list order = {1, {batch}};
   ir_extent features =
-      g ? ir_fixed(ir_fixed_size_of(y, out) * ir_fixed_size_of(y, 0)) : ir_extent_of(y, out);
+      g ? ir_product(ir_extent_of(y, out), ir_extent_of(y, 0)) : ir_extent_of(y, out);
   ir_extent_list dims = {2, {ir_extent_of(y, batch), features}};
   ir_list_extend(&order, group);
   ir_list_add(&order, out);

@@ -27,10 +27,10 @@ static frit_op fold_into(frit_op init, frit_op x, const ir_function *body) {
 static bool is_running_fold(const sliding *w, frit_op x) {
   if (w->count != 1) return false;
   const struct window_axis *a = w->axes;
-  int64_t extent = 0;
-  return ir_extent_known(ir_extent_of(x, a->axis), &extent) && extent > 1 && a->size >= extent &&
-         a->stride == 1 && a->dilation == 1 && a->base_dilation == 1 &&
-         ((a->low == a->size - 1 && !a->high) || (a->high == a->size - 1 && !a->low));
+  ir_extent extent = ir_extent_of(x, a->axis), reach = ir_plus(a->size, -1);
+  return ir_extent_most(extent) > 1 && ir_surely_at_most(extent, a->size) && a->stride == 1 &&
+         a->dilation == 1 && a->base_dilation == 1 &&
+         ((ir_extent_equal(a->low, reach) && ir_extent_is(a->high, 0)) || (ir_extent_equal(a->high, reach) && ir_extent_is(a->low, 0)));
 }
 
 /* (a, b) -> body(b, a). A single op that commutes is kept, as derivative rules know it by sight. */
@@ -51,7 +51,7 @@ static const ir_function *swapped(frit_builder *parent, const ir_function *body,
 /* A window is folded from its first element to its last. A running fold from the far end meets them
  * the other way round, so it puts each new element before what it has. */
 static frit_op running_fold(const struct window_axis *a, frit_op x, const ir_function *body) {
-  bool reverse = a->high > 0;
+  bool reverse = !ir_extent_is(a->high, 0);
   if (reverse) body = swapped(frit_op_builder(x), body, formula_type(x));
   return frit_cumulative(x, a->axis, reverse, body);
 }
@@ -143,12 +143,8 @@ static axis_split split_axes(const sliding *w, frit_op x) {
 
 static frit_op number_positions(frit_op x, const axis_split *split) {
   ir_extents dims = ir_extents_view(&split->moving_dims);
-  if (!COMPOSE_REQUIRE(x, ir_extents_fixed(dims), "cannot slide along a run-time axis of %s",
-                       COMPOSE_SHAPE(x)))
-    return x;
-  int64_t count = ir_element_count(dims);
-  frit_op flat =
-      frit_iota(frit_op_builder(x), count <= INT32_MAX ? FRIT_I32 : FRIT_I64, FRIT_DIMS(count), 0);
+  ir_extent count = ir_extents_product(dims);
+  frit_op flat = compose_iota(frit_op_builder(x), ir_extent_most(count) <= INT32_MAX ? FRIT_I32 : FRIT_I64, IR_EXTENTS(count), 0);
   return compose_broadcast_in_dim(compose_reshape(flat, dims), x->shape.dims,
                                   ir_view(&split->moving));
 }
@@ -157,18 +153,15 @@ static frit_op number_positions(frit_op x, const axis_split *split) {
 static frit_op spread(const sliding *w, frit_op per_tile, frit_op fill, frit_op x) {
   for (const struct window_axis *a = w->axes; a < w->axes + w->count && compose_ok(x); a++) {
     ir_extent_list merged = compose_dims(per_tile, 0, IR_SCALAR);
-    ir_list low = {.count = merged.count}, high = low;
     frit_op column = frit_expand_dims(per_tile, a->axis + 1);
     if (!compose_ok(x)) break;
     ir_extent_list repeated = compose_dims(column, 0, IR_SCALAR);
-    repeated.items[a->axis + 1] = ir_fixed(a->size);
-    int64_t covered = ir_fixed_size(merged.items[a->axis]) * a->size;
-    merged.items[a->axis] = ir_fixed(covered);
-    low.items[a->axis] = -a->low;
-    high.items[a->axis] = ir_fixed_size_of(x, a->axis) + a->low - covered;
+    repeated.items[a->axis + 1] = a->size;
+    ir_extent covered = ir_product(merged.items[a->axis], a->size);
+    merged.items[a->axis] = covered;
     per_tile = compose_reshape(compose_broadcast(column, ir_extents_view(&repeated)),
                                ir_extents_view(&merged));
-    per_tile = frit_pad(per_tile, fill, ir_view(&low), ir_view(&high), FRIT_SCALAR);
+    per_tile = compose_pad_axis(per_tile, fill, a->axis, ir_times(a->low, -1), ir_difference(ir_sum(ir_extent_of(x, a->axis), a->low), covered), 0);
   }
   return per_tile;
 }
@@ -183,7 +176,7 @@ static frit_op scatter_to(frit_op chosen, frit_op source, frit_op init, const ir
   ir_extent_list apart = merged;
   ir_list batch = ir_list_range(0, (int64_t)merged.count);
   frit_dims target = FRIT_DIMS((int64_t)merged.count);
-  ir_extents_add(&merged, ir_fixed(ir_element_count(ir_extents_view(&split->moving_dims))));
+  ir_extents_add(&merged, ir_extents_product(ir_extents_view(&split->moving_dims)));
   ir_extents_extend(&apart, ir_extents_view(&split->moving_dims));
   ir_list_extend(&order, ir_view(&split->moving));
   for (int axis = 0; axis < ir_rank(x); axis++)

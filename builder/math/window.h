@@ -13,7 +13,8 @@ ir_attrs window_attrs(const frit_window *window);
 typedef struct sliding {
   int count;
   struct window_axis {
-    int64_t axis, size, stride, dilation, base_dilation, low, high;
+    int64_t axis, stride, dilation, base_dilation;
+    ir_extent size, low, high;
   } axes[FRIT_MAX_RANK];
 } sliding;
 

@@ -56,13 +56,8 @@ bool compose_is_square(frit_op a) {
 
 bool compose_lesser_side(frit_op a, ir_extent *k) {
   if (!compose_is_matrix(a)) return false;
-  ir_extent m = ir_extent_of(a, -2), n = ir_extent_of(a, -1);
-  bool are_fixed = !ir_is_runtime(m) && !ir_is_runtime(n);
-  *k = are_fixed && ir_fixed_size(m) < ir_fixed_size(n) ? m : n;
-  return are_fixed || ir_extent_equal(m, n) ||
-         ir_fail(a->node->function, FRIT_ERROR_UNSUPPORTED, NULL,
-                 "cannot tell which side of %s is shorter, as one is a run-time dimension",
-                 COMPOSE_SHAPE(a));
+  *k = ir_minimum(ir_extent_of(a, -2), ir_extent_of(a, -1));
+  return true;
 }
 
 bool compose_is_vector_of(frit_op x, const char *role, frit_type type, frit_op a,
@@ -150,6 +145,23 @@ frit_op compose_move_axis(frit_op x, int64_t from, int64_t to) {
   for (int64_t at = 0; at <= (int64_t)others.count; at++)
     ir_list_add(&order, at == to ? from : others.items[at - (at > to)]);
   return frit_transpose(x, ir_view(&order));
+}
+
+frit_op compose_pad_axis(frit_op x, frit_op fill, int64_t axis, ir_extent before, ir_extent after, int64_t between) {
+  if (!compose_ok(x) || (ir_extent_is(before, 0) && ir_extent_is(after, 0) && !between)) return x;
+  ir_list interior = compose_per_axis(x, 0);
+  ir_extent_list low = ir_zero_extents(interior.count), high = low;
+  low.items[axis] = before;
+  high.items[axis] = after;
+  interior.items[axis] = between;
+  return compose_pad(x, fill, ir_extents_view(&low), ir_extents_view(&high), ir_view(&interior));
+}
+
+frit_op compose_with_extent(frit_op x, int64_t axis, ir_extent extent) {
+  if (!compose_ok(x) || ir_extent_equal(ir_extent_of(x, axis), extent)) return x;
+  ir_extent_list dims = compose_dims(x, 0, IR_SCALAR);
+  dims.items[axis] = extent;
+  return compose_reshape(x, ir_extents_view(&dims));
 }
 
 frit_op compose_fold(ir_opcode code, frit_op x, frit_dims axes) {

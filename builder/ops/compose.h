@@ -41,7 +41,7 @@ bool compose_same_type(frit_op x, frit_op y);
 bool compose_is_matrix(frit_op a);
 bool compose_is_square(frit_op a);
 
-/* Sets `k` to the lesser extent of the matrices `a`, which must be known while recording. */
+/* Sets `k` to the lesser extent of the matrices `a`. */
 bool compose_lesser_side(frit_op a, ir_extent *k);
 
 /* `x` holds a vector of `length` elements of `type` for each of the matrices `a`. */
@@ -93,6 +93,12 @@ frit_op compose_accumulate(ir_opcode code, frit_op x, frit_dims axes);
 
 /* Moves axis `from` of `x` to position `to`. Both count from the front. */
 frit_op compose_move_axis(frit_op x, int64_t from, int64_t to);
+
+/* Pads one axis, counted from the front. With nothing to add it records nothing. */
+frit_op compose_pad_axis(frit_op x, frit_op fill, int64_t axis, ir_extent before, ir_extent after, int64_t between);
+
+/* `x`, one of whose extents is equal to `extent` in every run, though it is written otherwise. */
+frit_op compose_with_extent(frit_op x, int64_t axis, ir_extent extent);
 
 /* Stretches a reduction of `x` over the ascending `axes` back to the dims of `x`. */
 frit_op compose_unfold(frit_op folded, frit_op x, frit_dims axes);

@@ -23,6 +23,12 @@ frit_op frit_dot_general(frit_op lhs, frit_op rhs, frit_dims lhs_batch, frit_dim
                                        .rhs_contract = from_front(rhs, rhs_contract, &room[3])});
 }
 
+frit_op frit_dot_general_as(frit_type type, frit_op lhs, frit_op rhs, frit_dims lhs_batch,
+                            frit_dims rhs_batch, frit_dims lhs_contract, frit_dims rhs_contract) {
+  return frit_dot_general(compose_as(lhs, type), compose_as(rhs, type), lhs_batch, rhs_batch,
+                          lhs_contract, rhs_contract);
+}
+
 typedef unsigned __int128 label_set;
 _Static_assert(EQUATION_LABELS <= 8 * sizeof(label_set), "a bit for each label");
 

@@ -15,8 +15,7 @@ static frit_op whole(frit_op a, frit_type type) {
 
 /* An element for each column of `a` but the last `fewer`. */
 static frit_op by_column(frit_op a, frit_type type, int64_t fewer) {
-  int64_t length = ir_fixed_size_of(a, -1) - fewer;
-  return model(a, type, IR_EXTENTS(ir_fixed(length > 0 ? length : 0)));
+  return model(a, type, IR_EXTENTS(ir_at_least_0(ir_plus(ir_extent_of(a, -1), -fewer))));
 }
 
 static frit_ops call(const char *target, const char *config, frit_ops operands, frit_ops models) {

@@ -47,7 +47,7 @@ frit_op ops_expand_matrix_diag_part(const ops_use *use) {
   ir_extent k;
   if (!compose_lesser_side(a, &k)) return NULL;
   if (!ir_extent_equal(ir_extent_of(a, -2), ir_extent_of(a, -1)))
-    a = frit_slice_minor(a, FRIT_DIMS(0, 0), FRIT_DIMS(ir_fixed_size(k), ir_fixed_size(k)));
+    a = frit_slice_minor(a, FRIT_DIMS(0, 0), ir_extents_to_api(IR_EXTENTS(k, k)));
   return frit_diagonal(a, -2, -1);
 }
 

@@ -123,20 +123,22 @@ frit_op frit_argsort(frit_op x, int64_t axis, bool descending) {
 
 void ops_expand_top_k(const ops_use *use) {
   frit_op x = ops_operand(use, 0), results[2];
-  int64_t axis = -1, k = use->attrs->count;
+  int64_t axis = -1;
+  ir_extent k = use->attrs->sizes.count ? use->attrs->sizes.items[0] : ir_fixed(use->attrs->count);
   if (!compose_axis(x, 0, &axis) ||
-      !COMPOSE_REQUIRE(x, k >= 0 && k <= ir_extent_or(ir_extent_of(x, axis), k),
-                       "cannot take %" PRId64 " elements from the last axis of %s", k,
-                       COMPOSE_SHAPE(x)))
+      !COMPOSE_REQUIRE(x, ir_extent_is_valid(k) && ir_extent_most(k) >= 0 && ir_extent_least(k) <= ir_extent_most(ir_extent_of(x, axis)),
+                       "cannot take %s elements from the last axis of %s", ir_extent_text(k).text, COMPOSE_SHAPE(x)))
     return;
   frit_op indices = positions(x, axis);
   sort_by(use->builder, FRIT_OPS(x, indices), axis, compose_total_order, true, results);
-  for (size_t i = 0; i < 2; i++) results[i] = frit_slice_axis(results[i], axis, 0, k);
+  for (size_t i = 0; i < 2; i++) results[i] = compose_slice_axis(results[i], axis, ir_fixed(0), k);
   builder_return(use->builder, (frit_ops){results, 2});
 }
 
 frit_top_k_result frit_top_k(frit_op x, int64_t k) {
   frit_op results[2];
-  builder_apply_n(&ops_top_k.op, FRIT_OPS(x), &(ir_attrs){.count = k}, results, 2);
+  ir_extent size = ir_extent_from_api(k);
+  ir_attrs attrs = ir_is_runtime(size) ? (ir_attrs){.sizes = {&size, 1}} : (ir_attrs){.count = k};
+  builder_apply_n(&ops_top_k.op, FRIT_OPS(x), &attrs, results, 2);
   return (frit_top_k_result){results[0], results[1]};
 }

@@ -30,8 +30,8 @@ frit_op ops_expand_csr_matmul(const ops_use *use) {
       !COMPOSE_REQUIRE(x, ir_extents_equal(values->shape.dims, columns->shape.dims),
                        "needs a column for each value, got %s for %s", COMPOSE_SHAPE(columns),
                        COMPOSE_SHAPE(values)) ||
-      !COMPOSE_REQUIRE(x, ir_extent_or(ir_extent_of(starts, 0), 0) > 0,
-                       "needs a fixed number of row starts, one more than the rows, got %s",
+      !COMPOSE_REQUIRE(x, !ir_extent_is(ir_extent_of(starts, 0), 0),
+                       "needs one row start more than there are rows, got %s",
                        COMPOSE_SHAPE(starts)) ||
       !COMPOSE_REQUIRE(x, ir_rank(x) == 1 || ir_rank(x) == 2, "needs a vector or a matrix, got %s",
                        COMPOSE_SHAPE(x)))
@@ -39,7 +39,7 @@ frit_op ops_expand_csr_matmul(const ops_use *use) {
   frit_type counter = compose_index_type(ir_extent_of(starts, 0));
   frit_op begun = add_rows(compose_full(use->builder, counter, values->shape.dims, 0), starts,
                            compose_full(use->builder, counter, starts->shape.dims, 1));
-  ir_extent_list dims = ir_extents_join(IR_EXTENTS(ir_fixed(ir_fixed_size_of(starts, 0) - 1)),
+  ir_extent_list dims = ir_extents_join(IR_EXTENTS(ir_plus(ir_extent_of(starts, 0), -1)),
                                         ir_extents_part(x->shape.dims, 1, x->shape.dims.count));
   frit_op terms =
       MUL(ir_rank(x) == 2 ? frit_expand_dims(values, 1) : values, frit_take(x, columns, 0));

@@ -36,9 +36,17 @@ static inline frit_op compose_broadcast_in_dim(frit_op x, ir_extents dims, frit_
   return frit_broadcast_in_dim(x, ir_extents_to_api(dims), axes);
 }
 
-static inline frit_op compose_slice(frit_op x, frit_dims starts, ir_extents limits,
+static inline frit_op compose_slice(frit_op x, ir_extents starts, ir_extents limits,
                                     frit_dims strides) {
-  return frit_slice(x, starts, ir_extents_to_api(limits), strides);
+  return frit_slice(x, ir_extents_to_api(starts), ir_extents_to_api(limits), strides);
+}
+
+static inline frit_op compose_slice_axis(frit_op x, int64_t axis, ir_extent start, ir_extent limit) {
+  return frit_slice_axis(x, axis, ir_extent_to_api(start), ir_extent_to_api(limit));
+}
+
+static inline frit_op compose_pad(frit_op x, frit_op fill, ir_extents low, ir_extents high, frit_dims interior) {
+  return frit_pad(x, fill, ir_extents_to_api(low), ir_extents_to_api(high), interior);
 }
 
 static inline frit_op compose_dynamic_slice(frit_op x, frit_ops starts, ir_extents sizes) {

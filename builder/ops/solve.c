@@ -62,7 +62,7 @@ static frit_op like_sides(const sides *s, frit_op x) {
   return s->is_vector ? frit_squeeze(x, -1) : s->is_rows ? frit_matrix_transpose(x) : x;
 }
 
-/* The primitive needs a static number of columns, so a run-time number of them becomes one more
+/* Only LAPACK takes a run-time number of columns, so for a kernel they become one more
  * batch axis. That repeats the matrix for each, which only a small one can afford. */
 static bool columns_are_a_batch(frit_op a, frit_op b) {
   enum { MOST_ROWS = 32 };
@@ -174,8 +174,14 @@ frit_op ops_expand_lstsq(const ops_use *use) {
   ir_extent k;
   sides s;
   if (!compose_lesser_side(a, &k) || !read_sides(a, ops_operand(use, 1), false, &s)) return NULL;
-  bool is_tall = ir_extent_equal(k, ir_extent_of(a, -1));
+  /* If only the run will tell, a run-time number of rows has to be the longer side. */
+  bool is_tall = ir_extent_equal(k, ir_extent_of(a, -1)) || (!ir_extent_equal(k, ir_extent_of(a, -2)) && ir_is_runtime(ir_extent_of(a, -2)));
   frit_qr_explicit_result qr = frit_qr_explicit(is_tall ? a : frit_adjoint(a), false);
+  if (!ir_extent_equal(k, ir_extent_of(a, is_tall ? -1 : -2))) {
+    k = ir_extent_of(a, is_tall ? -1 : -2);
+    qr.q = compose_slice_axis(qr.q, -1, ir_fixed(0), k);
+    qr.r = compose_slice_axis(qr.r, -2, ir_fixed(0), k);
+  }
   frit_op r = over_batch(&s, qr.r, 2);
   if (is_tall)
     return like_sides(&s, frit_substitute(r, frit_matmul(frit_adjoint(qr.q), s.b), false, false));

@@ -49,13 +49,11 @@ static const ir_function *substitution(frit_builder *parent, frit_op coefficient
 }
 
 /* Rows [first, end) of `x`, and then zeros up to its length. */
-static frit_op rows_from(frit_op x, int64_t first, int64_t end) {
+static frit_op rows_from(frit_op x, int64_t first, ir_extent end) {
   if (!compose_ok(x)) return x;
-  ir_list low = compose_per_axis(x, 0), high = low;
-  if (end < first) end = first;
-  high.items[0] = ir_fixed_size_of(x, 0) - (end - first);
-  return frit_pad(frit_slice_axis(x, 0, first, end), frit_scalar_like(x, 0), ir_view(&low),
-                  ir_view(&high), FRIT_SCALAR);
+  end = ir_maximum(end, ir_fixed(first));
+  ir_extent missing = ir_difference(ir_plus(ir_extent_of(x, 0), first), end);
+  return compose_pad_axis(compose_slice_axis(x, 0, ir_fixed(first), end), frit_scalar_like(x, 0), 0, ir_fixed(0), missing, 0);
 }
 
 static frit_op first_row(frit_op x) { return frit_squeeze(frit_slice_axis(x, 0, 0, 1), 0); }
@@ -86,25 +84,23 @@ static bool check_system(const ops_use *use) {
                  ir_extents_equal(diagonal->shape.dims,
                                   ir_extents_part(b->shape.dims, 0, (size_t)rank)),
              "the right side %s needs the dims of the diagonal %s, and at most one more",
-             COMPOSE_SHAPE(b), COMPOSE_SHAPE(diagonal)) &&
-         COMPOSE_REQUIRE(b, !ir_is_runtime(ir_extent_of(diagonal, -1)),
-                         "needs systems of a fixed size, got %s", COMPOSE_SHAPE(diagonal));
+             COMPOSE_SHAPE(b), COMPOSE_SHAPE(diagonal));
 }
 
 frit_op ops_expand_tridiagonal_solve(const ops_use *use) {
   if (!check_system(use)) return NULL;
   frit_op b = ops_operand(use, SIDE), given[ROW];
-  int64_t m = ir_fixed_size_of(ops_operand(use, 1), -1);
-  if (!m) return b;
+  ir_extent m = ir_extent_of(ops_operand(use, 1), -1);
+  if (ir_extent_is(m, 0)) return b;
   int64_t row_axis = ir_rank(ops_operand(use, 1)) - 1;
   bool is_vector = ir_rank(b) == ir_rank(ops_operand(use, 1));
   for (size_t i = 0; i < ROW; i++)
     given[i] = compose_move_axis(
         i < SIDE || is_vector ? frit_expand_dims(ops_operand(use, i), -1) : b, row_axis, 0);
-  frit_op start[] = {first_row(given[1]), first_row(rows_from(given[2], 0, m - 1)),
+  frit_op start[] = {first_row(given[1]), first_row(rows_from(given[2], 0, ir_plus(m, -1))),
                      first_row(given[SIDE])};
   frit_op later[ROW], down[SIDE + ROW], up[3];
-  for (int i = 0; i < ROW; i++) later[i] = rows_from(given[i], 1, m - (i == 2));
+  for (int i = 0; i < ROW; i++) later[i] = rows_from(given[i], 1, ir_plus(m, -(i == 2)));
   if (!compose_ok(b)) return NULL;
   frit_scan(elimination(use->builder, start[0], start[2]), (frit_ops){start, SIDE},
             (frit_ops){later, ROW}, false, down, COUNT_OF(down));

@@ -31,7 +31,28 @@ frit_op frit_broadcast_in_dim(frit_op x, frit_dims dims, frit_dims axes) {
                            &(ir_attrs){.dims = ir_extents_from_api(dims), .axes = axes});
 }
 
+/* The size of `x` over that of the `others`. Extents that they share cancel first. */
+static ir_extent inferred_extent(frit_op x, ir_extent_list others) {
+  ir_extent size = ir_fixed(1);
+  for (int axis = 0; axis < ir_rank(x); axis++) {
+    int shared = ir_extents_find(ir_extents_view(&others), ir_extent_of(x, axis));
+    if (shared >= 0 && ir_is_runtime(others.items[shared]))
+      others.items[shared] = ir_fixed(1);
+    else
+      size = ir_product(size, ir_extent_of(x, axis));
+  }
+  return ir_quotient(size, ir_extents_product(ir_extents_view(&others)));
+}
+
 frit_op frit_reshape(frit_op x, frit_dims dims) {
+  int open = dims.items && dims.count <= FRIT_MAX_RANK ? ir_dims_find(dims, FRIT_INFER) : -1;
+  ir_extent_list known = ir_extents_join(open < 0 ? IR_SCALAR : ir_extents_from_api(dims), IR_SCALAR);
+  if (open >= 0 && compose_ok(x)) {
+    known.items[open] = ir_fixed(1);
+    if (!ir_check_extents(x->node->function, "reshape", "dims", ir_extents_view(&known), false)) return builder_poison(frit_op_builder(x));
+    known.items[open] = inferred_extent(x, known);
+    dims = ir_extents_to_api(ir_extents_view(&known));
+  }
   return compose_primitive(OP_RESHAPE, FRIT_OPS(x), &(ir_attrs){.dims = ir_extents_from_api(dims)});
 }
 
@@ -75,34 +96,32 @@ frit_op frit_slice(frit_op x, frit_dims starts, frit_dims limits, frit_dims stri
   if (!strides.count) strides = ir_view(&ones);
   return compose_primitive(
       OP_SLICE, FRIT_OPS(x),
-      &(ir_attrs){.starts = starts, .limits = ir_extents_from_api(limits), .strides = strides});
+      &(ir_attrs){.starts = ir_extents_from_api(starts), .limits = ir_extents_from_api(limits), .strides = strides});
 }
 
 /* Slices the axes from `first` on that `attrs` has entries for. */
 static frit_op slice_from(frit_op x, size_t first, const ir_attrs *attrs) {
-  ir_list starts = compose_per_axis(x, 0);
-  ir_extent_list limits = compose_dims(x, 0, IR_SCALAR);
+  ir_extent_list starts = ir_zero_extents(x->shape.dims.count), limits = compose_dims(x, 0, IR_SCALAR);
   for (size_t i = 0; i < attrs->starts.count; i++) {
     starts.items[first + i] = attrs->starts.items[i];
     limits.items[first + i] = attrs->limits.items[i];
   }
-  return compose_slice(x, ir_view(&starts), ir_extents_view(&limits), FRIT_SCALAR);
+  return compose_slice(x, ir_extents_view(&starts), ir_extents_view(&limits), FRIT_SCALAR);
 }
 
 frit_op ops_expand_slice_minor(const ops_use *use) {
   frit_op x = ops_operand(use, 0);
-  frit_dims starts = use->attrs->starts;
-  ir_extents limits = use->attrs->limits;
+  ir_extents starts = use->attrs->starts, limits = use->attrs->limits;
   if (!COMPOSE_REQUIRE(x, starts.count == limits.count && starts.count <= x->shape.dims.count,
                        "starts %s and limits %s must have one length, at most the rank of %s",
-                       ir_dims_text(starts).text, ir_extents_text(limits).text, COMPOSE_SHAPE(x)))
+                       ir_extents_text(starts).text, ir_extents_text(limits).text, COMPOSE_SHAPE(x)))
     return NULL;
   return slice_from(x, x->shape.dims.count - starts.count, use->attrs);
 }
 
 frit_op frit_slice_minor(frit_op x, frit_dims starts, frit_dims limits) {
   return builder_apply(&ops_slice_minor.op, FRIT_OPS(x),
-                       &(ir_attrs){.starts = starts, .limits = ir_extents_from_api(limits)});
+                       &(ir_attrs){.starts = ir_extents_from_api(starts), .limits = ir_extents_from_api(limits)});
 }
 
 frit_op ops_expand_slice_axis(const ops_use *use) {
@@ -118,7 +137,7 @@ frit_op ops_expand_slice_axis(const ops_use *use) {
 frit_op frit_slice_axis(frit_op x, int64_t axis, int64_t start, int64_t limit) {
   return builder_apply(&ops_slice_axis.op, FRIT_OPS(x),
                        &(ir_attrs){.axis = axis,
-                                   .starts = {&start, 1},
+                                   .starts = ir_extents_from_api(FRIT_DIMS(start)),
                                    .limits = ir_extents_from_api(FRIT_DIMS(limit))});
 }
 

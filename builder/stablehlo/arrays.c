@@ -63,8 +63,13 @@ static ir_extents extents(const hlo_frame *f, size_t operand, const char *names)
   return hlo_extents(f, hlo_input(f, f->op, operand));
 }
 
+static ir_extents offsets(const hlo_frame *f, size_t operand, const char *names) {
+  if (operand >= f->operands.count) return ir_fixed_extents(hlo_ints(f, names));
+  return hlo_offsets(f, hlo_input(f, f->op, operand));
+}
+
 static void slice(hlo_frame *f) {
-  hlo_give_evaluated(f, compose_slice(hlo_operand(f, 0), numbers(f, 1, "start_indices"),
+  hlo_give_evaluated(f, compose_slice(hlo_operand(f, 0), extents(f, 1, "start_indices"),
                                       extents(f, 2, "limit_indices"), numbers(f, 3, "strides")));
 }
 
@@ -126,13 +131,13 @@ static void real_dynamic_slice(hlo_frame *f) {
     starts[i] = frit_reshape(start, FRIT_SCALAR);
   }
   frit_op block = compose_dynamic_slice(hlo_operand(f, 0), (frit_ops){starts, spans.count}, spans);
-  frit_dims origin = {RT_NEW(f->arena, int64_t, spans.count), spans.count};
+  ir_extents origin = {RT_NEW(f->arena, ir_extent, spans.count), spans.count};
   hlo_give(f, compose_slice(block, origin, spans, strides));
 }
 
 static void pad(hlo_frame *f) {
-  hlo_give(f, frit_pad(hlo_operand(f, 0), hlo_operand(f, 1), numbers(f, 2, "edge_padding_low|low"),
-                       numbers(f, 3, "edge_padding_high|high"),
+  hlo_give(f, compose_pad(hlo_operand(f, 0), hlo_operand(f, 1), offsets(f, 2, "edge_padding_low|low"),
+                       offsets(f, 3, "edge_padding_high|high"),
                        numbers(f, 4, "interior_padding|interior")));
 }
 

@@ -221,7 +221,7 @@ static int sharded_axis(const hlo_frame *f, ir_shape whole, ir_shape part) {
       return (int)axis;
   }
   hlo_reject(f, FRIT_ERROR_UNSUPPORTED, "needs a mesh of one axis, to share %s out as %s",
-             hlo_declared_text(whole).text, hlo_declared_text(part).text);
+             ir_shape_text(whole).text, ir_shape_text(part).text);
 }
 
 static frit_op own_share(const hlo_frame *f, frit_op whole, ir_shape part) {

@@ -27,7 +27,7 @@ void hlo_set_arguments(hlo_frame *inner, const hlo_region *region, const hlo_val
     ir_shape declared = *inner->function->shapes.items[slot];
     if (!hlo_shape_fits(arguments[i].op->shape, declared))
       hlo_reject(inner, FRIT_ERROR_SHAPE, "passes %s as argument %zu, which is declared as %s",
-                 ir_shape_text(arguments[i].op->shape).text, i, hlo_declared_text(declared).text);
+                 ir_shape_text(arguments[i].op->shape).text, i, ir_shape_text(declared).text);
     inner->values[slot] = arguments[i];
   }
 }
@@ -79,7 +79,7 @@ static const hlo_value *declared_scalars(const hlo_frame *f, const hlo_function 
     values[i].op->shape = *function->shapes.items[slots.first + i];
     if (values[i].op->shape.dims.count)
       hlo_reject(f, FRIT_ERROR_SHAPE, "its body must take scalars, but argument %" PRIu32 " is %s",
-                 i, hlo_declared_text(values[i].op->shape).text);
+                 i, ir_shape_text(values[i].op->shape).text);
   }
   return values;
 }
@@ -200,7 +200,7 @@ static uint64_t hash_instance(const instance *use) {
     ir_extents dims = argument->op->shape.dims;
     hash = ir_extents_hash(hash, dims);
     for (int64_t k = 0; argument->terms && k < ir_element_count(dims); k++)
-      hash = rt_hash_word(hash, (uint64_t)argument->terms[k].offset);
+      hash = rt_hash_word(hash, (uint64_t)ir_extent_to_api(argument->terms[k].value));
   }
   return hash;
 }

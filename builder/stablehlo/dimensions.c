@@ -45,9 +45,8 @@ static hlo_unknown *unknown_with(const hlo_frame *f, ir_extent extent) {
 
 /* The root of the unknown that a scalar is exactly, or NULL. */
 static hlo_unknown *unknown_of(const hlo_frame *f, const hlo_value *value) {
-  ir_extent extent = {0};
-  if (!value->terms || ir_rank(value->op) || !hlo_term_extent(*value->terms, &extent)) return NULL;
-  return unknown_with(f, extent);
+  if (!value->terms || ir_rank(value->op) || value->terms->kind != HLO_KNOWN) return NULL;
+  return unknown_with(f, value->terms->value);
 }
 
 void hlo_learn_names(const hlo_frame *f, const hlo_function *callee) {
@@ -84,8 +83,8 @@ static _Noreturn void fail_assertion(const hlo_frame *f, const char *message) {
     const hlo_term *term =
         operand && operand < f->operands.count ? hlo_input(f, f->op, operand)->terms : NULL;
     char piece[24] = {*at};
-    if (term && term->is_known && !term->scale) {
-      (void)snprintf(piece, sizeof piece, "%" PRId64, term->offset);
+    if (term && hlo_is_number(*term)) {
+      (void)snprintf(piece, sizeof piece, "%" PRId64, ir_fixed_size(term->value));
       at += 2;
     }
     for (const char *c = piece; *c; c++) RT_PUSH(f->arena, &text, *c);
@@ -96,10 +95,7 @@ static _Noreturn void fail_assertion(const hlo_frame *f, const char *message) {
 
 /* Makes the run fail with `message` unless the first of `operands` holds. */
 static void assert_at_run(const hlo_frame *f, const char *message, frit_ops operands) {
-  frit_op held = NULL;
-  frit_custom_call(f->builder, "frit_assert", message, NULL, operands,
-                   &(frit_shape){.type = FRIT_BOOL}, &held, 1);
-  *f->guard = *f->guard ? frit_and(*f->guard, held) : held;
+  frit_effect(f->builder, "frit_assert", message, operands, &(frit_shape){.type = FRIT_BOOL}, &(frit_op){0}, 1);
 }
 
 static void shape_assertion(hlo_frame *f) {
@@ -115,8 +111,8 @@ static void shape_assertion(hlo_frame *f) {
   hlo_span text = hlo_text(f, "error_message");
   const char *message = rt_arena_string(f->arena, text.start, text.length);
   const hlo_term *holds = hlo_input(f, f->op, 0)->terms;
-  if (holds && holds->is_known) {
-    if (!holds->offset) fail_assertion(f, message);
+  if (holds && hlo_is_number(*holds)) {
+    if (ir_extent_is(holds->value, 0)) fail_assertion(f, message);
     return;
   }
   learn_equality(f);
@@ -143,17 +139,28 @@ static void get_dimension_size(hlo_frame *f) {
   int64_t axis = hlo_axis(f, "dimension|dim");
   hlo_value *value = hlo_give(f, frit_convert(frit_dimension_size(x, axis), FRIT_I32));
   ir_extent extent = ir_extent_of(x, axis);
-  hlo_term term = {.is_known = true};
-  if (!ir_extent_known(extent, &term.offset)) {
-    term = (hlo_term){true, 1, extent, 0};
-    hlo_unknown *unknown = unknown_with(f, extent);
-    f->reader->has_learnt |= !unknown->is_measured;
-    unknown->is_measured = true;
+  hlo_term term = hlo_known(extent);
+  for (size_t i = 0; ir_is_runtime(extent) && i < f->reader->unknowns.count; i++) {
+    if (!ir_depends_on(extent, f->reader->unknowns.items[i].extent)) continue;
+    f->reader->has_learnt |= !root_of(f->reader, i)->is_measured;
+    root_of(f->reader, i)->is_measured = true;
   }
-  if (term.offset > INT32_MAX)
+  if (ir_extent_or(extent, 0) > INT32_MAX)
     hlo_reject(f, FRIT_ERROR_LIMIT, "axis %" PRId64 " of %s is too long: " TOO_LARGE, axis,
                ir_shape_text(x->shape).text);
   value->terms = rt_arena_copy(f->arena, &term, 1, sizeof term);
+}
+
+frit_op hlo_conformed(frit_op x, ir_extents dims) {
+  ir_extent_list own = ir_extents_join(x->shape.dims, IR_SCALAR);
+  for (size_t axis = 0; axis < own.count && own.count == dims.count; axis++) {
+    ir_extent wanted = dims.items[axis];
+    /* Two plain dimensions are left apart: the program may go on to say that they are one. */
+    bool has_formula = (ir_is_runtime(own.items[axis]) && !ir_dimension_name(own.items[axis])) || (ir_is_runtime(wanted) && !ir_dimension_name(wanted));
+    if (!has_formula || ir_extent_equal(wanted, HLO_DYNAMIC)) continue;
+    x = compose_with_extent(x, (int64_t)axis, wanted);
+  }
+  return x;
 }
 
 ir_extents hlo_result_dims(const hlo_frame *f, size_t result) {
@@ -164,7 +171,7 @@ ir_extents hlo_result_dims(const hlo_frame *f, size_t result) {
       f->rule->variant == HLO_SHAPE_LAST ? f->operands.count - 1 : f->operands.count + result;
   if (operand >= f->op->operands.count)
     hlo_reject(f, FRIT_ERROR_PARSE, "needs a static result, got %s",
-               hlo_declared_text(declared).text);
+               ir_shape_text(declared).text);
   return hlo_extents(f, hlo_input(f, f->op, operand));
 }
 

@@ -7,7 +7,9 @@
 
 /* The builder would broadcast, but StableHLO does not. */
 static void need_dims(const hlo_frame *f, size_t operand, size_t model, bool may_be_scalar) {
-  frit_op x = hlo_operand(f, operand), y = hlo_operand(f, model);
+  frit_op y = hlo_operand(f, model), x = hlo_conformed(hlo_operand(f, operand), y->shape.dims);
+  hlo_check_builder(f);
+  ((frit_op *)f->operands.items)[operand] = x;
   if (ir_extents_equal(x->shape.dims, y->shape.dims) || (may_be_scalar && !ir_rank(x))) return;
   hlo_reject(f, FRIT_ERROR_SHAPE, "operand %zu is %s, but operand %zu is %s", operand,
              ir_shape_text(x->shape).text, model, ir_shape_text(y->shape).text);
@@ -43,7 +45,7 @@ static void compare(hlo_frame *f) {
 
 static void select_between(hlo_frame *f) {
   need_dims(f, 0, 1, true);
-  need_dims(f, 1, 2, false);
+  need_dims(f, 2, 1, false);
   hlo_give_evaluated(f, frit_select(hlo_operand(f, 0), hlo_operand(f, 1), hlo_operand(f, 2)));
 }
 

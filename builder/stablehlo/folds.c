@@ -112,13 +112,14 @@ static void reduce_window(hlo_frame *f) {
 }
 
 static void dynamic_reduce_window(hlo_frame *f) {
-  frit_dims lists[5];
+  enum { SIZES, STRIDES, BASE_DILATIONS, DILATIONS, PADDING, LISTS };
+  frit_dims lists[LISTS];
   reduction r = prepare_reduction(f, COUNT_OF(lists));
   for (size_t i = 0; i < COUNT_OF(lists); i++)
-    lists[i] = hlo_numbers(f, hlo_input(f, f->op, 2 * r.count + i));
-  frit_window window = {.strides = lists[1], .base_dilations = lists[2], .dilations = lists[3]};
-  hlo_unzip(f, lists[4], &window.low, &window.high);
-  frit_reduce_window(r.arrays, r.inits, r.body, lists[0], &window, r.results);
+    lists[i] = i == SIZES || i == PADDING ? ir_extents_to_api(hlo_offsets(f, hlo_input(f, f->op, 2 * r.count + i))) : hlo_numbers(f, hlo_input(f, f->op, 2 * r.count + i));
+  frit_window window = {.strides = lists[STRIDES], .base_dilations = lists[BASE_DILATIONS], .dilations = lists[DILATIONS]};
+  hlo_unzip(f, lists[PADDING], &window.low, &window.high);
+  frit_reduce_window(r.arrays, r.inits, r.body, lists[SIZES], &window, r.results);
   hlo_give_all(f, r.results, r.count);
 }
 
@@ -164,8 +165,8 @@ static void map(hlo_frame *f) {
 }
 
 static int64_t top_count(const hlo_frame *f, size_t operand, const char *name) {
-  if (operand >= f->operands.count) return hlo_int(f, name);
-  frit_dims k = hlo_numbers(f, hlo_input(f, f->op, operand));
+  if (operand >= f->operands.count) return hlo_axis(f, name);
+  frit_dims k = ir_extents_to_api(hlo_extents(f, hlo_input(f, f->op, operand)));
   if (k.count != 1) hlo_reject(f, FRIT_ERROR_SHAPE, "needs a scalar k");
   return k.items[0];
 }

@@ -16,6 +16,7 @@ sources += files(
   'products.c',
   'read.c',
   'region.c',
+  'rounding.c',
   'rules.c',
   'scan.c',
   'terms.c',

@@ -54,7 +54,7 @@ static ir_shape given_shape(const hlo_frame *f, const request *given, size_t ind
              "the shape given for argument %zu is not a static shape", index);
   if (!hlo_shape_fits(shape, declared))
     hlo_fail(module, f->function->location, FRIT_ERROR_SHAPE, "argument %zu must be %s, got %s",
-             index, hlo_declared_text(declared).text, ir_shape_text(shape).text);
+             index, ir_shape_text(declared).text, ir_shape_text(shape).text);
   return shape;
 }
 

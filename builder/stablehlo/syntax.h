@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* The extent `?` in a declared shape. */
-#define HLO_DYNAMIC ir_extent_from_api(-1)
+#define HLO_DYNAMIC ir_extent_from_api(IR_FIRST_HANDLE)
 
 typedef struct hlo_span {
   const char *start;

@@ -8,8 +8,7 @@ enum { MAX_TERMS = 2 * FRIT_MAX_RANK };
 
 static const hlo_term unknown = {0};
 
-static hlo_term number(int64_t value) { return (hlo_term){.is_known = true, .offset = value}; }
-static bool is_number(hlo_term term) { return term.is_known && !term.scale; }
+static hlo_term number(int64_t value) { return ir_is_runtime(ir_fixed(value)) ? unknown : hlo_known(ir_fixed(value)); }
 
 /* How many terms an array of this shape has, or -1 if it has none. */
 static int64_t term_count(ir_shape shape) {
@@ -20,14 +19,14 @@ static int64_t term_count(ir_shape shape) {
   return count <= MAX_TERMS ? count : -1;
 }
 
-/* What remains known of a term as an element of `type`. Numbers wrap. A dimension fits in 32 bits,
- * and an unsigned term is kept only if it cannot be below 0, so that terms compare as they read. */
+/* What remains known of a term as an element of `type`. Numbers wrap. A formula is taken to fit in 32
+ * bits, and an unsigned one is kept only if it cannot be below 0, so that terms compare as they read. */
 static hlo_term narrowed(hlo_term term, frit_type type) {
-  if (is_number(term))
-    term = number(ir_element_to_int(type, ir_element_from_int(type, term.offset).bytes));
-  else if (ir_type_bits(type) < 32)
+  if (hlo_is_number(term))
+    term = number(ir_element_to_int(type, ir_element_from_int(type, ir_fixed_size(term.value)).bytes));
+  else if (ir_type_bits(type) < 32 && term.kind < HLO_NOT_POSITIVE)
     return unknown;
-  return ir_type_in(type, IR_UNSIGNED) && (term.scale < 0 || term.offset < 0) ? unknown : term;
+  return ir_type_in(type, IR_UNSIGNED) && (term.kind != HLO_KNOWN || ir_extent_least(term.value) < 0) ? unknown : term;
 }
 
 const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant) {
@@ -42,41 +41,39 @@ const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant
 bool hlo_same_terms(const hlo_term *a, const hlo_term *b, ir_shape shape) {
   if (!a || !b) return a == b;
   for (int64_t i = 0; i < term_count(shape); i++)
-    if (a[i].is_known != b[i].is_known || a[i].scale != b[i].scale ||
-        !ir_extent_equal(a[i].dimension, b[i].dimension) || a[i].offset != b[i].offset)
+    if (a[i].kind != b[i].kind || !ir_extent_equal(a[i].value, b[i].value) || a[i].divisor != b[i].divisor)
       return false;
   return true;
 }
 
-/* a + factor * b */
-static hlo_term add_scaled(hlo_term a, int64_t factor, hlo_term b) {
-  if (!a.is_known || !b.is_known ||
-      (a.scale && b.scale && !ir_extent_equal(a.dimension, b.dimension)))
-    return unknown;
-  hlo_term sum = {.is_known = true};
-  if (__builtin_mul_overflow(factor, b.scale, &sum.scale) ||
-      __builtin_add_overflow(a.scale, sum.scale, &sum.scale) ||
-      __builtin_mul_overflow(factor, b.offset, &sum.offset) ||
-      __builtin_add_overflow(a.offset, sum.offset, &sum.offset))
-    return unknown;
-  if (sum.scale) sum.dimension = a.scale ? a.dimension : b.dimension;
-  return sum;
+static hlo_term is_at_most(ir_extent a, ir_extent b) {
+  return ir_surely_at_most(a, b) ? number(true) : ir_surely_at_most(ir_plus(b, 1), a) ? number(false) : unknown;
 }
 
-/* The ops that the sign of a - b decides. */
-static hlo_term by_difference(ir_opcode code, hlo_term a, hlo_term b) {
-  hlo_term difference = add_scaled(a, -1, b);
-  if (!is_number(difference)) return unknown;
-  int64_t d = difference.offset;
+static hlo_term negation(hlo_term truth) {
+  return hlo_is_number(truth) ? number(!ir_fixed_size(truth.value)) : unknown;
+}
+
+static hlo_term is_equal(ir_extent a, ir_extent b) {
+  if (ir_extent_equal(a, b)) return number(true);
+  return ir_surely_at_most(ir_plus(a, 1), b) || ir_surely_at_most(ir_plus(b, 1), a) ? number(false) : unknown;
+}
+
+static hlo_term of_formulas(ir_opcode code, ir_extent a, ir_extent b) {
   switch (code) {
-  case OP_EQUAL: return number(d == 0);
-  case OP_NOT_EQUAL: return number(d != 0);
-  case OP_LESS: return number(d < 0);
-  case OP_LESS_EQUAL: return number(d <= 0);
-  case OP_GREATER: return number(d > 0);
-  case OP_GREATER_EQUAL: return number(d >= 0);
-  case OP_MINIMUM: return d < 0 ? a : b;
-  case OP_MAXIMUM: return d > 0 ? a : b;
+  case OP_NEGATE: return hlo_known(ir_times(a, -1));
+  case OP_ABS: return hlo_known(ir_maximum(a, ir_times(a, -1)));
+  case OP_ADD: return hlo_known(ir_sum(a, b));
+  case OP_SUBTRACT: return hlo_known(ir_difference(a, b));
+  case OP_MULTIPLY: return hlo_known(ir_product(a, b));
+  case OP_MINIMUM: return hlo_known(ir_minimum(a, b));
+  case OP_MAXIMUM: return hlo_known(ir_maximum(a, b));
+  case OP_EQUAL: return is_equal(a, b);
+  case OP_NOT_EQUAL: return negation(is_equal(a, b));
+  case OP_LESS: return negation(is_at_most(b, a));
+  case OP_LESS_EQUAL: return is_at_most(a, b);
+  case OP_GREATER: return negation(is_at_most(a, b));
+  case OP_GREATER_EQUAL: return is_at_most(b, a);
   default: return unknown;
   }
 }
@@ -86,29 +83,23 @@ static hlo_term of_numbers(ir_opcode code, frit_type type, int64_t a, int64_t b)
   case OP_DIVIDE: return b > 0 ? number(a / b) : unknown;
   case OP_REMAINDER: return b > 0 ? number(a % b) : unknown;
   case OP_SIGN: return number((a > 0) - (a < 0));
-  case OP_ABS: return add_scaled(number(0), a < 0 ? -1 : 1, number(a));
   case OP_NOT: return number(type == FRIT_BOOL ? !a : ~a);
   case OP_AND: return number(a & b);
   case OP_OR: return number(a | b);
   case OP_XOR: return number(a ^ b);
-  default: return by_difference(code, number(a), number(b));
+  case OP_EQUAL: return number(a == b);
+  case OP_NOT_EQUAL: return number(a != b);
+  default: return of_formulas(code, ir_fixed(a), ir_fixed(b));
   }
 }
 
 static hlo_term combine(ir_opcode code, frit_type type, const hlo_term *x) {
-  switch (code) {
-  case OP_CONVERT: return x[0];
-  case OP_NEGATE: return add_scaled(number(0), -1, x[0]);
-  case OP_ADD: return add_scaled(x[0], 1, x[1]);
-  case OP_SUBTRACT: return add_scaled(x[0], -1, x[1]);
-  case OP_MULTIPLY:
-    if (is_number(x[0])) return add_scaled(number(0), x[0].offset, x[1]);
-    return is_number(x[1]) ? add_scaled(number(0), x[1].offset, x[0]) : unknown;
-  case OP_SELECT: return is_number(x[0]) ? x[x[0].offset ? 1 : 2] : unknown;
-  default:
-    if (is_number(x[0]) && is_number(x[1])) return of_numbers(code, type, x[0].offset, x[1].offset);
-    return by_difference(code, x[0], x[1]);
-  }
+  if (code == OP_CONVERT) return x[0];
+  if (code == OP_SELECT && hlo_is_number(x[0])) return x[ir_extent_is(x[0].value, 0) ? 2 : 1];
+  if (hlo_is_number(x[0]) && hlo_is_number(x[1]))
+    return of_numbers(code, type, ir_fixed_size(x[0].value), ir_fixed_size(x[1].value));
+  hlo_term step = hlo_follow_rounding(code, x), a = hlo_settled(x[0]), b = hlo_settled(x[1]);
+  return step.kind || a.kind != HLO_KNOWN || b.kind != HLO_KNOWN ? step : of_formulas(code, a.value, b.value);
 }
 
 /* Element `index` of an operand of the current op, where a single element stands for all. */
@@ -138,8 +129,8 @@ static hlo_term evaluate(const hlo_frame *f, frit_op result, int64_t index) {
     return term_count(hlo_operand(f, 0)->shape) == 1 ? input_term(f, 0, 0) : unknown;
   case OP_CONCATENATE: return attrs->axis == 0 ? joined_term(f, index) : unknown;
   case OP_SLICE:
-    if (ir_rank(result) != 1) return unknown;
-    return input_term(f, 0, attrs->starts.items[0] + index * attrs->strides.items[0]);
+    if (ir_rank(result) != 1 || !ir_extents_fixed(attrs->starts)) return unknown;
+    return input_term(f, 0, ir_fixed_size(attrs->starts.items[0]) + index * attrs->strides.items[0]);
   default: break;
   }
   if (!ir_is_elementwise(node->op)) return unknown;
@@ -161,36 +152,32 @@ void hlo_give_evaluated(hlo_frame *f, frit_op result) {
 
 bool hlo_is_known(const hlo_value *value) {
   for (int64_t i = 0; value->terms && i < term_count(value->op->shape); i++)
-    if (!value->terms[i].is_known) return false;
+    if (hlo_settled(value->terms[i]).kind != HLO_KNOWN) return false;
   return value->terms;
 }
 
-bool hlo_term_extent(hlo_term term, ir_extent *extent) {
-  *extent = term.scale ? term.dimension : ir_fixed(term.offset);
-  return term.is_known && (term.scale ? term.scale == 1 && !term.offset : term.offset >= 0);
+static _Noreturn void refuse_sizes(const hlo_frame *f, const char *kind) {
+  hlo_reject(f, f->reader->unknowns.count ? FRIT_ERROR_SHAPE : FRIT_ERROR_UNSUPPORTED,
+             "needs sizes that are %s, known before the run", kind);
 }
 
-static frit_dims known_items(const hlo_frame *f, const hlo_value *value, bool as_extents) {
+ir_extents hlo_offsets(const hlo_frame *f, const hlo_value *value) {
   int64_t count = term_count(value->op->shape);
-  int64_t *items = RT_NEW(f->arena, int64_t, count < 0 ? 0 : (size_t)count);
-  bool is_known = value->terms || !count;
-  for (int64_t i = 0; is_known && i < count; i++) {
-    ir_extent extent;
-    bool is_extent = hlo_term_extent(value->terms[i], &extent);
-    items[i] = as_extents ? ir_extent_to_api(extent) : value->terms[i].offset;
-    is_known = as_extents ? is_extent : is_number(value->terms[i]);
-  }
-  if (!is_known)
-    hlo_reject(f, f->reader->unknowns.count ? FRIT_ERROR_SHAPE : FRIT_ERROR_UNSUPPORTED,
-               "needs sizes that are %s, known before the run",
-               as_extents ? "extents or whole run-time dimensions" : "numbers");
-  return (frit_dims){items, (size_t)count};
+  if (count && !hlo_is_known(value)) refuse_sizes(f, "formulas in the run-time dimensions");
+  ir_extent *items = RT_NEW(f->arena, ir_extent, (size_t)count);
+  for (int64_t i = 0; i < count; i++) items[i] = hlo_settled(value->terms[i]).value;
+  return (ir_extents){items, (size_t)count};
 }
 
 ir_extents hlo_extents(const hlo_frame *f, const hlo_value *value) {
-  return ir_extents_from_api(known_items(f, value, true));
+  ir_extents list = hlo_offsets(f, value);
+  for (size_t i = 0; i < list.count; i++)
+    if (ir_extent_or(list.items[i], 0) < 0) refuse_sizes(f, "not negative");
+  return list;
 }
 
 frit_dims hlo_numbers(const hlo_frame *f, const hlo_value *value) {
-  return known_items(f, value, false);
+  ir_extents list = hlo_offsets(f, value);
+  if (!ir_extents_fixed(list)) refuse_sizes(f, "numbers");
+  return ir_fixed_sizes(list);
 }

@@ -46,7 +46,6 @@ hlo_frame hlo_open(const hlo_frame *outer, const char *name) {
   hlo_reader *reader = outer->reader;
   hlo_frame f = hlo_nested(outer);
   f.arena = &reader->module->arena;
-  f.guard = RT_NEW(f.arena, frit_op, 1);
   f.is_entry = !outer->builder;
   RT_PUSH(f.arena, &reader->open_builders, NULL);
   f.builder = frit_builder_new(name);
@@ -56,20 +55,8 @@ hlo_frame hlo_open(const hlo_frame *outer, const char *name) {
   return f;
 }
 
-/* Ops are pure, so an assertion only runs if a result depends on it. The smallest is made to. */
-static frit_ops guarded(const hlo_frame *f, frit_ops results) {
-  frit_op *items = (frit_op *)rt_arena_copy(f->arena, (const void *)results.items, results.count,
-                                            sizeof(frit_op));
-  frit_op *smallest = items;
-  for (size_t i = 1; i < results.count; i++)
-    if (ir_rank(items[i]) < ir_rank(*smallest)) smallest = &items[i];
-  *smallest = frit_select(*f->guard, *smallest, frit_zeros_like(*smallest));
-  return (frit_ops){items, results.count};
-}
-
 const ir_function *hlo_close(hlo_frame *f, frit_ops results) {
   hlo_reader *reader = f->reader;
-  if (*f->guard && results.count) results = guarded(f, results);
   hlo_check_builder(f);
   RT_PUSH(f->arena, &reader->built, NULL);
   ir_function *built = frit_build(f->builder, results, &reader->module->error);
@@ -93,15 +80,6 @@ bool hlo_shape_fits(ir_shape actual, ir_shape declared) {
   return true;
 }
 
-ir_label hlo_declared_text(ir_shape declared) {
-  ir_label label = ir_shape_text(declared);
-  for (char *dynamic; (dynamic = strstr(label.text, "-1"));) {
-    *dynamic = '?';
-    memmove(dynamic + 1, dynamic + 2, strlen(dynamic + 1));
-  }
-  return label;
-}
-
 ir_shape hlo_declared(const hlo_frame *f, size_t result) {
   if (result >= f->op->results.count)
     hlo_reject(f, FRIT_ERROR_SHAPE, "has more results than the %" PRIu32 " declared",
@@ -112,9 +90,11 @@ ir_shape hlo_declared(const hlo_frame *f, size_t result) {
 hlo_value *hlo_give(hlo_frame *f, frit_op result) {
   hlo_check_builder(f);
   ir_shape declared = hlo_declared(f, f->given);
+  result = hlo_conformed(result, declared.dims);
+  hlo_check_builder(f);
   if (!hlo_shape_fits(result->shape, declared))
     hlo_reject(f, FRIT_ERROR_SHAPE, "result %" PRIu32 " is %s, but is declared as %s", f->given,
-               ir_shape_text(result->shape).text, hlo_declared_text(declared).text);
+               ir_shape_text(result->shape).text, ir_shape_text(declared).text);
   hlo_value *value = &f->values[f->op->results.first + f->given++];
   *value = (hlo_value){.op = result, .source = f->op};
   return value;

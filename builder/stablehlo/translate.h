@@ -9,13 +9,32 @@
 #include <frit/signal.h>
 #include <frit/stablehlo.h>
 
-/* An integer that is known before the run: scale * dimension + offset. */
+/* What is known of an integer before the run. */
+typedef enum hlo_term_kind {
+  HLO_UNKNOWN,
+  HLO_KNOWN, /* it is `value` */
+  /* The rest are steps in dividing `value` by `divisor`; see rounding.c. */
+  HLO_QUOTIENT,
+  HLO_QUOTIENT_LESS_1,
+  HLO_REMAINDER,
+  HLO_REMAINDER_WRAPPED, /* plus the divisor */
+  HLO_SIGN,
+  HLO_NOT_POSITIVE,
+  HLO_INEXACT,
+  HLO_ROUNDED_UP
+} hlo_term_kind;
+
 typedef struct hlo_term {
-  bool is_known;
-  int64_t scale; /* 0 for a plain number, and so is the dimension */
-  ir_extent dimension;
-  int64_t offset;
+  hlo_term_kind kind;
+  ir_extent value;
+  int64_t divisor;
 } hlo_term;
+
+static inline hlo_term hlo_known(ir_extent value) {
+  return ir_extent_is_valid(value) ? (hlo_term){HLO_KNOWN, value, 0} : (hlo_term){0};
+}
+
+static inline bool hlo_is_number(hlo_term term) { return term.kind == HLO_KNOWN && !ir_is_runtime(term.value); }
 
 /* What a slot holds. `terms` has one for each element of a small integer array, or is NULL. The op
  * is recorded all the same, and is dropped later if it only served to spell a shape. */
@@ -52,7 +71,6 @@ struct hlo_frame {
   const hlo_function *function;
   hlo_value *values; /* by slot */
   frit_builder *builder;
-  frit_op *guard; /* the assertions that the builder's results must wait for, if any */
   int depth;
   bool is_entry; /* it records straight into the entry's builder */
 
@@ -84,7 +102,6 @@ _Noreturn void hlo_reject(const hlo_frame *f, frit_code code, const char *format
 void hlo_check_builder(const hlo_frame *f);
 /* Whether `actual` is `declared` with some extent for each `?`. */
 bool hlo_shape_fits(ir_shape actual, ir_shape declared);
-ir_label hlo_declared_text(ir_shape declared);
 
 /* Sets the current op's next result. */
 hlo_value *hlo_give(hlo_frame *f, frit_op result);
@@ -129,11 +146,18 @@ void hlo_give_evaluated(hlo_frame *f, frit_op result);
 bool hlo_same_terms(const hlo_term *a, const hlo_term *b, ir_shape shape);
 /* Whether every element of a value has a term that is known. */
 bool hlo_is_known(const hlo_value *value);
-/* The number or run-time dimension that a term is, if it is either. */
-bool hlo_term_extent(hlo_term term, ir_extent *extent);
-/* The elements of a value, which must be known as extents, or as plain numbers. */
+/* The elements of a value, which must be known: as sizes, as offsets that may be negative, or as
+ * plain numbers. */
 ir_extents hlo_extents(const hlo_frame *f, const hlo_value *value);
+ir_extents hlo_offsets(const hlo_frame *f, const hlo_value *value);
 frit_dims hlo_numbers(const hlo_frame *f, const hlo_value *value);
+
+/* rounding.c */
+
+/* The step of a division that an op on these three terms is, if it is one. */
+hlo_term hlo_follow_rounding(ir_opcode code, const hlo_term *x);
+/* A quotient or remainder as a known term, if its dividend cannot be negative. */
+hlo_term hlo_settled(hlo_term term);
 
 /* control.c */
 
@@ -189,6 +213,10 @@ ir_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, ir_shape declare
 void hlo_assert_sizes_fit(const hlo_frame *f);
 /* Learns JAX's names for dimensions from the current op, a call to `callee`. */
 void hlo_learn_names(const hlo_frame *f, const hlo_function *callee);
+/* `x` with `dims` in place of those of its own that only the run can tell from them. The program may
+ * know more of the sizes than frit does, and so write as one two extents that frit keeps apart. */
+frit_op hlo_conformed(frit_op x, ir_extents dims);
+
 /* The dims of a result of the current op: as declared, or else as its shape operand says. */
 ir_extents hlo_result_dims(const hlo_frame *f, size_t result);
 

@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Their names last as long as the process, so one text may add only so many. */
-enum { MOST_DIMENSIONS = 1024 };
-
 static frit_type read_type(text_lexer *lexer) {
   for (frit_type type = 0; frit_type_name(type); type++)
     if (text_accept_word(lexer, frit_type_name(type))) return type;
@@ -19,32 +16,14 @@ static frit_layout read_layout(text_lexer *lexer) {
   text_fail_expected(lexer, "a layout such as NCHW");
 }
 
-static ir_extent read_dimension(text_parser *parser) {
-  text_lexer *lexer = &parser->lexer;
-  text_token token = lexer->token;
-  const char *name = text_read_name(lexer, &parser->function_arena, "an extent");
-  const text_symbol *known = text_find(&parser->dimensions, name, strlen(name));
-  if (known) return known->extent;
-  if (!*name) text_fail(lexer, token, FRIT_ERROR_PARSE, "a run-time dimension needs a name");
-  if (parser->dimensions.count == MOST_DIMENSIONS)
-    text_fail(lexer, token, FRIT_ERROR_LIMIT, "a text names at most %d run-time dimensions",
-              MOST_DIMENSIONS);
-  ir_extent extent = ir_dimension(name);
-  if (!ir_is_runtime(extent)) text_escape(lexer);
-  text_define(&parser->dimensions, &parser->arena, ir_dimension_name(extent), strlen(name))
-      ->extent = extent;
-  return extent;
-}
-
-static ir_extent read_extent(text_parser *parser) {
+static ir_extent read_extent(text_parser *parser, ir_attr_kind kind) {
   text_token token = parser->lexer.token;
-  if (token.kind != TEXT_NUMBER) return read_dimension(parser);
-  int64_t extent = text_read_i64(&parser->lexer);
-  if (extent < 0)
+  ir_extent extent = text_read_extent(parser);
+  if (kind == IR_KIND_EXTENTS && ir_extent_or(extent, 0) < 0)
     text_fail(&parser->lexer, token, FRIT_ERROR_SHAPE,
               "the extent %s is negative; a run-time dimension is written as a name",
-              TEXT_OF(token));
-  return ir_fixed(extent);
+              ir_extent_text(extent).text);
+  return extent;
 }
 
 static frit_dims read_list(text_parser *parser, ir_attr_kind kind) {
@@ -57,7 +36,7 @@ static frit_dims read_list(text_parser *parser, ir_attr_kind kind) {
       text_fail(lexer, lexer->token, FRIT_ERROR_LIMIT,
                 "this list is longer than the rank limit of %d", FRIT_MAX_RANK);
     items[count] =
-        kind == IR_KIND_EXTENTS ? ir_extent_to_api(read_extent(parser)) : text_read_i64(lexer);
+        kind == IR_KIND_INTS ? text_read_i64(lexer) : ir_extent_to_api(read_extent(parser, kind));
   }
   return (frit_dims){rt_arena_copy(&parser->function_arena, items, count, sizeof *items), count};
 }
@@ -111,7 +90,8 @@ static void read_attribute(text_parser *parser, text_statement *statement, int i
   case IR_KIND_INT: *(int64_t *)field = text_read_i64(lexer); break;
   case IR_KIND_INTS: *(frit_dims *)field = read_list(parser, IR_KIND_INTS); break;
   case IR_KIND_EXTENTS:
-    *(ir_extents *)field = ir_extents_from_api(read_list(parser, IR_KIND_EXTENTS));
+  case IR_KIND_OFFSETS:
+    *(ir_extents *)field = ir_extents_from_api(read_list(parser, ir_attr_table[id].kind));
     break;
   case IR_KIND_TYPE: *(frit_type *)field = read_type(lexer); break;
   case IR_KIND_LAYOUT: *(frit_layout *)field = read_layout(lexer); break;
@@ -187,7 +167,11 @@ static void supply_neutral_lists(text_parser *parser, text_statement *statement)
     if (neutral_lists[row].code != op->code || statement->given >> id & 1) continue;
     int64_t *items = RT_NEW(&parser->function_arena, int64_t, count);
     for (size_t i = 0; i < count; i++) items[i] = neutral_lists[row].entry;
-    *(frit_dims *)ir_attr_field(&statement->attrs, id) = (frit_dims){items, count};
+    void *field = (char *)&statement->attrs + ir_attr_table[id].offset;
+    if (ir_attr_table[id].kind == IR_KIND_INTS)
+      *(frit_dims *)field = (frit_dims){items, count};
+    else
+      *(ir_extents *)field = ir_fixed_extents((frit_dims){items, count});
   }
 }
 

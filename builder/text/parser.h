@@ -22,6 +22,7 @@ typedef struct text_parser {
   text_lexer lexer;
   rt_arena arena; /* for the whole text */
   rt_table functions, dimensions;
+  size_t extent_operations;
   RT_VECTOR(ir_function *) built;
 
   rt_arena function_arena;
@@ -47,6 +48,9 @@ typedef struct text_statement {
   text_lexer elements;   /* where the attribute `value` starts */
   const ir_shape *typed; /* the first result's type, if it is written */
 } text_statement;
+
+/* extent.c. It may be negative. */
+ir_extent text_read_extent(text_parser *parser);
 
 /* "f32[n,3]", with any tag. */
 ir_shape text_read_shape(text_parser *parser);

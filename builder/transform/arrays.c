@@ -73,14 +73,12 @@ frit_op array_pad_mask(frit_builder *builder, ir_extents dims, const ir_attrs *p
 /* The last start at which a window of `size` fits in `extent`, or the largest integer of `type`. */
 static frit_op last_start(frit_builder *builder, frit_type type, ir_extent extent, ir_extent size) {
   if (ir_extent_equal(extent, size)) return frit_scalar_int(builder, type, 0);
-  int64_t most = ir_largest_integer(type), whole = 0;
-  if (ir_extent_known(extent, &whole)) {
-    int64_t last = whole - ir_fixed_size(size);
-    return frit_scalar_int(builder, type, last < most ? last : most);
-  }
+  int64_t most = ir_largest_integer(type), room = 0;
+  if (ir_extent_known(ir_difference(extent, size), &room))
+    return frit_scalar_int(builder, type, room < most ? room : most);
   /* A run-time dimension may turn out to be 0, and hold no window. */
   frit_op last = frit_subtract(compose_size(builder, IR_EXTENTS(extent)),
-                               frit_scalar_int(builder, FRIT_I64, ir_fixed_size(size)));
+                               compose_size(builder, IR_EXTENTS(size)));
   last = frit_maximum(last, frit_scalar_int(builder, FRIT_I64, 0));
   return compose_as(frit_minimum(last, frit_scalar_int(builder, FRIT_I64, most)), type);
 }

@@ -46,6 +46,11 @@ static frit_dims with_batch_items(const batch_step *s, int64_t item, frit_dims l
   return keep(s, list_join(ir_view(&own), list));
 }
 
+static ir_extents with_batch_zeros(const batch_step *s, ir_extents offsets) {
+  ir_extent_list zeros = ir_zero_extents(s->batch.count);
+  return keep_extents(s, ir_extents_join(ir_extents_view(&zeros), offsets));
+}
+
 static frit_ops apply(const batch_step *s, frit_ops operands, const ir_attrs *attrs) {
   return record_op(s->w, s->builder, s->node->op, operands, attrs);
 }
@@ -55,8 +60,8 @@ static bool any_batched_from(const batch_step *s, size_t first) {
 }
 
 static frit_ops batch_pad(const batch_step *s, ir_attrs attrs) {
-  attrs.low = with_batch_items(s, 0, attrs.low);
-  attrs.high = with_batch_items(s, 0, attrs.high);
+  attrs.low = with_batch_zeros(s, attrs.low);
+  attrs.high = with_batch_zeros(s, attrs.high);
   attrs.interior = with_batch_items(s, 0, attrs.interior);
   frit_ops x = batch_operands(s, 1);
   if (!s->batched[1]) return apply(s, x, &attrs);
@@ -243,13 +248,12 @@ static frit_ops batch_dot_general(const batch_step *s, ir_attrs attrs) {
 
 static frit_ops batch_substitute(const batch_step *s) {
   frit_op a = s->x.items[0], b = s->x.items[1];
-  if (s->batched[0] || ir_fixed_size_of(a, -1) <= LARGEST_REPEATED_TRIANGLE ||
-      !ir_extents_fixed(b->shape.dims))
+  if (s->batched[0] || ir_extent_most(ir_extent_of(a, -1)) <= LARGEST_REPEATED_TRIANGLE)
     return apply(s, batch_operands(s, 2), s->node->attrs);
   int64_t count = rank_of_batch(s), columns_at = ir_rank(a) - 1;
   frit_op moved = array_move_axes(b, 0, count, columns_at);
   ir_extent_list wide = compose_dims(
-      a, 1, IR_EXTENTS(ir_fixed(ir_element_count(s->batch) * ir_fixed_size_of(b, -1))));
+      a, 1, IR_EXTENTS(ir_product(ir_extents_product(s->batch), ir_extent_of(b, -1))));
   frit_op x = apply(s, FRIT_OPS(a, compose_reshape(moved, ir_extents_view(&wide))), s->node->attrs)
                   .items[0];
   return values_one(s->w,
@@ -277,7 +281,7 @@ frit_ops batch_primitive(const batch_step *s) {
     attrs.axes = with_batch_axes(s, attrs.axes);
     break;
   case OP_SLICE:
-    attrs.starts = with_batch_items(s, 0, attrs.starts);
+    attrs.starts = with_batch_zeros(s, attrs.starts);
     attrs.limits = with_batch_dims(s, attrs.limits);
     attrs.strides = with_batch_items(s, 1, attrs.strides);
     break;

@@ -24,7 +24,7 @@ static int64_t static_extent(workspace *w, const ir_node *node, frit_op x, int64
   if (ir_is_runtime(ir_extent_of(x, axis)))
     workspace_fail(w, FRIT_ERROR_UNSUPPORTED, node,
                    "cannot differentiate this body along the run-time dimension %s",
-                   ir_dimension_name(ir_extent_of(x, axis)));
+                   ir_extent_text(ir_extent_of(x, axis)).text);
   return ir_fixed_size_of(x, axis);
 }
 
@@ -51,7 +51,7 @@ static frit_ops slice_each(workspace *w, frit_ops arrays, int64_t axis, int64_t 
   strides.items[axis] = stride;
   frit_op *items = values_new(w, arrays.count);
   for (size_t i = 0; i < arrays.count; i++)
-    items[i] = compose_slice(arrays.items[i], ir_view(&starts), ir_extents_view(&limits),
+    items[i] = compose_slice(arrays.items[i], ir_fixed_extents(ir_view(&starts)), ir_extents_view(&limits),
                              ir_view(&strides));
   return (frit_ops){items, arrays.count};
 }

@@ -11,14 +11,15 @@
 #include <frit/math.h>
 #include <math.h>
 
-static frit_op top_left(frit_op a, int64_t rows, int64_t columns) {
-  return frit_slice_minor(a, FRIT_DIMS(0, 0), FRIT_DIMS(rows, columns));
+static frit_op top_left(frit_op a, ir_extent rows, ir_extent columns) {
+  return frit_slice_minor(a, FRIT_DIMS(0, 0), ir_extents_to_api(IR_EXTENTS(rows, columns)));
 }
 
-static int64_t shorter_side(frit_op a) {
-  int64_t m = ir_fixed_size_of(a, -2), n = ir_fixed_size_of(a, -1);
-  return m < n ? m : n;
+static frit_op first_along(frit_op a, int64_t axis, ir_extent count) {
+  return compose_slice_axis(a, axis, ir_fixed(0), count);
 }
+
+static ir_extent shorter_side(frit_op a) { return ir_minimum(ir_extent_of(a, -2), ir_extent_of(a, -1)); }
 
 /* A vector as a matrix of one row, or of one column, to broadcast with. */
 static frit_op as_row(frit_op v) { return frit_expand_dims(v, -2); }
@@ -88,9 +89,9 @@ typedef struct lu_tangents {
 } lu_tangents;
 
 /* For a = l u without pivoting, with l [m,k] and u [k,n]. */
-static lu_tangents differentiate_lu(frit_op l, frit_op u, frit_op da, int64_t k) {
-  frit_op left = frit_substitute(top_left(l, k, k), frit_slice_axis(da, -2, 0, k), true, true);
-  frit_op right = divide_by_upper(frit_slice_axis(da, -1, 0, k), top_left(u, k, k));
+static lu_tangents differentiate_lu(frit_op l, frit_op u, frit_op da, ir_extent k) {
+  frit_op left = frit_substitute(top_left(l, k, k), first_along(da, -2, k), true, true);
+  frit_op right = divide_by_upper(first_along(da, -1, k), top_left(u, k, k));
   frit_op both = divide_by_upper(top_left(left, k, k), top_left(u, k, k));
   return (lu_tangents){frit_tril(frit_subtract(right, frit_matmul(l, frit_triu(both, 0))), -1),
                        frit_triu(frit_subtract(left, frit_matmul(frit_tril(both, -1), u)), 0)};
@@ -106,16 +107,16 @@ static frit_op differentiate_square_lu(frit_op packed, frit_op da) {
 /* `a` with zeros below it and to its right, up to the dims of `like`. */
 static frit_op pad_to(frit_op a, frit_op like) {
   if (!compose_ok(a)) return a;
-  ir_list none = list_repeat(0, a->shape.dims.count), high = none;
+  ir_extent_list none = ir_zero_extents(a->shape.dims.count), high = none;
   for (int axis = ir_rank(a) - 2; axis < ir_rank(a); axis++)
-    high.items[axis] = ir_fixed_size_of(like, axis) - ir_fixed_size_of(a, axis);
-  return frit_pad(a, frit_scalar_like(a, 0), ir_view(&none), ir_view(&high), ir_view(&none));
+    high.items[axis] = ir_difference(ir_extent_of(like, axis), ir_extent_of(a, axis));
+  return compose_pad(a, frit_scalar_like(a, 0), ir_extents_view(&none), ir_extents_view(&high), FRIT_SCALAR);
 }
 
 static frit_op permute_rows(frit_op a, frit_op permutation) {
   int64_t rows = ir_rank(a) - 2;
   ir_list batch = ir_list_range(0, rows), sizes = list_repeat(1, (size_t)rows + 1);
-  ir_list_add(&sizes, ir_fixed_size_of(a, -1));
+  ir_list_add(&sizes, ir_extent_to_api(ir_extent_of(a, -1)));
   frit_index_axes axes = {.window_axes = FRIT_DIMS(rows + 1),
                           .collapsed_axes = FRIT_DIMS(rows),
                           .operand_batch = ir_view(&batch),
@@ -133,9 +134,9 @@ void forward_lu(const forward_step *s) {
     s->dy[0] = differentiate_square_lu(packed, da);
     return;
   }
-  int64_t k = shorter_side(packed);
-  lu_tangents d = differentiate_lu(unit_lower(frit_slice_axis(packed, -1, 0, k)),
-                                   frit_triu(frit_slice_axis(packed, -2, 0, k), 0), da, k);
+  ir_extent k = shorter_side(packed);
+  lu_tangents d = differentiate_lu(unit_lower(first_along(packed, -1, k)),
+                                   frit_triu(first_along(packed, -2, k), 0), da, k);
   s->dy[0] = frit_add(pad_to(d.l, packed), pad_to(d.u, packed));
 }
 
@@ -145,10 +146,10 @@ typedef struct thin_qr {
 
 /* q^H dq is the skew-Hermitian matrix that keeps r triangular, with a real diagonal. */
 static thin_qr differentiate_thin_qr(frit_op packed, frit_op taus, frit_op da) {
-  int64_t k = shorter_side(packed);
-  frit_op q = frit_householder_product(frit_slice_axis(packed, -1, 0, k), taus);
-  frit_op r = frit_triu(frit_slice_axis(packed, -2, 0, k), 0);
-  frit_op x = divide_by_upper(frit_slice_axis(da, -1, 0, k), top_left(r, k, k));
+  ir_extent k = shorter_side(packed);
+  frit_op q = frit_householder_product(first_along(packed, -1, k), taus);
+  frit_op r = frit_triu(first_along(packed, -2, k), 0);
+  frit_op x = divide_by_upper(first_along(da, -1, k), top_left(r, k, k));
   frit_op inner = frit_matmul(frit_adjoint(q), x), half = lower_half(inner);
   frit_op turn = frit_subtract(half, frit_adjoint(half));
   return (thin_qr){q, frit_add(x, frit_matmul(q, frit_subtract(turn, inner))),
@@ -160,16 +161,16 @@ static thin_qr differentiate_thin_qr(frit_op packed, frit_op taus, frit_op da) {
  * stored. Whatever applies the reflectors reads the taus, so their NaN is enough. */
 void forward_qr(const forward_step *s) {
   frit_op packed = s->y[0];
-  int64_t k = shorter_side(packed);
+  ir_extent k = shorter_side(packed);
   thin_qr thin = differentiate_thin_qr(packed, s->y[1], s->dx[0]);
-  frit_op l = unit_lower(frit_slice_axis(packed, -1, 0, k));
+  frit_op l = unit_lower(first_along(packed, -1, k));
   frit_op difference = top_left(frit_subtract(identity_like(thin.q), thin.q), k, k);
   frit_op u = frit_triu(frit_substitute(top_left(l, k, k), difference, true, true), 0);
   u = frit_matrix_set_diag(u, zeros_as_ones(s->y[1]));
   lu_tangents d = differentiate_lu(l, u, frit_negate(thin.dq), k);
   s->dy[0] = frit_add(pad_to(d.l, packed), pad_to(frit_triu(thin.dr, 0), packed));
   frit_op row = compose_iota(s->builder, FRIT_I64, s->y[1]->shape.dims, -1);
-  frit_op jumps = frit_and(EQ(s->y[1], 0), LT(row, (double)(ir_fixed_size_of(packed, -2) - 1)));
+  frit_op jumps = frit_and(EQ(s->y[1], 0), LT(row, SUB(frit_dimension_size(packed, -2), 1)));
   s->dy[1] = undefined_at(jumps, frit_matrix_diag_part(d.u));
 }
 
@@ -183,9 +184,9 @@ static const ir_node *qr_behind(const ir_node *node) {
   ir_list zeros = list_repeat(0, reflectors->shape.dims.count);
   ir_list ones = list_repeat(1, reflectors->shape.dims.count);
   bool is_corner =
-      (ir_code(reflectors) == OP_SLICE && ir_dims_equal(attrs->starts, ir_view(&zeros)) &&
+      (ir_code(reflectors) == OP_SLICE && ir_extents_equal(attrs->starts, ir_fixed_extents(ir_view(&zeros))) &&
        ir_dims_equal(attrs->strides, ir_view(&ones))) ||
-      (ir_code(reflectors) == OP_PAD && ir_dims_equal(attrs->low, ir_view(&zeros)) &&
+      (ir_code(reflectors) == OP_PAD && ir_extents_equal(attrs->low, ir_fixed_extents(ir_view(&zeros))) &&
        ir_dims_equal(attrs->interior, ir_view(&zeros)));
   if (is_corner) reflectors = ir_operand(reflectors->node, 0);
   bool has_every_row =
@@ -197,11 +198,11 @@ static const ir_node *qr_behind(const ir_node *node) {
 static const ir_function *compact_product(workspace *w, const ir_node *node) {
   region r = region_open(w, node->op->name, node->operands, (frit_ops){0});
   frit_op a = r.parameters.items[0], taus = r.parameters.items[1];
-  frit_op v = unit_lower(frit_slice_axis(a, -1, 0, ir_fixed_size_of(taus, -1)));
+  frit_op v = unit_lower(first_along(a, -1, ir_extent_of(taus, -1)));
   frit_op weighted = frit_multiply(as_column(taus), frit_adjoint(v));
   frit_op tail =
       frit_substitute(frit_matmul(weighted, v),
-                      frit_slice_axis(weighted, -1, 0, ir_fixed_size_of(a, -1)), false, true);
+                      first_along(weighted, -1, ir_extent_of(a, -1)), false, true);
   return region_close(w, &r, FRIT_OPS(frit_subtract(identity_like(a), frit_matmul(v, tail))));
 }
 
@@ -212,7 +213,7 @@ void forward_householder_product(const forward_step *s) {
   frit_op da = qr ? s->tangents[ir_operand(qr, 0)->id] : NULL, q = s->y[0];
   if (da) {
     s->dy[0] =
-        differentiate_thin_qr(s->x[0], s->x[1], frit_slice_axis(da, -1, 0, ir_fixed_size_of(q, -1)))
+        differentiate_thin_qr(s->x[0], s->x[1], first_along(da, -1, ir_extent_of(q, -1)))
             .dq;
     return;
   }
@@ -274,12 +275,12 @@ static frit_op vectors_tangent(frit_op basis, frit_op turn, frit_op moved, frit_
 void forward_svd(const forward_step *s) {
   const frit_op *y = with_vectors(s);
   frit_op da = s->dx[0], values = y[0];
-  int64_t m = ir_fixed_size_of(da, -2), n = ir_fixed_size_of(da, -1), k = shorter_side(da);
-  frit_op u = frit_slice_axis(y[1], -1, 0, k), v = frit_adjoint(frit_slice_axis(y[2], -2, 0, k));
+  ir_extent k = shorter_side(da);
+  frit_op u = first_along(y[1], -1, k), v = frit_adjoint(first_along(y[2], -2, k));
   frit_op moved = frit_matmul(da, v);
   s->dy[0] = column_products(u, moved);
   if (!s->node->attrs->vectors || !(s->wanted[1] || s->wanted[2])) return;
-  if (s->node->attrs->full_matrices && m != n && s->wanted[m > n ? 1 : 2])
+  if (s->node->attrs->full_matrices && ((s->wanted[1] && !ir_extent_equal(k, ir_extent_of(da, -2))) || (s->wanted[2] && !ir_extent_equal(k, ir_extent_of(da, -1)))))
     workspace_fail(s->w, FRIT_ERROR_UNSUPPORTED, s->node,
                    "cannot differentiate the full singular vectors of %s, which are not unique",
                    ir_shape_text(da->shape).text);
@@ -317,10 +318,10 @@ void forward_logdet(const forward_step *s) {
 }
 
 /* The products of the elements before, or after, each one along the last axis of extent `n`. */
-static frit_op exclusive_product(frit_op x, int64_t n, bool after) {
+static frit_op exclusive_product(frit_op x, ir_extent n, bool after) {
   frit_op one = frit_full_like(frit_slice_axis(x, -1, 0, 1), 1);
-  frit_op shifted = after ? frit_concatenate(FRIT_OPS(frit_slice_axis(x, -1, 1, n), one), -1)
-                          : frit_concatenate(FRIT_OPS(one, frit_slice_axis(x, -1, 0, n - 1)), -1);
+  frit_op shifted = after ? frit_concatenate(FRIT_OPS(compose_slice_axis(x, -1, ir_fixed(1), n), one), -1)
+                          : frit_concatenate(FRIT_OPS(one, first_along(x, -1, ir_plus(n, -1))), -1);
   return frit_cumulative(shifted, -1, after,
                          compose_reducer(frit_op_builder(x), OP_MULTIPLY, x->shape.type));
 }
@@ -328,7 +329,7 @@ static frit_op exclusive_product(frit_op x, int64_t n, bool after) {
 /* det(u) u^-1 without a division, so that it is right for a singular u too. With d the diagonal,
  * element (i, j) is that of m^-1 times the d before i and after j, where m is unit triangular and
  * m(i, k) is u(i, k) times the d between i and k. */
-static frit_op upper_adjugate(frit_op u, int64_t n) {
+static frit_op upper_adjugate(frit_op u, ir_extent n) {
   frit_op d = frit_matrix_diag_part(u);
   frit_op above = compose_mask(frit_op_builder(u), OP_LESS, u->shape.dims, 0);
   frit_op between =
@@ -356,7 +357,7 @@ static frit_op scaled_both_ways(frit_op a, frit_op factors) {
 /* The products in upper_adjugate may leave the range on the way to a result within it. So row and
  * column i are first divided by a power of two near the root of d(i). Rounding the running sum of
  * the exponents, not each, keeps the product of any run of the new diagonal near 1. */
-static frit_op balanced_upper_adjugate(frit_op u, int64_t n) {
+static frit_op balanced_upper_adjugate(frit_op u, ir_extent n) {
   frit_type type = formula_type(u);
   frit_op logs = MUL(frit_log(frit_abs(frit_matrix_diag_part(u))), M_LOG2E / 2);
   logs = array_keep(frit_is_finite(logs), logs);
@@ -378,12 +379,12 @@ static frit_op adjugate(frit_op a) {
   frit_op p =
       frit_equal(as_column(lu.permutation), compose_iota(builder, FRIT_I32, a->shape.dims, -1));
   frit_op signed_p = array_keep(p, as_column(as_column(sign)));
-  return frit_matmul(balanced_upper_adjugate(lu.l_and_u, ir_fixed_size_of(a, -1)),
+  return frit_matmul(balanced_upper_adjugate(lu.l_and_u, ir_extent_of(a, -1)),
                      frit_substitute(lu.l_and_u, signed_p, true, true));
 }
 
 void forward_det(const forward_step *s) {
-  if (ir_fixed_size_of(s->x[0], -1)) s->dy[0] = trace_of_product(adjugate(s->x[0]), s->dx[0]);
+  if (!ir_extent_is(ir_extent_of(s->x[0], -1), 0)) s->dy[0] = trace_of_product(adjugate(s->x[0]), s->dx[0]);
 }
 
 void forward_inverse(const forward_step *s) {

@@ -182,11 +182,10 @@ static frit_op basis(workspace *w, frit_builder *builder, ir_shape shape) {
 
 /* Between real and complex, only the mode that starts from the real side loses nothing. */
 static bool prefers_forward(ir_shape input, ir_shape output) {
-  enum { RUN_TIME_EXTENT = 1 << 20 }; /* taken to be large */
   bool from_real = ir_type_in(input.type, IR_FLOAT);
   if (from_real != ir_type_in(output.type, IR_FLOAT)) return from_real;
-  return ir_element_guess(input.dims, RUN_TIME_EXTENT) <=
-         ir_element_guess(output.dims, RUN_TIME_EXTENT);
+  return ir_element_guess(input.dims) <=
+         ir_element_guess(output.dims);
 }
 
 /* `function` has one result. Either mode is batched over a basis of the side that it starts

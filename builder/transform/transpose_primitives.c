@@ -26,9 +26,13 @@ static frit_ops known_from(const transpose_step *s, size_t first) {
   return values_from(s->x, first);
 }
 
-static frit_op pad_with_zeros(frit_op x, const ir_list *low, const ir_list *high,
-                              const ir_list *interior) {
-  return frit_pad(x, frit_scalar_like(x, 0), ir_view(low), ir_view(high), ir_view(interior));
+static frit_op pad_with_zeros(frit_op x, const ir_extent_list *low, const ir_extent_list *high, const ir_list *interior) {
+  return compose_pad(x, frit_scalar_like(x, 0), ir_extents_view(low), ir_extents_view(high), ir_view(interior));
+}
+
+/* The length of `count` elements that have `gap` others between each two. */
+static ir_extent spread_length(ir_extent count, int64_t gap) {
+  return ir_sum(count, ir_times(ir_at_least_0(ir_plus(count, -1)), gap));
 }
 
 /* The cotangent of the first operand, for ops that have no other linear one. */
@@ -83,16 +87,13 @@ static frit_op pull_slice(const transpose_step *s, frit_op ct) {
   const ir_attrs *attrs = s->node->attrs;
   ir_extents dims = shape_of(s, 0).dims;
   if (ir_extents_equal(dims, ct->shape.dims)) return ct;
-  ir_list low = {0}, high = {0}, interior = {0};
+  ir_extent_list low = ir_extents_join(attrs->starts, IR_SCALAR), high = {0};
+  ir_list interior = {0};
   for (size_t i = 0; i < dims.count; i++) {
-    /* A run-time dimension is taken whole, so any size gives it no padding. */
-    int64_t extent = ir_extent_or(dims.items[i], 1),
-            taken = ir_extent_or(ct->shape.dims.items[i], 1);
-    int64_t start = attrs->starts.items[i];
-    int64_t gap = taken > 1 ? attrs->strides.items[i] - 1 : 0;
-    ir_list_add(&low, start);
+    ir_extent taken = ct->shape.dims.items[i];
+    int64_t gap = ir_extent_most(taken) > 1 ? attrs->strides.items[i] - 1 : 0;
     ir_list_add(&interior, gap);
-    ir_list_add(&high, extent - start - taken - (taken - 1) * gap);
+    ir_extents_add(&high, ir_difference(dims.items[i], ir_sum(low.items[i], spread_length(taken, gap))));
   }
   return pad_with_zeros(ct, &low, &high, &interior);
 }
@@ -107,27 +108,28 @@ static frit_op pull_diagonal(const transpose_step *s, frit_op ct) {
 }
 
 typedef struct window {
-  int64_t axis, extent, count, size, stride, dilation;
+  int64_t axis;
+  ir_extent extent, count, size;
+  int64_t stride, dilation;
 } window;
 
-/* Pads one axis, as frit_pad would. */
-static frit_op pad_axis(frit_op x, int64_t axis, int64_t before, int64_t after, int64_t between) {
-  if (!compose_ok(x) || (!before && !after && !between)) return x;
-  ir_list low = list_repeat(0, x->shape.dims.count), high = low, interior = low;
-  low.items[axis] = before;
-  high.items[axis] = after;
-  interior.items[axis] = between;
-  return pad_with_zeros(x, &low, &high, &interior);
+/* Pads the end of one axis with zeros, or cuts it, to `length`. */
+static frit_op pad_axis(frit_op x, int64_t axis, ir_extent before, ir_extent length, int64_t between) {
+  if (!compose_ok(x)) return x;
+  ir_extent after = ir_difference(length, ir_sum(before, spread_length(ir_extent_of(x, axis), between)));
+  return compose_pad_axis(x, frit_scalar_like(x, 0), axis, before, after, between);
 }
+
+static ir_extent reach_of(window w) { return ir_times(ir_plus(w.size, -1), w.dilation); }
 
 /* Element i gets ct[w, j] wherever w * stride + j * dilation = i. With ct spread out by the stride,
  * those lie on a diagonal of the window at i, read backwards. So each sum reads, and none
  * scatters. */
 static frit_op sum_windows(frit_op ct, window w) {
-  int64_t last = ir_rank(ct) - 1, spread = (w.count - 1) * w.stride + 1;
-  frit_op padded = pad_axis(ct, w.axis, (w.size - 1) * w.dilation, w.extent - spread, w.stride - 1);
+  int64_t last = ir_rank(ct) - 1;
+  frit_op padded = pad_axis(ct, w.axis, reach_of(w), ir_sum(w.extent, reach_of(w)), w.stride - 1);
   frit_op windows = frit_windows(frit_reverse(padded, FRIT_DIMS(last)), FRIT_DIMS(w.axis),
-                                 FRIT_DIMS(w.size), FRIT_DIMS(1), FRIT_DIMS(w.dilation));
+                                 FRIT_DIMS(ir_extent_to_api(w.size)), FRIT_DIMS(1), FRIT_DIMS(w.dilation));
   return frit_sum(frit_diagonal(windows, last, last + 1), FRIT_DIMS(last));
 }
 
@@ -135,21 +137,20 @@ static frit_op sum_windows(frit_op ct, window w) {
  * pieces are summed as if the stride were 1, so no work goes to the zeros that would spread them.
  */
 static frit_op join_windows(frit_op ct, window w) {
-  int64_t last = ir_rank(ct) - 1, span = (w.size - 1) * w.dilation + 1;
-  int64_t step = w.count > 1 ? w.stride : span, pieces = howmany(span, step);
-  int64_t places = w.count + pieces - 1;
+  int64_t last = ir_rank(ct) - 1, span = ir_fixed_size(reach_of(w)) + 1;
+  int64_t step = ir_extent_most(w.count) > 1 ? w.stride : span, pieces = howmany(span, step);
+  ir_extent places = ir_plus(w.count, pieces - 1);
   ir_extent_list dims = compose_dims(ct, 1, IR_SCALAR);
-  dims.items[w.axis] = ir_fixed(places * step);
+  dims.items[w.axis] = ir_times(places, step);
   ir_extent_list cut = compose_dims(ct, 1, IR_EXTENTS(ir_fixed(pieces), ir_fixed(step)));
-  ct = pad_axis(ct, last, 0, pieces * step - span, w.size > 1 ? w.dilation - 1 : 0);
+  ct = pad_axis(ct, last, ir_fixed(0), ir_fixed(pieces * step), ir_extent_is(w.size, 1) ? 0 : w.dilation - 1);
   if (pieces > 1) {
     ct = array_move_axes(compose_reshape(ct, ir_extents_view(&cut)), last + 1, 1, w.axis + 1);
-    if (compose_ok(ct)) ct = sum_windows(ct, (window){w.axis, places, w.count, pieces, 1, 1});
+    if (compose_ok(ct)) ct = sum_windows(ct, (window){w.axis, places, w.count, ir_fixed(pieces), 1, 1});
   } else {
     ct = array_move_axes(ct, last, 1, w.axis + 1);
   }
-  ct = compose_reshape(ct, ir_extents_view(&dims));
-  return pad_axis(ct, w.axis, 0, w.extent - places * step, 0);
+  return pad_axis(compose_reshape(ct, ir_extents_view(&dims)), w.axis, ir_fixed(0), w.extent, 0);
 }
 
 static frit_op pull_windows(const transpose_step *s, frit_op ct) {
@@ -159,16 +160,14 @@ static frit_op pull_windows(const transpose_step *s, frit_op ct) {
   for (size_t i = attrs->axes.count; i-- > 0 && compose_ok(ct);) {
     int64_t axis = attrs->axes.items[i];
     window w = {axis,
-                ir_fixed_size(shape_of(s, 0).dims.items[axis]),
-                ir_fixed_size_of(ct, axis),
-                ir_fixed_size(attrs->sizes.items[i]),
+                shape_of(s, 0).dims.items[axis], ir_extent_of(ct, axis), attrs->sizes.items[i],
                 attrs->strides.items[i],
                 attrs->dilations.items[i]};
-    bool overlap = w.count > 1 && w.stride <= (w.size - 1) * w.dilation;
-    if (w.size == 1 && w.count == w.extent)
+    bool overlap = ir_extent_most(w.count) > 1 && w.stride <= ir_extent_most(reach_of(w));
+    if (ir_extent_is(w.size, 1) && ir_extent_equal(w.count, w.extent))
       ct = frit_squeeze(ct, -1);
     else
-      ct = overlap && w.stride <= w.dilation ? sum_windows(ct, w) : join_windows(ct, w);
+      ct = (overlap && w.stride <= w.dilation) || ir_is_runtime(w.size) ? sum_windows(ct, w) : join_windows(ct, w);
   }
   return compose_as(ct, shape_of(s, 0).type);
 }
@@ -229,32 +228,29 @@ static void transpose_pad(const transpose_step *s) {
     transpose_give(s, 1, array_sum(array_keep(filled, ct), frit_all_axes(ct)));
   }
   /* What a negative pad cut off comes back as zeros. */
-  ir_list low = {0}, high = {0}, starts = {0};
-  ir_extent_list limits = {0};
+  ir_extent_list low = {0}, high = {0}, starts = {0}, limits = {0};
   ir_list strides = {0};
   bool cut = false;
   for (size_t i = 0; i < dims.count; i++) {
-    int64_t before = attrs->low.items[i], after = attrs->high.items[i];
-    cut |= before < 0 || after < 0;
-    ir_list_add(&low, before < 0 ? -before : 0);
-    ir_list_add(&high, after < 0 ? -after : 0);
-    ir_list_add(&starts, before < 0 ? 0 : before);
-    ir_extent padded = ct->shape.dims.items[i];
-    ir_extents_add(&limits, before < 0 || after
-                                ? ir_fixed(ir_fixed_size(padded) + low.items[i] - after)
-                                : padded);
+    ir_extent before = attrs->low.items[i], after = attrs->high.items[i];
+    ir_extents_add(&low, ir_at_least_0(ir_times(before, -1)));
+    ir_extents_add(&high, ir_at_least_0(ir_times(after, -1)));
+    cut |= !ir_extent_is(low.items[i], 0) || !ir_extent_is(high.items[i], 0);
+    ir_extents_add(&starts, ir_sum(before, low.items[i]));
+    ir_extents_add(&limits, ir_sum(starts.items[i], spread_length(dims.items[i], attrs->interior.items[i])));
     ir_list_add(&strides, attrs->interior.items[i] + 1);
   }
   if (cut) ct = pad_with_zeros(ct, &low, &high, &(ir_list){dims.count, {0}});
-  transpose_give(s, 0,
-                 compose_slice(ct, ir_view(&starts), ir_extents_view(&limits), ir_view(&strides)));
+  ct = compose_slice(ct, ir_extents_view(&starts), ir_extents_view(&limits), ir_view(&strides));
+  transpose_give(s, 0, array_reshape(ct, dims));
 }
 
 static void transpose_concatenate(const transpose_step *s) {
-  int64_t axis = s->node->attrs->axis, start = 0;
+  int64_t axis = s->node->attrs->axis;
+  ir_extent start = ir_fixed(0);
   for (size_t i = 0; i < s->x.count; i++) {
-    int64_t limit = start + ir_fixed_size(shape_of(s, i).dims.items[axis]);
-    transpose_give(s, i, frit_slice_axis(cotangent(s), axis, start, limit));
+    ir_extent limit = ir_sum(start, shape_of(s, i).dims.items[axis]);
+    transpose_give(s, i, compose_slice_axis(cotangent(s), axis, start, limit));
     start = limit;
   }
 }

@@ -57,13 +57,15 @@ static void transpose_convolution(const transpose_step *s) {
   frit_op x = ir_operand(s->node, 0), kernel = ir_operand(s->node, 1), ct = s->ct.items[0];
   bool to_input = transpose_is_linear(s, 0);
   roles r;
-  (void)convolution_roles(&r, x, kernel, old);
+  if (!convolution_roles(&r, compose_full(s->builder, x->shape.type, x->shape.dims, 0),
+                         compose_full(s->builder, kernel->shape.type, kernel->shape.dims, 0), old))
+    return;
   ir_list low = {0}, high = {0}, unreversed = {0}, reversed = {0};
   for (size_t i = 0; i + SPATIAL < r.input.count; i++) {
     int64_t inputs = reach(x, r.input.items[SPATIAL + i], old->base_dilations, i);
     int64_t taps = reach(kernel, r.kernel.items[SPATIAL + i], old->dilations, i);
     int64_t outputs = reach(ct, r.output.items[SPATIAL + i], old->strides, i);
-    int64_t before = item_or(old->low, i, 0);
+    int64_t before = item_or(ir_fixed_sizes(old->low), i, 0);
     ir_list_add(&low, to_input ? taps - before : before);
     ir_list_add(&high, to_input ? inputs - outputs + before : outputs - inputs + taps - before);
     if (ir_dims_has(old->axes, (int64_t)i))
@@ -94,7 +96,7 @@ static bool has_convolution_rule(const ir_node *node, frit_ops known) {
   if (node->attrs->batch_groups > 1 || !(known.items[0] || known.items[1]) || ir_rank(x) <= SPATIAL ||
       ir_rank(x) + 1 >= FRIT_MAX_RANK || node->attrs->input_axes.count != (size_t)ir_rank(x) ||
       ir_extents_empty(x->shape.dims) || ir_extents_empty(node->results->shape.dims) ||
-      !ir_extents_fixed(kernel->shape.dims))
+      !ir_extents_fixed(kernel->shape.dims) || !ir_extents_fixed(node->attrs->low) || !ir_extents_fixed(node->attrs->high))
     return false;
   for (int d = 0; d < ir_rank(x); d++)
     if (d != node->attrs->input_axes.items[BATCH] && ir_is_runtime(ir_extent_of(x, d))) return false;

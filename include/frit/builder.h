@@ -25,6 +25,20 @@ FRIT_API int64_t frit_dimension(frit_builder *builder, const char *name);
 /* The name of a run-time dimension, or NULL if `extent` is not one. */
 FRIT_API const char *frit_dimension_name(int64_t extent);
 
+/* Arithmetic on extents, each a number or a handle from these functions or frit_dimension. C's own
+ * operators on a handle give nonsense, which ops refuse. Division rounds down, and gives 0 if a
+ * run-time divisor turns out not to be positive. What ops need of the sizes, such as n >= 2 for an
+ * extent of n - 2, is checked before each run. */
+FRIT_API int64_t frit_extent_add(frit_builder *builder, int64_t a, int64_t b);
+FRIT_API int64_t frit_extent_subtract(frit_builder *builder, int64_t a, int64_t b);
+FRIT_API int64_t frit_extent_multiply(frit_builder *builder, int64_t a, int64_t b);
+FRIT_API int64_t frit_extent_divide(frit_builder *builder, int64_t a, int64_t b);
+FRIT_API int64_t frit_extent_minimum(frit_builder *builder, int64_t a, int64_t b);
+FRIT_API int64_t frit_extent_maximum(frit_builder *builder, int64_t a, int64_t b);
+
+/* Any extent as text, such as "2*n-1", for frit_text_free. NULL when out of memory. */
+FRIT_API char *frit_extent_text(int64_t extent);
+
 /* Declares the next argument. `name` may be NULL. */
 FRIT_API frit_op frit_parameter(frit_builder *builder, const char *name, frit_type type,
                                 frit_dims dims);

@@ -41,6 +41,10 @@ FRIT_API void frit_options_set_column_major_result(frit_options *options, size_t
  * result is computed in place, or where that cannot be, in scratch. Separate buffers still work. */
 FRIT_API void frit_options_set_in_place(frit_options *options, size_t parameter, size_t result);
 
+/* Tells what size a run-time dimension usually has. The code still takes any size, but gets a
+ * version that is tuned for this one. */
+FRIT_API void frit_options_set_typical_size(frit_options *options, const char *dimension, int64_t size);
+
 /* Keeps compiled code in `directory`, which is created if missing, and reuses it. Processes may
  * share it. It holds machine code, so only trusted users may write there. A cache that cannot be
  * read or written never fails a compile. NULL, the default, turns it off. */

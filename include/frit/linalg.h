@@ -26,6 +26,12 @@ FRIT_API frit_op frit_dot_general(frit_op lhs, frit_op rhs, frit_dims lhs_batch,
                                   frit_dims rhs_batch, frit_dims lhs_contract,
                                   frit_dims rhs_contract);
 
+/* frit_dot_general with the products and their sums in `type`, which the result has. The operands
+ * are read as they are, and may differ in type: i8 with FRIT_I32, say, or bf16 with FRIT_F32. */
+FRIT_API frit_op frit_dot_general_as(frit_type type, frit_op lhs, frit_op rhs, frit_dims lhs_batch,
+                                     frit_dims rhs_batch, frit_dims lhs_contract,
+                                     frit_dims rhs_contract);
+
 /* A sparse matrix times the vector or matrix `x`. Row i has the entries from row_starts[i] to below
  * row_starts[i + 1], and entry j is values[j] in column columns[j]. */
 FRIT_API frit_op frit_csr_matmul(frit_op values, frit_op columns, frit_op row_starts, frit_op x);

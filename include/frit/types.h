@@ -33,6 +33,9 @@ typedef struct frit_executable frit_executable;
 /* The most dimensions that an array may have. */
 #define FRIT_MAX_RANK 64
 
+/* In frit_reshape, the one extent that follows from the others. */
+#define FRIT_INFER (-1)
+
 /* Element types. A bool is one byte, 0 or 1. A complex number is its real, then imaginary part. */
 typedef enum frit_type {
   FRIT_BOOL,
@@ -61,7 +64,8 @@ typedef enum frit_layout {
   FRIT_LAYOUT_NDHWC
 } frit_layout;
 
-/* A borrowed list of extents or axes. A negative extent comes from frit_dimension. */
+/* A borrowed list of extents or axes. A negative extent is a handle from frit_dimension, or
+ * from arithmetic such as frit_extent_add. */
 typedef struct frit_dims {
   const int64_t *items;
   size_t count;

@@ -1,5 +1,6 @@
 /* The checks that shape rules share, each with its message. */
 #include "ir/infer/rule.h"
+#include "runtime/formula.h"
 
 static size_t layout_rank(frit_layout layout) {
   return layout == FRIT_LAYOUT_NCHW || layout == FRIT_LAYOUT_NHWC ? 4 : 5;
@@ -11,11 +12,35 @@ bool infer_check_rank(inference *in, size_t rank) {
                  "would need an array of rank %zu; the rank limit is %d", rank, FRIT_MAX_RANK);
 }
 
+static const char *blamed(const inference *in) {
+  return in->function->context ? in->function->context : in->op->name;
+}
+
+bool infer_require(inference *in, ir_extent lesser, ir_extent greater) {
+  return ir_require(in->function, blamed(in), lesser, greater, false);
+}
+
+bool infer_require_equal(inference *in, ir_extent a, ir_extent b) {
+  return ir_require(in->function, blamed(in), a, b, true);
+}
+
+static bool is_operands(const inference *in, ir_extent extent) {
+  return in->operand_count && ir_extents_has(in->operands[0]->shape.dims, extent);
+}
+
+/* A formula that is an extent may not be negative, nor so large that computing it overflows. */
+static bool check_formula(inference *in, ir_extent extent, ir_shape of) {
+  return (infer_require(in, ir_fixed(0), extent) &&
+          (ir_extent_most(extent) < RT_TOO_LARGE || infer_require(in, extent, ir_fixed(IR_MAX_BYTES)))) ||
+         REJECT(in, "the extent %s of %s cannot be a size", EXTENT_TEXT(extent), ir_shape_text(of).text);
+}
+
 bool infer_check_shape(inference *in, ir_shape shape) {
   if (!infer_check_rank(in, shape.dims.count)) return false;
   int64_t bytes = (int64_t)frit_type_size(shape.type);
   for (size_t i = 0; i < shape.dims.count; i++) {
     int64_t extent = ir_extent_or(shape.dims.items[i], 1);
+    if (ir_is_runtime(shape.dims.items[i]) && !is_operands(in, shape.dims.items[i]) && !check_formula(in, shape.dims.items[i], shape)) return false;
     if (extent > 0 && (__builtin_mul_overflow(bytes, extent, &bytes) || bytes > IR_MAX_BYTES))
       return ir_fail(in->function, FRIT_ERROR_LIMIT, in->op->name,
                      "%s is too large; the limit for an array is %" PRId64 " bytes",
@@ -127,13 +152,6 @@ bool infer_check_distance(inference *in, const char *name, int64_t distance, int
                    "%s is %" PRId64 " for axis %zu of %s; the limit there is %" PRId64, name,
                    distance, axis, SHAPE_OF(of), most);
   return true;
-}
-
-bool infer_check_static(inference *in, const char *action, const ir_value *x, int64_t axis) {
-  return !ir_is_runtime(ir_extent_of(x, axis)) ||
-         ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
-                 "cannot %s the run-time dimension %s, axis %" PRId64 " of %s", action,
-                 EXTENT_TEXT(ir_extent_of(x, axis)), axis, SHAPE_OF(x));
 }
 
 bool infer_check_same_type(inference *in, const ir_value *a, const ir_value *b) {

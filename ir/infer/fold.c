@@ -69,7 +69,6 @@ bool infer_sort(inference *in) {
   const ir_value *first = in->operands[0];
   const ir_function *body = in->attrs->body;
   if (!infer_check_axis(in, "axis", in->attrs->axis, first->shape) ||
-      !infer_check_static(in, "sort along", first, in->attrs->axis) ||
       !infer_check_takes(in, "body", body, 2 * in->operand_count) ||
       !infer_check_returns(in, "body", body, 1) ||
       !infer_check_result(in, "body", body, 0, infer_scalar(FRIT_BOOL)))

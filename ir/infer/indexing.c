@@ -4,31 +4,27 @@
 
 static bool pad_extent(inference *in, size_t axis, ir_extent *extent) {
   const ir_value *x = in->operands[0];
-  int64_t low = in->attrs->low.items[axis], high = in->attrs->high.items[axis];
+  ir_extent low = in->attrs->low.items[axis], high = in->attrs->high.items[axis];
   int64_t interior = in->attrs->interior.items[axis], between = 0;
-  if (!low && !high && !interior) return true;
-  if (!infer_check_static(in, "pad", x, (int64_t)axis) ||
-      !infer_check_distance(in, "low padding", low, INT64_MIN, x, axis) ||
-      !infer_check_distance(in, "high padding", high, INT64_MIN, x, axis) ||
+  if (!infer_check_distance(in, "low padding", ir_extent_or(low, 0), INT64_MIN, x, axis) ||
+      !infer_check_distance(in, "high padding", ir_extent_or(high, 0), INT64_MIN, x, axis) ||
       !infer_check_distance(in, "interior padding", interior, 0, x, axis))
     return false;
-  int64_t size = ir_fixed_size(*extent);
-  if (__builtin_mul_overflow(size ? size - 1 : 0, interior, &between)) between = INT64_MAX;
+  ir_extent gaps = interior ? ir_at_least_0(ir_plus(*extent, -1)) : ir_fixed(0);
+  if (__builtin_mul_overflow(ir_extent_or(gaps, 1), interior, &between)) between = INT64_MAX;
   if (!infer_check_distance(in, "the total interior padding", between, 0, x, axis)) return false;
-  size += low + between + high;
-  if (size >= 0) *extent = ir_fixed(size);
-  return size >= 0 || REJECT(in,
-                             "low %" PRId64 " and high %" PRId64
-                             " would leave axis %zu of %s with %" PRId64 " elements",
-                             low, high, axis, SHAPE_OF(x), size);
+  *extent = ir_sum(ir_sum(*extent, ir_times(gaps, interior)), ir_sum(low, high));
+  return ir_extent_or(*extent, 0) >= 0 ||
+         REJECT(in, "low %s and high %s would leave axis %zu of %s with %s elements",
+                EXTENT_TEXT(low), EXTENT_TEXT(high), axis, SHAPE_OF(x), EXTENT_TEXT(*extent));
 }
 
 bool infer_pad(inference *in) {
   const ir_value *x = in->operands[0], *fill = in->operands[1];
   if (!infer_check_same_type(in, x, fill)) return false;
   if (ir_rank(fill)) return REJECT(in, "needs a scalar to pad with, got %s", SHAPE_OF(fill));
-  if (!infer_check_per_axis(in, "low", in->attrs->low, x) ||
-      !infer_check_per_axis(in, "high", in->attrs->high, x) ||
+  if (!infer_check_extent_per_axis(in, "low", in->attrs->low, x) ||
+      !infer_check_extent_per_axis(in, "high", in->attrs->high, x) ||
       !infer_check_per_axis(in, "interior", in->attrs->interior, x))
     return false;
   ir_extent_list dims = {0};
@@ -45,37 +41,30 @@ bool infer_concatenate(inference *in) {
   if (!infer_check_axis(in, "axis", along, first->shape)) return false;
   ir_extent_list dims = {0};
   ir_extents_extend(&dims, first->shape.dims);
-  int64_t total = 0;
+  ir_extent total = ir_fixed(0);
   for (size_t i = 0; i < in->operand_count; i++) {
     const ir_value *x = in->operands[i];
-    if (!infer_check_same_type(in, first, x) || !infer_check_same_rank(in, first, x) ||
-        !infer_check_static(in, "join along", x, along))
+    if (!infer_check_same_type(in, first, x) || !infer_check_same_rank(in, first, x))
       return false;
     for (int axis = 0; axis < ir_rank(x); axis++)
       if (axis != along && !infer_check_same_extent(in, first, axis, x, axis)) return false;
     /* Past the limit the result is refused, so the sum need not go on to overflow. */
-    if (total <= IR_MAX_BYTES) total += ir_fixed_size_of(x, along);
+    if (ir_extent_or(total, 0) <= IR_MAX_BYTES) total = ir_sum(total, ir_extent_of(x, along));
   }
-  dims.items[along] = ir_fixed(total);
+  dims.items[along] = total;
   return infer_give_new(in, first->shape.type, infer_common_layout(in->operands, in->operand_count),
                         &dims);
 }
 
-/* A window of `size` lies within an axis of the first operand. Along a run-time dimension that
- * leaves the whole axis, or a single position. */
+/* A window of `size` lies within an axis of the first operand. A single position may be asked
+ * of any run-time axis. */
 static bool check_window(inference *in, size_t axis, ir_extent size) {
   const ir_value *x = in->operands[0];
   ir_extent extent = x->shape.dims.items[axis];
-  if (ir_extent_equal(size, extent)) return true;
-  if (ir_is_runtime(size) || (ir_is_runtime(extent) && ir_fixed_size(size) > 1))
-    return ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
-                   "cannot fit a window of %s in axis %zu of %s: a run-time dimension can only be "
-                   "taken whole, or one element at a time",
-                   EXTENT_TEXT(size), axis, SHAPE_OF(x));
-  return ir_is_runtime(extent) || ir_fixed_size(size) < ir_fixed_size(extent) ||
-         REJECT(in,
-                "a window of %" PRId64 " does not fit axis %zu of %s, which has extent %" PRId64,
-                ir_fixed_size(size), axis, SHAPE_OF(x), ir_fixed_size(extent));
+  if (ir_extent_equal(size, extent) || (ir_is_runtime(extent) && ir_extent_is(size, 1))) return true;
+  return infer_require(in, size, extent) ||
+         REJECT(in, "a window of %s does not fit axis %zu of %s, which has extent %s",
+                EXTENT_TEXT(size), axis, SHAPE_OF(x), EXTENT_TEXT(extent));
 }
 
 static bool check_windows(inference *in, const char *name, ir_extents sizes) {

@@ -92,8 +92,9 @@ bool infer_check_extent_per_axis(inference *in, const char *name, ir_extents lis
 bool infer_check_distance(inference *in, const char *name, int64_t distance, int64_t least,
                           const ir_value *of, size_t axis);
 
-/* `action` completes "cannot ...", as in "sort along". */
-bool infer_check_static(inference *in, const char *action, const ir_value *x, int64_t axis);
+/* Whether lesser <= greater can hold. If only the run will tell, that becomes a condition. */
+bool infer_require(inference *in, ir_extent lesser, ir_extent greater);
+bool infer_require_equal(inference *in, ir_extent a, ir_extent b);
 bool infer_check_same_type(inference *in, const ir_value *a, const ir_value *b);
 bool infer_check_same_rank(inference *in, const ir_value *a, const ir_value *b);
 bool infer_check_same_extent(inference *in, const ir_value *a, int64_t a_axis, const ir_value *b,

@@ -37,7 +37,7 @@ static bool verify_result(verifier *v, const ir_node *node, size_t i, ir_shape i
   const ir_value *result = &node->results[i];
   bool declared = true;
   for (int axis = 0; axis < ir_rank(result); axis++)
-    declared &= !ir_is_runtime(ir_extent_of(result, axis)) ||
+    declared &= !ir_dimension_name(ir_extent_of(result, axis)) ||
                 ir_extents_has(ir_dimensions(v->function), ir_extent_of(result, axis));
   return expect(v, result->node == node && result->id == v->values++, node,
                 "has a result out of sequence") &&

@@ -27,37 +27,14 @@ bool infer_broadcast_in_dim(inference *in) {
   return infer_give(in, shape);
 }
 
-/* `dims` with each run of static extents, even an empty run, replaced by its product. Two shapes
- * that give the same list hold the same elements for all values of their run-time dimensions. */
-static size_t merge_static(ir_extents dims, ir_extent *merged) {
-  size_t last = 0;
-  merged[0] = ir_fixed(1);
-  for (size_t i = 0; i < dims.count; i++) {
-    if (ir_is_runtime(dims.items[i])) {
-      merged[++last] = dims.items[i];
-      merged[++last] = ir_fixed(1);
-    } else {
-      merged[last] = ir_fixed(ir_fixed_size(merged[last]) * ir_fixed_size(dims.items[i]));
-    }
-  }
-  return last + 1;
-}
-
 bool infer_reshape(inference *in) {
   const ir_value *x = in->operands[0];
   ir_shape shape = {.type = x->shape.type, .dims = in->attrs->dims};
   if (!infer_give(in, shape)) return false;
-  ir_extent before[2 * FRIT_MAX_RANK + 1], after[2 * FRIT_MAX_RANK + 1];
-  ir_extents from = {before, merge_static(x->shape.dims, before)};
-  ir_extents to = {after, merge_static(shape.dims, after)};
-  if (ir_extents_equal(from, to)) return true;
-  if (from.count == 1 && to.count == 1)
-    return REJECT(in, "%s has %" PRId64 " elements, but %s has %" PRId64, SHAPE_OF(x),
-                  ir_fixed_size(before[0]), ir_shape_text(shape).text, ir_fixed_size(after[0]));
-  return ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
-                 "cannot turn %s into %s: a run-time dimension must stay an axis of its own, with "
-                 "as many elements before it and after it",
-                 SHAPE_OF(x), ir_shape_text(shape).text);
+  ir_extent from = ir_extents_product(x->shape.dims), to = ir_extents_product(shape.dims);
+  return infer_require_equal(in, from, to) ||
+         REJECT(in, "%s has %s elements, but %s has %s", SHAPE_OF(x), EXTENT_TEXT(from),
+                ir_shape_text(shape).text, EXTENT_TEXT(to));
 }
 
 bool infer_transpose(inference *in) {
@@ -73,27 +50,20 @@ bool infer_transpose(inference *in) {
 static bool add_sliced_extent(inference *in, size_t axis, ir_extent_list *dims) {
   const ir_value *x = in->operands[0];
   ir_extent whole = x->shape.dims.items[axis], end = in->attrs->limits.items[axis];
-  int64_t start = in->attrs->starts.items[axis], stride = in->attrs->strides.items[axis];
-  if (start == 0 && ir_extent_equal(end, whole) && stride == 1) {
-    ir_extents_add(dims, whole);
-    return true;
-  }
-  if (!infer_check_static(in, "take part of", x, (int64_t)axis) ||
-      !infer_check_distance(in, "a stride", stride, 1, x, axis))
-    return false;
-  int64_t extent = ir_fixed_size(whole), limit = 0;
-  if (!ir_extent_known(end, &limit) || start < 0 || start > limit || limit > extent)
-    return REJECT(in,
-                  "axis %zu of %s needs 0 <= start <= limit <= %" PRId64 ", got start %" PRId64
-                  " and limit %s",
-                  axis, SHAPE_OF(x), extent, start, EXTENT_TEXT(end));
-  ir_extents_add(dims, ir_fixed((limit - start + stride - 1) / stride));
+  ir_extent start = in->attrs->starts.items[axis];
+  int64_t stride = in->attrs->strides.items[axis];
+  if (!infer_check_distance(in, "a stride", stride, 1, x, axis)) return false;
+  bool is_whole = ir_extent_is(start, 0) && ir_extent_equal(end, whole);
+  if (!is_whole && !(infer_require(in, ir_fixed(0), start) && infer_require(in, start, end) && infer_require(in, end, whole)))
+    return REJECT(in, "axis %zu of %s needs 0 <= start <= limit <= %s, got start %s and limit %s",
+                  axis, SHAPE_OF(x), EXTENT_TEXT(whole), EXTENT_TEXT(start), EXTENT_TEXT(end));
+  ir_extents_add(dims, ir_over_up(ir_difference(end, start), stride));
   return true;
 }
 
 bool infer_slice(inference *in) {
   const ir_value *x = in->operands[0];
-  if (!infer_check_per_axis(in, "starts", in->attrs->starts, x) ||
+  if (!infer_check_extent_per_axis(in, "starts", in->attrs->starts, x) ||
       !infer_check_extent_per_axis(in, "limits", in->attrs->limits, x) ||
       !infer_check_per_axis(in, "strides", in->attrs->strides, x))
     return false;
@@ -121,25 +91,30 @@ bool infer_diagonal(inference *in) {
   return infer_give_new(in, x->shape.type, FRIT_LAYOUT_NONE, &dims);
 }
 
+static int64_t window_count(int64_t extent, int64_t size, int64_t stride, int64_t dilation) {
+  int64_t reach = 0;
+  bool fits = !__builtin_mul_overflow(size - 1, dilation, &reach) && reach < extent && extent > 0;
+  return fits ? (extent - (size ? reach + 1 : 0)) / stride + 1 : 0;
+}
+
 /* Puts the number of windows in place of the i-th windowed axis, and appends their size. */
 static bool add_window(inference *in, size_t i, ir_extent_list *dims) {
   const ir_value *x = in->operands[0];
   size_t axis = (size_t)in->attrs->axes.items[i];
-  int64_t size = 0, stride = in->attrs->strides.items[i];
-  int64_t dilation = in->attrs->dilations.items[i], reach = 0;
-  if (!ir_extent_known(in->attrs->sizes.items[i], &size))
-    return ir_fail(in->function, FRIT_ERROR_UNSUPPORTED, in->op->name,
-                   "a window's size cannot be the run-time dimension %s",
-                   EXTENT_TEXT(in->attrs->sizes.items[i]));
-  if (!infer_check_static(in, "slide a window along", x, (int64_t)axis) ||
-      !infer_check_distance(in, "a stride", stride, 1, x, axis) ||
+  int64_t stride = in->attrs->strides.items[i], dilation = in->attrs->dilations.items[i];
+  ir_extent size = in->attrs->sizes.items[i], extent = dims->items[axis];
+  if (!infer_check_distance(in, "a stride", stride, 1, x, axis) ||
       !infer_check_distance(in, "a dilation", dilation, 1, x, axis))
     return false;
-  int64_t extent = ir_fixed_size(dims->items[axis]);
-  bool fits = !__builtin_mul_overflow(size - 1, dilation, &reach) && reach < extent && extent > 0;
-  int64_t span = fits && size ? reach + 1 : 0;
-  dims->items[axis] = ir_fixed(fits ? (extent - span) / stride + 1 : 0);
-  ir_extents_add(dims, ir_fixed(size));
+  ir_extents_add(dims, size);
+  if (ir_extents_fixed(IR_EXTENTS(size, extent))) {
+    dims->items[axis] = ir_fixed(window_count(ir_fixed_size(extent), ir_fixed_size(size), stride, dilation));
+    return true;
+  }
+  if (!infer_require(in, ir_fixed(1), size))
+    return REJECT(in, "a window along the run-time axis %zu of %s cannot be empty", axis, SHAPE_OF(x));
+  ir_extent reach = ir_times(ir_plus(size, -1), dilation);
+  dims->items[axis] = ir_over_up(ir_difference(extent, reach), stride);
   return true;
 }
 

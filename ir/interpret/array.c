@@ -10,8 +10,7 @@ struct block {
 _Noreturn void machine_abandon(machine *m) { longjmp(m->escape, 1); }
 
 int64_t machine_extent(const machine *m, ir_extent extent) {
-  return ir_is_runtime(extent) ? m->sizes[ir_extents_find(m->dimensions, extent)]
-                               : ir_fixed_size(extent);
+  return ir_evaluate(extent, m->dimensions, m->sizes);
 }
 
 array array_describe(machine *m, ir_shape shape) {

@@ -29,7 +29,7 @@ static void map_axis(const step *s, int64_t i, grid *g) {
   case OP_BROADCAST_IN_DIM: g->strides[axes[i]] = extent == 1 ? 0 : stride; return;
   case OP_TRANSPOSE: g->strides[listed] = stride; return;
   case OP_SLICE:
-    g->first += (uint64_t)attrs->starts.items[i] * stride;
+    g->first += (uint64_t)machine_extent(s->machine, attrs->starts.items[i]) * stride;
     g->strides[i] = (uint64_t)attrs->strides.items[i] * stride;
     return;
   case OP_REVERSE:
@@ -69,7 +69,7 @@ void interpret_pad(const step *s) {
     for (size_t i = operand->dims.count; i-- > 0;) {
       uint64_t extent = (uint64_t)operand->dims.items[i], padded = (uint64_t)result->dims.items[i];
       uint64_t spacing = (uint64_t)s->attrs->interior.items[i] + 1;
-      uint64_t index = (uint64_t)s->attrs->low.items[i] + rest % extent * spacing;
+      uint64_t index = (uint64_t)machine_extent(s->machine, s->attrs->low.items[i]) + rest % extent * spacing;
       inside &= index < padded;
       to += index * stride;
       stride *= padded;

@@ -7,9 +7,9 @@ static bool is_ascending(frit_dims axes) {
   return true;
 }
 
-static bool all_zero(frit_dims list) {
+static bool all_zero(ir_extents list) {
   for (size_t i = 0; i < list.count; i++)
-    if (list.items[i]) return false;
+    if (!ir_extent_is(list.items[i], 0)) return false;
   return true;
 }
 
@@ -46,21 +46,16 @@ static ir_value *reshape(rewriter *r, const ir_node *node, ir_value *x) {
 static ir_value *slice_of_pieces(rewriter *r, const ir_attrs *slice, const ir_node *pieces) {
   enum { MOST_PIECES = 64 };
   int64_t axis = pieces->attrs->axis;
-  ir_list starts = {0};
-  ir_extent_list limits = {0};
-  ir_list_extend(&starts, slice->starts);
-  ir_extents_extend(&limits, slice->limits);
-  for (size_t i = 0; i < pieces->operands.count && i < MOST_PIECES && starts.items[axis] >= 0;
-       i++) {
+  ir_extent_list starts = ir_extents_join(slice->starts, IR_SCALAR), limits = ir_extents_join(slice->limits, IR_SCALAR);
+  for (size_t i = 0; i < pieces->operands.count && i < MOST_PIECES && ir_surely_at_most(ir_fixed(0), starts.items[axis]); i++) {
     ir_value *piece = ir_operand(pieces, i);
-    if (ir_fixed_size(limits.items[axis]) <= ir_fixed_size_of(piece, axis))
+    if (ir_surely_at_most(limits.items[axis], ir_extent_of(piece, axis)))
       return rewrite_op(r, OP_SLICE, FRIT_OPS(piece),
-                        &(ir_attrs){.starts = ir_view(&starts),
+                        &(ir_attrs){.starts = ir_extents_view(&starts),
                                     .limits = ir_extents_view(&limits),
                                     .strides = slice->strides});
-    starts.items[axis] -= ir_fixed_size_of(piece, axis);
-    limits.items[axis] =
-        ir_fixed(ir_fixed_size(limits.items[axis]) - ir_fixed_size_of(piece, axis));
+    starts.items[axis] = ir_difference(starts.items[axis], ir_extent_of(piece, axis));
+    limits.items[axis] = ir_difference(limits.items[axis], ir_extent_of(piece, axis));
   }
   return NULL;
 }

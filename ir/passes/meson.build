@@ -7,6 +7,7 @@ sources += files(
   'hoist.c',
   'indexing.c',
   'optimize.c',
+  'resize.c',
   'rewrite.c',
   'updates.c',
 )

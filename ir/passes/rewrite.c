@@ -235,10 +235,11 @@ static ir_value **bind_parameters(rewriter *r, const ir_function *body, body_for
   return arguments;
 }
 
-static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, body_form form) {
+static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, body_form form, bool is_body) {
   rewriter r = {.run = run,
                 .arena = &run->arena,
                 .out = rewrite_new_function(run, body->name),
+                .is_body = is_body,
                 .context = run->pass->context};
   size_t count = form.results ? form.result_count : body->results.count;
   bool *wanted = RT_NEW(r.arena, bool, body->results.count);
@@ -254,7 +255,7 @@ static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, 
 }
 
 const ir_function *rewrite_body(rewrite_run *run, const ir_function *body, body_form form) {
-  return share_body(run, rewrite_function(run, body, form));
+  return share_body(run, rewrite_function(run, body, form, true));
 }
 
 /* Apart from ir_rewrite, so that no local of the function that calls setjmp changes. */
@@ -262,7 +263,7 @@ static void attempt(rewrite_run *run, const ir_function *function) {
   if (setjmp(run->escape))
     rt_fail_memory(&run->error);
   else
-    run->result = ir_retain(rewrite_function(run, function, (body_form){0}));
+    run->result = ir_retain(rewrite_function(run, function, (body_form){0}, false));
 }
 
 ir_function *ir_rewrite(const ir_function *function, const rewrite_pass *pass, bool *again,

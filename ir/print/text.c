@@ -2,6 +2,7 @@
 #include "ir/print.h"
 
 #include "ir/print/printer.h"
+#include "ir/extent/formula.h"
 
 #include <frit/builder.h>
 #include <inttypes.h>
@@ -35,14 +36,15 @@ static void print_numbers(const printer *p, frit_dims list) {
   ir_put(p->text, "]");
 }
 
+static void put_piece(void *text, const char *piece, bool is_name) {
+  (is_name ? ir_print_name : ir_put)(text, piece);
+}
+
 static void print_extents(const printer *p, ir_extents list) {
   ir_put(p->text, "[");
   for (size_t i = 0; i < list.count; i++) {
     if (i) ir_put(p->text, ",");
-    if (ir_is_runtime(list.items[i]))
-      ir_print_name(p->text, ir_dimension_name(list.items[i]));
-    else
-      rt_print(p->text, "%" PRId64, ir_fixed_size(list.items[i]));
+    ir_write_extent(list.items[i], put_piece, p->text);
   }
   ir_put(p->text, "]");
 }
@@ -104,7 +106,8 @@ static void print_attribute(const printer *p, const ir_attrs *attrs, int id) {
   case IR_KIND_BOOL: ir_put(p->text, *(const bool *)field ? "true" : "false"); break;
   case IR_KIND_INT: rt_print(p->text, "%" PRId64, *(const int64_t *)field); break;
   case IR_KIND_INTS: print_numbers(p, *(const frit_dims *)field); break;
-  case IR_KIND_EXTENTS: print_extents(p, *(const ir_extents *)field); break;
+  case IR_KIND_EXTENTS:
+  case IR_KIND_OFFSETS: print_extents(p, *(const ir_extents *)field); break;
   case IR_KIND_TYPE: ir_put(p->text, frit_type_name(*(const frit_type *)field)); break;
   case IR_KIND_LAYOUT: ir_put(p->text, frit_layout_name(*(const frit_layout *)field)); break;
   case IR_KIND_STRING: ir_print_string(p->text, *(const ir_attr_STRING *)field); break;

@@ -30,6 +30,7 @@ typedef struct emitter {
   const lower_machine *machine;
   lower_isa isa; /* the machine's */
   bool fast_math;
+  size_t first_kernel; /* of the version being emitted */
   rt_table constants;
   struct constant_pool *pool; /* for a GPU, where they all go */
 
@@ -38,6 +39,7 @@ typedef struct emitter {
   LLVMBuilderRef prologue; /* for what must come first: allocas */
   scope *scope;
   struct open_tests *open_tests; /* where ix_less lists what it could not settle; may be NULL */
+  const struct settled_test *settled_tests; /* that the branch around this code has made */
   rt_table indices, atoms;       /* interned, so that they compare by address */
   ir_extents dimensions;         /* the run-time dimensions, */
   LLVMValueRef *dimension_sizes; /* and their values */

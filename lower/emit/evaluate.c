@@ -49,10 +49,10 @@ static void reshape_indices(emitter *e, ir_extents from, ir_extents to, const id
   for (reshape_group g = {0}; next_reshape_group(from, to, &g);) {
     const idx *flat = at[g.to];
     for (size_t d = g.to + 1; d < g.to_end; d++)
-      flat = ix_add(e, ix_times(e, flat, ir_fixed_size(to.items[d])), at[d]);
+      flat = ix_add(e, ix_mul(e, flat, ix_extent(e, to.items[d])), at[d]);
     for (size_t d = g.from_end - 1; d > g.from; d--) {
-      source[d] = ix_mod(e, flat, ix(e, ir_fixed_size(from.items[d])));
-      flat = ix_div(e, flat, ix(e, ir_fixed_size(from.items[d])));
+      source[d] = ix_mod(e, flat, ix_extent(e, from.items[d]));
+      flat = ix_div(e, flat, ix_extent(e, from.items[d]));
     }
     source[g.from] = flat;
   }
@@ -68,7 +68,7 @@ const idx **viewed_point(kernel_emitter *k, const plan_value *value, const idx *
       follow(e, operand, plan_node_of(value->region, value->value)->operand_links[0], at);
   if (node->op->code == OP_RESHAPE) reshape_indices(e, dims, attrs->dims, at, source);
   for (size_t d = 0; node->op->code == OP_SLICE && d < dims.count; d++)
-    source[d] = ix_plus(e, ix_times(e, at[d], attrs->strides.items[d]), attrs->starts.items[d]);
+    source[d] = ix_add(e, ix_times(e, at[d], attrs->strides.items[d]), ix_extent(e, attrs->starts.items[d]));
   for (size_t i = 0; i < attrs->axes.count; i++) {
     int64_t d = attrs->axes.items[i];
     if (node->op->code == OP_REVERSE)

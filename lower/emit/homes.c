@@ -92,7 +92,7 @@ const idx **row_start(kernel_emitter *k, const schedule_array *array) {
 /* Where the first lane's run lies in memory, if the array's other indices are `at`. */
 static const idx *first_run(kernel_emitter *k, const schedule_array *array, const view *memory,
                             const idx *const *at) {
-  const idx *offset = ix_times(k->e, k->first_lane, array->copy.stride);
+  const idx *offset = ix_mul(k->e, k->first_lane, ix_extent(k->e, array->copy.stride));
   for (int d = 0; d < memory->rank; d++)
     if (!(axes_in(&k->layout->lane_axes) & axis_bit(array->axis[d])))
       offset = ix_add(k->e, offset, ix_mul(k->e, at[d], memory->strides[d]));
@@ -104,18 +104,18 @@ void copy_tile(kernel_emitter *k, const schedule_array *array, bool to_memory) {
   const schedule_copy *copy = &array->copy;
   transfer move = {.tile = *home_of(k, array->value),
                    .memory = buffer_view(k, array->value, array->traffic),
-                   .length = copy->run,
-                   .stride = copy->stride,
+                   .length = ix_extent(e, copy->run),
+                   .stride = ix_extent(e, copy->stride),
                    .examples = k->active_lanes,
                    .how = copy->how,
                    .to_memory = to_memory,
                    .unroll = copy->unrolled};
   const idx **at = row_start(k, array);
   nest n = nest_of(k, &copy->nest, at);
-  if (copy->how != BY_ELEMENT_COPY && array->traffic == BY_READ_AHEAD && copy->stride == copy->run)
+  if (copy->how != BY_ELEMENT_COPY && array->traffic == BY_READ_AHEAD && move.stride == move.length && ix_is_constant(move.length))
     (void)RT_PUSH(e->arena, &k->upcoming,
                   (upcoming_run){move.memory, first_run(k, array, &move.memory, at),
-                                 copy->run * array->lanes});
+                                 move.length->constant * array->lanes});
   while (nest_next(&n)) {
     if (copy->how == BY_ELEMENT_COPY) {
       store(e, to_memory ? &move.memory : &move.tile, at,

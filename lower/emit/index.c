@@ -3,8 +3,10 @@
 
 #include "ir/ir.h"
 #include "lower/emit/gpu/team.h"
+#include "ir/extent/formula.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { MOST_TERMS = 24 };
 
@@ -69,13 +71,13 @@ const idx *ix(emitter *e, int64_t constant) {
 static bool is_atom(const void *item, const void *key) {
   const atom *a = item, *b = key;
   return a->kind == b->kind && a->lanes == b->lanes && a->low == b->low && a->high == b->high &&
-         a->left == b->left && a->right == b->right && (a->left || a->value.ref == b->value.ref);
+         a->left == b->left && a->right == b->right && ir_extent_equal(a->extent, b->extent) && (a->left || a->kind == ATOM_EXTENT || a->value.ref == b->value.ref);
 }
 
 static const idx *of_atom(emitter *e, atom wanted) {
   if (wanted.low >= wanted.high) return ix(e, wanted.low);
   uint64_t hash = rt_hash_word((uintptr_t)wanted.left + (uintptr_t)wanted.value.ref,
-                               (uintptr_t)wanted.right + (uint64_t)wanted.high);
+                               (uintptr_t)wanted.right + (uint64_t)wanted.high + (uint64_t)ir_extent_to_api(wanted.extent));
   atom *found = rt_table_find(&e->atoms, hash, is_atom, &wanted);
   if (!found) {
     wanted.id = e->atoms.count;
@@ -106,8 +108,12 @@ const idx *ix_data(emitter *e, val value, int64_t low, int64_t high) {
 
 const idx *ix_extent(emitter *e, ir_extent extent) {
   if (!ir_is_runtime(extent)) return ix(e, ir_fixed_size(extent));
-  LLVMValueRef size = e->dimension_sizes[ir_extents_find(e->dimensions, extent)];
-  return ix_counter(e, (val){size, NULL, FRIT_I64}, 0, IR_MAX_BYTES);
+  const ir_formula *f = ir_formula_of(extent);
+  if (f->operation == RT_SUM || f->operation == RT_PRODUCT) {
+    const idx *left = ix_extent(e, f->left);
+    return (f->operation == RT_SUM ? ix_add : ix_mul)(e, left, ix_extent(e, f->right));
+  }
+  return of_atom(e, (atom){ATOM_EXTENT, 1, saturated(f->low), saturated(f->high), .extent = extent});
 }
 
 const idx *ix_size(emitter *e, ir_extents extents) {
@@ -161,12 +167,41 @@ const idx *ix_times(emitter *e, const idx *a, int64_t constant) {
   return add_multiple(e, ix(e, 0), a, constant);
 }
 
-const idx *ix_mul(emitter *e, const idx *a, const idx *b) {
-  if (ix_is_constant(a)) return ix_times(e, b, a->constant);
-  if (ix_is_constant(b)) return ix_times(e, a, b->constant);
+static const idx *plain_product(emitter *e, const idx *a, const idx *b) {
   bool natural = a->low >= 0 && b->low >= 0;
   return derived(e, ATOM_PRODUCT, a, b, natural ? bound_mul(a->low, b->low) : -IX_UNBOUNDED,
                  natural ? bound_mul(a->high, b->high) : IX_UNBOUNDED);
+}
+
+static const idx *as_index(emitter *e, atom *one) { return intern(e, &(sum){.count = 1, .terms = {{one, 1}}}); }
+
+static atom *only_atom(const idx *a) {
+  return a->count == 1 && !a->constant && a->terms->times == 1 ? a->terms->atom : NULL;
+}
+
+static bool is_chain(const atom *a) { return a->kind == ATOM_PRODUCT && only_atom(a->left) && only_atom(a->right); }
+
+/* Factors are chained in the order of their ids, so that equal products are one atom. */
+static const idx *atom_product(emitter *e, atom *a, atom *b) {
+  if (is_chain(b)) return ix_mul(e, atom_product(e, a, only_atom(b->left)), b->right);
+  atom *last = is_chain(a) ? only_atom(a->right) : a;
+  if (last->id <= b->id) return plain_product(e, as_index(e, a), as_index(e, b));
+  return plain_product(e, is_chain(a) ? atom_product(e, only_atom(a->left), b) : as_index(e, b), as_index(e, last));
+}
+
+/* Multiplied out, the steps of a reshape cancel against the strides of the array beneath. */
+const idx *ix_mul(emitter *e, const idx *a, const idx *b) {
+  if (ix_is_constant(a)) return ix_times(e, b, a->constant);
+  if (ix_is_constant(b)) return ix_times(e, a, b->constant);
+  if ((a->count + 1) * (b->count + 1) > MOST_TERMS) return plain_product(e, a, b);
+  const idx *total = ix_times(e, b, a->constant);
+  for (int i = 0; i < a->count; i++) {
+    idx_term term = a->terms[i];
+    total = add_multiple(e, total, as_index(e, term.atom), wrap_mul(term.times, b->constant));
+    for (int j = 0; j < b->count; j++)
+      total = add_multiple(e, total, atom_product(e, term.atom, b->terms[j].atom), wrap_mul(term.times, b->terms[j].times));
+  }
+  return total;
 }
 
 static int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
@@ -207,7 +242,7 @@ const idx *ix_div(emitter *e, const idx *a, const idx *b) {
   const idx *whole = NULL, *rest = NULL;
   if (ix_is_constant(b) && split(e, a, b->constant, &whole, &rest))
     return ix_add(e, whole, quotient(e, rest, b->constant));
-  return derived(e, ATOM_QUOTIENT, a, b, 0, IX_UNBOUNDED);
+  return derived(e, ATOM_QUOTIENT, a, b, 0, MAX(a->high, 0));
 }
 
 const idx *ix_mod(emitter *e, const idx *a, const idx *b) {

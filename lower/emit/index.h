@@ -15,7 +15,8 @@ typedef struct idx idx;
 
 typedef enum atom_kind {
   ATOM_LANE,    /* 0, 1, 2, ... across the lanes */
-  ATOM_COUNTER, /* of a loop, or an extent */
+  ATOM_COUNTER, /* of a loop */
+  ATOM_EXTENT,  /* a factor of a run-time extent */
   ATOM_DATA,    /* a number that the program computed */
   ATOM_QUOTIENT,
   ATOM_PRODUCT
@@ -26,8 +27,9 @@ typedef struct atom {
   int lanes;
   int64_t low, high;
   const idx *left, *right; /* of a quotient or product */
+  ir_extent extent;
   val value;
-  const scope *computed_in; /* where a quotient's or product's value holds */
+  const scope *computed_in; /* where the value holds, if it is computed on demand */
   size_t id;
 } atom;
 

@@ -1,6 +1,7 @@
 /* Turning indices into code. */
 #include "lower/emit/index.h"
 #include "lower/emit/interior.h"
+#include "ir/extent/formula.h"
 
 frit_type ix_type(const emitter *e, const idx *a) {
   return (a->lanes > 1 || e->team) && a->low > INT32_MIN && a->high < INT32_MAX ? FRIT_I32
@@ -15,8 +16,25 @@ static val derived_value(emitter *e, const atom *derived) {
     return v_mul(e, left, ix_value(e, b, left.type));
   }
   frit_type type = ix_type(e, a) == FRIT_I32 && b->high <= INT32_MAX ? FRIT_U32 : FRIT_U64;
-  val dividend = ix_value(e, a, type);
-  return v_div(e, dividend, ix_value(e, b, type));
+  val dividend = ix_value(e, a, type), divisor = ix_value(e, b, type);
+  /* An empty axis has no position that is used, but one may be computed under a mask. */
+  return v_div(e, dividend, b->low < 1 ? v_max(e, divisor, v_int(e, type, 1)) : divisor);
+}
+
+static val factor_value(emitter *e, ir_extent extent) {
+  const ir_formula *f = ir_formula_of(extent);
+  if (f->operation == RT_DIMENSION) {
+    int position = ir_extents_find(e->dimensions, ir_is_runtime(f->left) ? f->left : extent);
+    return (val){e->dimension_sizes[position], NULL, FRIT_I64};
+  }
+  val a = ix_value(e, ix_extent(e, f->left), FRIT_I64), b = ix_value(e, ix_extent(e, f->right), FRIT_I64);
+  if (f->operation != RT_QUOTIENT) return (f->operation == RT_MINIMUM ? v_min : v_max)(e, a, b);
+  /* For a negative a, a / b rounded down is ~(~a / b). */
+  val zero = v_int(e, FRIT_I64, 0), flip = v_select(e, v_lt(e, a, zero), v_int(e, FRIT_I64, -1), zero);
+  if (ir_extent_least(f->left) >= 0) flip = zero;
+  val divisor = v_bitcast(e, v_max(e, b, v_int(e, FRIT_I64, 1)), FRIT_U64);
+  val quotient = v_bitcast(e, v_div(e, v_bitcast(e, v_xor(e, a, flip), FRIT_U64), divisor), FRIT_I64);
+  return v_select(e, v_gt(e, b, zero), v_xor(e, quotient, flip), zero);
 }
 
 static val atom_value(emitter *e, atom *wanted) {
@@ -25,8 +43,8 @@ static val atom_value(emitter *e, atom *wanted) {
     for (int i = 0; i < wanted->lanes; i++) numbers[i] = i;
     return v_table(e, FRIT_I32, numbers, wanted->lanes);
   }
-  if (wanted->left && (!wanted->computed_in || wanted->computed_in->closed)) {
-    wanted->value = derived_value(e, wanted);
+  if ((wanted->left || wanted->kind == ATOM_EXTENT) && (!wanted->computed_in || wanted->computed_in->closed)) {
+    wanted->value = wanted->left ? derived_value(e, wanted) : factor_value(e, wanted->extent);
     wanted->computed_in = e->scope;
   }
   return wanted->value;
@@ -66,6 +84,10 @@ bool ix_settles_less(emitter *e, const idx *a, const idx *b, bool *is_less) {
   const idx *gap = ix_sub(e, a, b);
   *is_less = gap->high < 0;
   if (gap->high < 0 || gap->low >= 0) return true;
+  for (const settled_test *test = e->settled_tests; test; test = test->next) {
+    *is_less = test->is_less;
+    if (test->gap == gap) return true;
+  }
   if (e->open_tests) (void)RT_PUSH(e->arena, &e->open_tests->gaps, gap);
   return false;
 }

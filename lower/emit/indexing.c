@@ -29,14 +29,13 @@ static val compute_pad(kernel_emitter *k, const plan_value *value, const idx *co
   const idx **source = copy_point(e, at, rank);
   val inside = v_int(e, FRIT_BOOL, true);
   for (int d = 0; d < rank; d++) {
-    int64_t extent =
-                ir_extent_or(ir_extent_of(operand->value, d), 1), /* a run-time one is not padded */
-        step = extent > 1 ? attrs->interior.items[d] + 1 : 1;
-    const idx *moved = ix_plus(e, at[d], -attrs->low.items[d]);
+    ir_extent extent = ir_extent_of(operand->value, d);
+    int64_t step = ir_extent_most(extent) > 1 ? attrs->interior.items[d] + 1 : 1;
+    const idx *moved = ix_sub(e, at[d], ix_extent(e, attrs->low.items[d]));
     source[d] = ix_div(e, moved, ix(e, step));
-    if (attrs->low.items[d] > 0) inside = v_and(e, inside, ix_less(e, ix(e, -1), moved));
-    if (attrs->high.items[d] > 0)
-      inside = v_and(e, inside, ix_less(e, moved, ix(e, (extent - 1) * step + 1)));
+    if (ir_extent_most(attrs->low.items[d]) > 0) inside = v_and(e, inside, ix_less(e, ix(e, -1), moved));
+    if (ir_extent_most(attrs->high.items[d]) > 0)
+      inside = v_and(e, inside, ix_less(e, moved, ix_plus(e, ix_times(e, ix_extent(e, extent), step), 1 - step)));
     inside = v_and(e, inside, ix_equal(e, moved, ix_times(e, source[d], step)));
   }
   return evaluate_where(k, inside, operand, source, evaluate(k, operand_of(value, 1), NULL),
@@ -45,19 +44,20 @@ static val compute_pad(kernel_emitter *k, const plan_value *value, const idx *co
 
 /* Halves the pieces [first, end), which start at `start`, until one is left. */
 static val pick_piece(kernel_emitter *k, const plan_value *value, const idx *const *at,
-                      size_t first, size_t end, int64_t start) {
+                      size_t first, size_t end, const idx *start) {
   emitter *e = k->e;
   const ir_node *node = value->value->node;
-  int64_t axis = node->attrs->axis, boundary = start, known = 0;
+  int64_t axis = node->attrs->axis, known = 0;
+  const idx *boundary = start;
   int rank = ir_rank(value->value);
   if (end - first == 1) {
     const idx **source = copy_point(e, at, rank);
-    source[axis] = ix_plus(e, at[axis], -start);
+    source[axis] = ix_sub(e, at[axis], start);
     return evaluate(k, operand_of(value, first), source);
   }
   size_t middle = (first + end) / 2;
-  for (size_t i = first; i < middle; i++) boundary += ir_fixed_size_of(ir_operand(node, i), axis);
-  val before = ix_less(e, at[axis], ix(e, boundary));
+  for (size_t i = first; i < middle; i++) boundary = ix_add(e, boundary, ix_extent(e, ir_extent_of(ir_operand(node, i), axis)));
+  val before = ix_less(e, at[axis], boundary);
   if (v_known(before, &known))
     return known ? pick_piece(k, value, at, first, middle, start)
                  : pick_piece(k, value, at, middle, end, boundary);
@@ -74,7 +74,7 @@ static val pick_piece(kernel_emitter *k, const plan_value *value, const idx *con
 const idx *window_start(emitter *e, val wanted, ir_extent extent, ir_extent size) {
   if (ir_extent_equal(extent, size)) return ix(e, 0);
   const idx *whole = ix_extent(e, extent);
-  return ix_clamped(e, wanted, ix_sub(e, whole, ix_min(e, whole, ix(e, ir_fixed_size(size)))));
+  return ix_clamped(e, wanted, ix_sub(e, whole, ix_min(e, whole, ix_extent(e, size))));
 }
 
 val has_elements(emitter *e, const ir_value *value) {
@@ -142,7 +142,7 @@ val compute_indexing(kernel_emitter *k, const plan_value *value, const idx *cons
   const ir_node *node = value->value->node;
   switch (node->op->code) {
   case OP_PAD: return compute_pad(k, value, at);
-  case OP_CONCATENATE: return pick_piece(k, value, at, 0, node->operands.count, 0);
+  case OP_CONCATENATE: return pick_piece(k, value, at, 0, node->operands.count, ix(k->e, 0));
   case OP_DYNAMIC_SLICE: return compute_dynamic_slice(k, value, at);
   default: return compute_gather(k, value, at);
   }

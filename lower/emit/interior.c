@@ -5,6 +5,7 @@
 #include "lower/emit/flow.h"
 
 #include <sys/param.h>
+#include <math.h>
 
 /* Ranges are grown from these eighths of the axis, and kept if they cover a quarter of it. */
 static const int seed_eighths[] = {3, 5};
@@ -77,13 +78,17 @@ static range range_around(const interior *self, int64_t seed) {
   return settles_any ? part : (range){1, 0};
 }
 
-interior interior_of(emitter *e, const idx *first, int lanes, int64_t extent, bool wanted) {
+interior interior_of(emitter *e, const idx *first, int lanes, const idx *extent, bool wanted) {
   interior self = {.e = e, .first = first, .unit = 1};
   if (!wanted || ix_is_constant(first) || e->scope->mask) return self;
+  self.outer_settled = e->settled_tests;
+  self.outer_atoms = e->atoms.count;
+  self.is_open = self.splits = !ix_is_constant(extent);
+  if (self.is_open) return self;
   if (ix_mod(e, first, ix(e, lanes)) == ix(e, 0)) self.unit = lanes;
   const idx *position = ix_div(e, first, ix(e, self.unit));
   position = ix_counter(e, ix_value(e, position, FRIT_I64), MAX(position->low, 0),
-                        MIN(position->high, (extent - lanes) / self.unit));
+                        MIN(position->high, (extent->high - lanes) / self.unit));
   if (ix_is_constant(position)) return self;
   self.splits = true;
   self.position = position->terms[0].atom;
@@ -121,15 +126,81 @@ static void begin_copy_for(interior *self, range part) {
   self->covered = part.high + 1;
 }
 
+/* ---- Along an axis of run-time length ---- */
+
+/* A value far from both ends: every extent is huge, and every counter a few steps from the start. */
+static double far_inside(const idx *a) {
+  const double few = 8, huge = 0x1p20;
+  double sum = (double)a->constant;
+  for (int i = 0; i < a->count; i++) {
+    const atom *term = a->terms[i].atom;
+    double own = fmin((double)term->low / 2 + (double)term->high / 2, few);
+    if (term->kind == ATOM_EXTENT) own = (double)ir_extent_typical(term->extent) * huge;
+    if (term->left)
+      own = term->kind == ATOM_PRODUCT ? far_inside(term->left) * far_inside(term->right) : far_inside(term->left) / fmax(far_inside(term->right), 1);
+    sum += own * (double)a->terms[i].times;
+  }
+  return sum;
+}
+
+static bool is_known_before(const interior *self, const atom *term) {
+  if (term->lanes > 1) return false;
+  if (!term->left) return term->kind == ATOM_EXTENT || term->id < self->outer_atoms;
+  const idx *parts[] = {term->left, term->right};
+  for (size_t p = 0; p < 2; p++)
+    for (int i = 0; i < parts[p]->count; i++)
+      if (!is_known_before(self, parts[p]->terms[i].atom)) return false;
+  return true;
+}
+
+/* The greatest or least that `gap` is within one run of the body; NULL if that has no bound. */
+static const idx *extreme(const interior *self, const idx *gap, bool is_greatest) {
+  const idx *worst = gap;
+  for (int i = 0; i < gap->count; i++) {
+    const atom *term = gap->terms[i].atom;
+    if (is_known_before(self, term)) continue;
+    int64_t bound = (gap->terms[i].times > 0) == is_greatest ? term->high : term->low;
+    if (bound >= INT32_MAX || bound <= INT32_MIN) return NULL;
+    worst = ix_replace(self->e, worst, term, bound);
+  }
+  return worst;
+}
+
+/* The copy is for where each test goes the way that it does far from both ends. */
+static bool begin_open_copy(interior *self) {
+  emitter *e = self->e;
+  const settled_test *settled = self->outer_settled;
+  val holds = v_int(e, FRIT_BOOL, true);
+  open_scope(e, NULL);
+  for (size_t i = 0; i < self->tests.gaps.count; i++) {
+    const idx *gap = self->tests.gaps.items[i];
+    bool is_less = far_inside(gap) < 0;
+    const idx *worst = extreme(self, gap, is_less);
+    if (!worst || (far_inside(worst) < 0) != is_less) continue;
+    holds = v_and(e, holds, (is_less ? v_lt : v_ge)(e, ix_value(e, worst, FRIT_I64), v_int(e, FRIT_I64, 0)));
+    settled = rt_arena_copy(e->arena, &(settled_test){gap, is_less, settled}, 1, sizeof *settled);
+  }
+  close_scope(e);
+  if (settled == self->outer_settled) return false;
+  LLVMBasicBlockRef inside = new_block(e);
+  self->dispatch = new_block(e);
+  LLVMBuildCondBr(e->builder, holds.ref, inside, self->dispatch);
+  begin_copy(self, inside);
+  e->settled_tests = settled;
+  return true;
+}
+
 bool interior_next(interior *self) {
   emitter *e = self->e;
   if (!self->copies++) return !self->splits || begin_general_copy(self);
   if (!self->splits) return false;
   e->open_tests = self->outer_tests;
+  e->settled_tests = self->outer_settled;
   close_scope(e);
   LLVMBuildBr(e->builder, self->after);
   LLVMPositionBuilderAtEnd(e->builder, self->dispatch);
-  while (self->seeds < (int)COUNT_OF(seed_eighths)) {
+  if (self->is_open && !self->seeds++ && begin_open_copy(self)) return true;
+  while (!self->is_open && self->seeds < (int)COUNT_OF(seed_eighths)) {
     const atom *position = self->position;
     int64_t seed =
         position->low + (position->high - position->low) * seed_eighths[self->seeds++] / 8;

@@ -16,10 +16,19 @@ typedef struct open_tests {
   RT_VECTOR(const idx *) gaps;
 } open_tests;
 
+typedef struct settled_test {
+  const idx *gap;
+  bool is_less; /* than 0 */
+  const struct settled_test *next;
+} settled_test;
+
 typedef struct interior {
   emitter *e;
   const idx *first;
   bool splits;
+  bool is_open;      /* the axis has a run-time length */
+  size_t outer_atoms; /* how many there were before the body */
+  const settled_test *outer_settled;
 
   int copies, seeds;
   const atom *position;  /* `first` over `unit` */
@@ -29,7 +38,7 @@ typedef struct interior {
 } interior;
 
 /* Without `wanted` there is just one copy. */
-interior interior_of(emitter *e, const idx *first, int lanes, int64_t extent, bool wanted);
+interior interior_of(emitter *e, const idx *first, int lanes, const idx *extent, bool wanted);
 bool interior_next(interior *self);
 
 #endif

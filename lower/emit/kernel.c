@@ -49,8 +49,8 @@ const idx *place_item(kernel_emitter *k, const idx *item) {
     if (axis == LANE_STRETCH) {
       stretch = digit;
     } else if (is_blocked(layout, axis)) {
-      int64_t last = ir_fixed_size(k->schedule->kernel->extents[axis]) - layout->block;
-      k->at[axis] = ix_min(e, ix_times(e, digit, layout->block), ix(e, last));
+      const idx *last = ix_plus(e, ix_extent(e, k->schedule->kernel->extents[axis]), -layout->block);
+      k->at[axis] = ix_min(e, ix_times(e, digit, layout->block), last);
     } else {
       k->at[axis] = digit;
     }
@@ -117,7 +117,7 @@ static void emit_item(kernel_emitter *k, const idx *item) {
     const idx *first = ix_sub(e, across.index, ix_lane(e, lanes));
     if (overlaps(schedule)) first = whole_vector(k, first, back);
     k->active_lanes = across.span;
-    for (interior part = interior_of(e, first, lanes, points->high, schedule->has_interior);
+    for (interior part = interior_of(e, first, lanes, points, schedule->has_interior);
          interior_next(&part);) {
       place_lanes(k, part.first);
       emit_pass(k);
@@ -127,7 +127,7 @@ static void emit_item(kernel_emitter *k, const idx *item) {
 
 LLVMValueRef kernel_function(emitter *e, const plan_kernel *kernel) {
   char name[32];
-  (void)snprintf(name, sizeof name, RT_KERNEL_NAME, kernel->number);
+  (void)snprintf(name, sizeof name, RT_KERNEL_NAME, e->first_kernel + kernel->number);
   LLVMTypeRef i64 = v_llvm_type(e, FRIT_I64, 1), parameters[] = {pointer_type(e), i64, i64, i64};
   LLVMValueRef function = LLVMGetNamedFunction(e->module, name);
   return function ? function

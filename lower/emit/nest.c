@@ -59,7 +59,7 @@ static bool next_copy(nest *n, size_t level, bool is_new) {
   if (is_new || !interior_next(&n->part)) {
     if (!loop_next(running)) return false;
     n->part =
-        interior_of(e, ix_sub(e, running->index, lane), running->lanes, running->count->high, true);
+        interior_of(e, ix_sub(e, running->index, lane), running->lanes, running->count, true);
     (void)interior_next(&n->part);
   }
   set_index(n, form, ix_add(e, n->part.first, lane));

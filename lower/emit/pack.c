@@ -132,8 +132,8 @@ static void pack_columns_along(const product *p) {
                                 .memory = lines,
                                 .in_tile = view_within(e, p->packed_columns, &vector, 1).offset,
                                 .in_memory = ix(e, 0),
-                                .length = parts * packed_terms(p),
-                                .stride = lines.strides[0]->constant,
+                                .length = ix(e, parts * packed_terms(p)),
+                                .stride = lines.strides[0],
                                 .examples = ix(e, lanes),
                                 .how = BY_SLICED_COPY});
   }

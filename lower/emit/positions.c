@@ -75,9 +75,9 @@ static const idx *index_of(search *s, const plan_value *value, const idx *const 
 const idx *evaluate_start(kernel_emitter *k, const plan_value *value, const idx *const *at,
                           ir_extent extent, ir_extent size) {
   emitter *e = k->e;
-  if (!ir_is_runtime(extent) && !ir_extent_equal(extent, size)) {
+  if (!ir_extent_equal(extent, size)) {
     const idx *start = index_of(&(search){k, 0}, value, at);
-    const idx *last = ix(e, ir_fixed_size(extent) - ir_fixed_size(size));
+    const idx *last = ix_sub(e, ix_extent(e, extent), ix_extent(e, size));
     const idx *not_below = start ? if_less(e, start, ix(e, 0), NULL, start) : NULL;
     if (start && if_less(e, last, start, NULL, start) && not_below) return start;
   }

@@ -99,7 +99,7 @@ static void regroup(emitter *e, val *vectors, int count, bool to_memory) {
 
 /* The examples adjoin, so whole vectors can be moved. */
 static void move_adjoining(emitter *e, const transfer *move) {
-  int lanes = move->lanes, count = (int)move->length;
+  int lanes = move->lanes, count = (int)move->length->constant;
   val *vectors = RT_NEW(e->arena, val, (size_t)count);
   if (move->to_memory) {
     from_tile(e, move, ix(e, 0), vectors, count);
@@ -156,20 +156,36 @@ static void move_columns(emitter *e, const transfer *move, const idx *const *row
   to_tile(e, move, first, vectors, width);
 }
 
+/* A run of run-time length: in squares, of which the last overlaps, or if it is too short for one,
+ * part by part. */
+static void move_open_run(emitter *e, const transfer *move, const idx *const *rows, int width) {
+  val is_short = ix_less(e, move->length, ix(e, width));
+  WHEN (e, is_short)
+    FOR (e, part, ix(e, 0), move->length, false) move_columns(e, move, rows, part, 1);
+  WHEN (e, v_not(e, is_short))
+    FOR (e, square, ix(e, 0), ix_div_up(e, move->length, width), false)
+      move_columns(e, move, rows, ix_min(e, ix_times(e, square, width), ix_plus(e, move->length, -width)), width);
+}
+
 static void move_apart(emitter *e, const transfer *move) {
   int lanes = move->lanes, width = group_lanes(e, move->tile.type, lanes);
   const idx **rows = RT_NEW(e->arena, const idx *, (size_t)lanes),
             *last = ix_plus(e, move->examples, -1);
   for (int row = 0; row < lanes; row++)
-    rows[row] = ix_add(e, move->in_memory, ix_times(e, ix_min(e, ix(e, row), last), move->stride));
-  FOR (e, square, ix(e, 0), ix(e, move->length / width), move->unroll)
+    rows[row] = ix_add(e, move->in_memory, ix_mul(e, ix_min(e, ix(e, row), last), move->stride));
+  if (!ix_is_constant(move->length)) {
+    move_open_run(e, move, rows, width);
+    return;
+  }
+  int64_t length = move->length->constant;
+  FOR (e, square, ix(e, 0), ix(e, length / width), move->unroll)
     move_columns(e, move, rows, ix_times(e, square, width), width);
-  for (int64_t left = move->length % width; left > 0; left -= width) {
+  for (int64_t left = length % width; left > 0; left -= width) {
     /* One piece that overlaps what is done is cheaper than several narrow ones. */
-    while (width > move->length ||
+    while (width > length ||
            (width > 2 && (width / 2 >= left || (width > left && 4 * left <= (int64_t)3 * width))))
       width /= 2;
-    move_columns(e, move, rows, ix(e, move->length - (left > width ? left : width)), width);
+    move_columns(e, move, rows, ix(e, length - (left > width ? left : width)), width);
   }
 }
 
@@ -186,7 +202,7 @@ static void move_slices(emitter *e, transfer move) {
   FOR (e, slice, ix(e, 0), ix(e, all / move.lanes), false) {
     const idx *first = ix_times(e, slice, move.lanes);
     move.in_tile = ix_add(e, ix_add(e, in_tile, first), ix_lane(e, move.lanes));
-    move.in_memory = ix_add(e, in_memory, ix_times(e, first, move.stride));
+    move.in_memory = ix_add(e, in_memory, ix_mul(e, first, move.stride));
     move_apart(e, &move);
   }
 }

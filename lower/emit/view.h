@@ -24,7 +24,7 @@ typedef struct view {
 view memory_view(emitter *e, LLVMValueRef base, ir_shape shape);
 
 /* Uninitialised room that belongs to the running thread, or to its team if that is together. An
- * extent of 1 ignores its index. */
+ * extent of 1 ignores its index, and a run-time one gets room for its greatest size. */
 view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes);
 
 /* Lets a later tile have the same room. */

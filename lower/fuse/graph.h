@@ -22,6 +22,17 @@ typedef struct axis_list {
   int8_t items[FRIT_MAX_RANK + 1];
 } axis_list;
 
+/* Whether a tile could have room for it. */
+static inline bool is_bounded(ir_extent extent) {
+  return !ir_is_runtime(extent) || (ir_extent_most(extent) < INT32_MAX && ir_extent_most(extent) >= 0);
+}
+
+static inline bool are_bounded(ir_extents list) {
+  for (size_t i = 0; i < list.count; i++)
+    if (!is_bounded(list.items[i])) return false;
+  return true;
+}
+
 /* The most lanes in any vector. */
 enum { MOST_LANES = 128 };
 

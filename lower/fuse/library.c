@@ -17,10 +17,14 @@ library_call library_call_of(const ir_node *node) {
   call->routine = routines[code];
   call->flags = (attrs->lower ? RT_LOWER : 0) | (attrs->unit_diagonal ? RT_UNIT_DIAGONAL : 0) |
                 (attrs->vectors ? RT_VECTORS : 0) | (attrs->full_matrices ? RT_FULL_MATRICES : 0);
-  call->m = ir_fixed_size_of(x, -2);
-  call->n = ir_fixed_size_of(x, -1);
-  call->k = call->m < call->n ? call->m : call->n;
-  if (code == OP_HOUSEHOLDER_PRODUCT) call->k = ir_fixed_size_of(ir_operand(node, 1), -1);
+  out.m = ir_extent_of(x, -2);
+  out.n = ir_extent_of(x, -1);
+  out.k = code == OP_HOUSEHOLDER_PRODUCT ? ir_extent_of(ir_operand(node, 1), -1) : ir_minimum(out.m, out.n);
   out.batch = ir_extents_part(x->shape.dims, 0, x->shape.dims.count - 2);
   return out;
+}
+
+bool has_fixed_matrices(const ir_node *node) {
+  library_call call = library_call_of(node);
+  return ir_extents_fixed(IR_EXTENTS(call.m, call.n, call.k));
 }

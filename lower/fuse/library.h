@@ -6,10 +6,14 @@
 #include "runtime/abi.h"
 
 typedef struct library_call {
-  rt_library_call call; /* but for its batch, which may have run-time dimensions */
+  rt_library_call call; /* but for its sizes, which are these */
   ir_extents batch;
+  ir_extent m, n, k;
 } library_call;
 
 library_call library_call_of(const ir_node *node);
+
+/* Only then can a kernel run it. */
+bool has_fixed_matrices(const ir_node *node);
 
 #endif

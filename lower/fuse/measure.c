@@ -10,8 +10,8 @@
 /* What is assumed of a loop whose passes cannot be counted. */
 enum { NOMINAL_TRIPS = 32 };
 
-double nominal_extent(ir_extent extent) { return (double)ir_extent_or(extent, IR_NOMINAL_EXTENT); }
-double nominal_size(ir_extents dims) { return ir_element_guess(dims, IR_NOMINAL_EXTENT); }
+double nominal_extent(ir_extent extent) { return (double)ir_extent_typical(extent); }
+double nominal_size(ir_extents dims) { return ir_element_guess(dims); }
 
 double nominal_bytes(const ir_value *value) {
   return nominal_size(value->shape.dims) * (double)frit_type_size(value->shape.type);
@@ -76,6 +76,7 @@ int kernel_lanes(const lower_machine *machine, const plan_kernel *kernel) {
 int element_cost(const lower_machine *machine, const ir_node *node) {
   const machine_units *units = &machine->units;
   if (node->op->class == IR_CLASS_SOURCE || node->op->class == IR_CLASS_VIEW) return 0;
+  if (node->op->code == OP_DYNAMIC_SLICE) return 0; /* its start is found once */
   if (node->op->class == IR_CLASS_MATH) return units->math;
   if (node->op->class == IR_CLASS_INDEXING) return 2; /* a comparison and a select */
   if (node->op->code == OP_DIVIDE) return units->divide;
@@ -93,7 +94,7 @@ static double matrix_work(const plan_node *linked, double cost) {
   const ir_node *node = linked->node;
   const ir_value *x = ir_operand(node, node->op->code == OP_SUBSTITUTE);
   double steps =
-      fmin((double)ir_fixed_size_of(x, -2), (double)ir_fixed_size_of(ir_operand(node, 0), -1));
+      fmin(nominal_extent(ir_extent_of(x, -2)), nominal_extent(ir_extent_of(ir_operand(node, 0), -1)));
   if (node->op->code == OP_EIGH || node->op->code == OP_SVD) steps *= PER_JACOBI_STEP;
   return nominal_size(x->shape.dims) * (cost + steps) +
          nominal_size(linked->space) * steps * PER_PIVOT;

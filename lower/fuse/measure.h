@@ -8,7 +8,7 @@
 
 /* ---- measure.c ---- */
 
-/* These take a run-time dimension to be large. */
+/* These take a run-time dimension at its typical size. */
 double nominal_extent(ir_extent extent);
 double nominal_size(ir_extents dims);
 double nominal_bytes(const ir_value *value);
@@ -37,7 +37,7 @@ axis_set stage_parallel(const plan_stage *stage, axis_set axes);
 /* The same for a stage inside a loop or branch, from that one's parallel dimensions. */
 axis_set inner_parallel(const plan_stage *stage, axis_set outer_parallel);
 
-/* The bytes of result `i` at one point. Infinite if that is only known at run time. */
+/* The bytes of result `i` at one point. Infinite if that has no bound. */
 double point_bytes(const plan_stage *stage, size_t i, axis_set parallel);
 /* Whether result `i` lacks one of `parallel`, so that several points compute the same part of it.
  */

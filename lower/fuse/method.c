@@ -3,8 +3,10 @@
 #include "lower/fuse/library.h"
 #include "lower/fuse/steps.h"
 #include "lower/fuse/product.h"
+#include "runtime/formula.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* What lies beneath the views of `x`, windows aside. */
 static const ir_value *source_of(const ir_value *x) {
@@ -94,8 +96,8 @@ static problem problem_of(const lower_machine *machine, const ir_node *node) {
                .lanes = native_lanes(machine, type),
                .products = ir_type_in(type, IR_COMPLEX) ? 4 : 1};
   p.batch = nominal_size(p.call.batch);
-  p.m = (double)p.call.call.m;
-  p.n = (double)p.call.call.n;
+  p.m = nominal_extent(p.call.m);
+  p.n = nominal_extent(p.call.n);
   return p;
 }
 
@@ -137,7 +139,7 @@ static bool fits_in_tiles(const problem *p) {
 static plan_method choose_for_factorisation(const lower_options *options, const ir_node *node) {
   if (is_gpu(&options->machine)) return METHOD_LOOPS;
   problem p = problem_of(&options->machine, node);
-  if (!fits_in_tiles(&p)) return METHOD_LIBRARY;
+  if (!has_fixed_matrices(node) || !fits_in_tiles(&p)) return METHOD_LIBRARY;
   estimate costs[] = {factorisation_in_lanes(&p), factorisation_in_lapack(&p)};
   return choose(options, costs, COUNT_OF(costs)) ? METHOD_LIBRARY : METHOD_LOOPS;
 }
@@ -148,7 +150,7 @@ int64_t kept_row(const ir_node *reduce) {
   const ir_value *x = ir_operand(reduce, 0);
   int64_t row = 1;
   for (int d = ir_rank(x) - 1; d >= 0 && !ir_dims_has(reduce->attrs->axes, d); d--)
-    row *= ir_fixed_size_of(x, d);
+    row = MIN(rt_apply(RT_PRODUCT, row, ir_extent_typical(ir_extent_of(x, d))), IR_MAX_BYTES);
   return row;
 }
 
@@ -168,8 +170,7 @@ static bool is_made_from_small(const lower_machine *machine, const ir_value *x, 
 bool walks_down_columns(const lower_machine *machine, const ir_node *node) {
   if (node->op->code != OP_REDUCE || !node->attrs->axes.count) return false;
   const ir_value *x = ir_operand(node, 0);
-  return ir_extents_fixed(x->shape.dims) &&
-         nominal_bytes(x) > (double)machine->memory.cached_bytes &&
+  return nominal_bytes(x) > (double)machine->memory.cached_bytes &&
          kept_row(node) * (int64_t)frit_type_size(x->shape.type) >= machine->memory.long_row &&
          (is_gpu(machine) ||
           !is_made_from_small(machine, x, (double)machine->memory.cached_bytes, &(int){1024}));
@@ -185,9 +186,8 @@ bool has_disjoint_updates(const lower_machine *machine, const ir_node *node) {
     if (!ir_dims_has(attrs->collapsed_axes, attrs->index_map.items[i])) return false;
   return attrs->index_map.count && attrs->index_axis && !attrs->operand_batch.count &&
          !ir_dims_has(attrs->window_axes, 0) && ir_type_in(indices->shape.type, IR_SIGNED) &&
-         ir_extents_fixed(updates->shape.dims) && ir_rank(updates) + 1 < FRIT_MAX_RANK &&
-         ir_element_count(updates->shape.dims) >=
-             machine->threads.fewest_parts * machine->threads.part;
+         ir_rank(updates) + 1 < FRIT_MAX_RANK &&
+         ir_nominal_size(updates) >= (double)(machine->threads.fewest_parts * machine->threads.part);
 }
 
 /* ---- Joins ---- */
@@ -195,6 +195,8 @@ bool has_disjoint_updates(const lower_machine *machine, const ir_node *node) {
 bool joins_stored_pieces(const ir_node *node, size_t fewest) {
   size_t count = node->operands.count, stored = 0;
   if (node->op->code != OP_CONCATENATE || count < fewest) return false;
+  for (size_t i = 0; i < count; i++)
+    if (ir_is_runtime(ir_extent_of(ir_operand(node, i), node->attrs->axis))) return false;
   for (size_t i = 0; i < count; i++) {
     const ir_value *piece = ir_beneath_reshapes(ir_operand(node, i));
     stored += ir_code(piece) == OP_PARAMETER || !ir_class_is_pointwise(piece->node->op->class);

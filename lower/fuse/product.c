@@ -243,7 +243,7 @@ static void cut_terms(const forming *f) {
   cut_side(f, &form->terms, fmax(floor(most / (double)unit), 1) * (double)unit, unit);
 }
 
-/* Smaller blocks are packed more often, so they are halved only until each thread has one. */
+/* Smaller blocks are packed more often, so they are halved only until most threads have one. */
 static void cut_blocks(const forming *f) {
   product_form *form = f->form;
   const machine_algorithms *sizes = &f->machine->algorithms;
@@ -261,11 +261,11 @@ static void cut_blocks(const forming *f) {
     rows = (double)block_size(&form->rows);
     columns = (double)block_size(&form->columns);
     double work = rows * columns * all_of(f, &form->terms) / f->native;
-    if (item_count(f) >= f->machine->threads.count ||
+    if (2 * item_count(f) > f->machine->threads.count ||
         work < f->machine->threads.share * f->machine->threads.count ||
         fmax(rows / form->strip, columns / form->lanes) < 8)
       return;
-    if (rows / form->strip >= 8 && (rows > columns || columns / form->lanes < 8))
+    if (rows / form->strip >= 8 && (rows > 1.5 * columns || columns / form->lanes < 8))
       rows = ceil(rows / 2);
     else
       columns = ceil(columns / 2);

@@ -7,8 +7,8 @@ static void note_use(plan_region *region, const ir_value *value, const ir_node *
   maker->is_used[ir_result_index(value)] = true;
   if (ir_code(value) != OP_SORT) return;
   int64_t axis = value->node->attrs->axis;
-  int64_t end = ir_fixed_size(user && user->op->code == OP_SLICE ? user->attrs->limits.items[axis]
-                                                                 : ir_extent_of(value, axis));
+  int64_t end = ir_fixed_size_of(value, axis);
+  if (user && user->op->code == OP_SLICE) end = ir_extent_or(user->attrs->limits.items[axis], end);
   if (end > maker->prefix) maker->prefix = end;
 }
 

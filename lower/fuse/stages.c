@@ -59,7 +59,7 @@ static void weigh(const lower_machine *machine, const plan_region *region, use *
     for (size_t i = 0; node->op->code == OP_CASE && i < node->result_count; i++)
       if (replaces_operand(&region->nodes[n], i))
         uses[ir_operand(node, (size_t)region->nodes[n].replaces[i])->node->id].is_updated = true;
-    /* Its start is found once, and after that it is a view. */
+    /* Once its start is found, it is a view. */
     if (node->op->code == OP_DYNAMIC_SLICE) weight = uses[ir_operand(node, 0)->node->id].weight;
     if (weight > cheap || node->op->class == IR_CLASS_FOLD) weight = cheap + 1;
     bool stays_inlined = can_inline(machine, node) && region->nodes[n].method != METHOD_ENTRY_POINT;
@@ -131,7 +131,7 @@ static bool repeats_operand(const lower_machine *machine, const plan_node *user,
   if (user->method == METHOD_PRODUCT)
     return nominal_size(user->space) / size_of(ir_operand(node, i)) >
            (double)machine->algorithms.dot_rows * 2;
-  if (node->op->code == OP_SUBSTITUTE) return i == 0 && ir_fixed_size_of(node->results, -1) > 1;
+  if (node->op->code == OP_SUBSTITUTE) return i == 0 && ir_extent_most(ir_extent_of(node->results, -1)) > 1;
   if (node->op->code == OP_SCATTER) return false;
   if (node->op->code == OP_PAD) return i == 1;
   if (node->op->code == OP_CONCATENATE || node->op->class == IR_CLASS_UPDATE ||

@@ -25,8 +25,8 @@ double point_bytes(const plan_stage *stage, size_t i, axis_set parallel) {
   double bytes = (double)frit_type_size(result->shape.type);
   for (int d = 0; d < ir_rank(result); d++) {
     if (links[d].exact && parallel & axis_bit(links[d].dim)) continue;
-    if (ir_is_runtime(ir_extent_of(result, d))) return INFINITY;
-    bytes *= (double)ir_fixed_size_of(result, d);
+    if (!is_bounded(ir_extent_of(result, d))) return INFINITY;
+    bytes *= (double)ir_extent_most(ir_extent_of(result, d));
   }
   return bytes;
 }

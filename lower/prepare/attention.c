@@ -101,42 +101,10 @@ typedef struct block_loop {
   RT_VECTOR(taken) known;
 } block_loop;
 
-static ir_value *number(ir_function *f, frit_type type, ir_extents dims, double x) {
-  return ir_splat(f, type, dims, ir_element_from_double(type, x).bytes);
-}
-
-static ir_value *like(ir_value *model, double x) {
-  return number(model->node->function, model->shape.type, model->shape.dims, x);
-}
-
-static ir_value *binary(ir_opcode code, ir_value *a, ir_value *b) {
-  return ir_emit(a->node->function, code, FRIT_OPS(a, b), NULL);
-}
-
-static ir_value *unary(ir_opcode code, ir_value *a) {
-  return ir_emit(a->node->function, code, FRIT_OPS(a), NULL);
-}
-
-static ir_value *either(ir_value *test, ir_value *yes, ir_value *no) {
-  return ir_emit(test->node->function, OP_SELECT, FRIT_OPS(test, yes, no), NULL);
-}
-
-static ir_value *stretched(ir_value *x, ir_extents dims, frit_dims axes) {
-  return ir_emit(x->node->function, OP_BROADCAST_IN_DIM, FRIT_OPS(x),
-                 &(ir_attrs){.dims = dims, .axes = axes});
-}
-
-static ir_list all_but(int rank, int64_t axis) {
-  ir_list axes = {0};
-  for (int d = 0; d < rank; d++)
-    if (d != axis) ir_list_add(&axes, d);
-  return axes;
-}
-
 static ir_value *fold_of(rewriter *r, ir_opcode code, ir_value *x, double init, frit_dims axes) {
   ir_function *f = x->node->function;
-  return ir_emit(f, OP_REDUCE, FRIT_OPS(x, number(f, x->shape.type, IR_SCALAR, init)),
-                 &(ir_attrs){.axes = axes, .body = binary_body(r, code, x->shape.type)});
+  return ir_emit(f, OP_REDUCE, FRIT_OPS(x, filled(f, x->shape.type, IR_SCALAR, init)),
+                 &(ir_attrs){.axes = axes, .body = scalar_body(r, code, x->shape.type)});
 }
 
 /* The body's parameter for a value from outside. */
@@ -146,11 +114,7 @@ static ir_value *passed(block_loop *l, ir_value *x) {
 }
 
 static ir_value *slice_of(block_loop *l, ir_value *x, int64_t axis, ir_extents sizes) {
-  ir_list zeros = {.count = sizes.count}, high = zeros;
-  high.items[axis] = roundup(l->length, l->block) - l->length;
-  if (high.items[axis])
-    x = ir_emit(l->r->out, OP_PAD, FRIT_OPS(x, number(l->r->out, x->shape.type, IR_SCALAR, 0)),
-                &(ir_attrs){.low = ir_view(&zeros), .high = ir_view(&high), .interior = ir_view(&zeros)});
+  x = padded(l->r, x, filled(l->r->out, x->shape.type, IR_SCALAR, 0), axis, ir_fixed(0), ir_fixed(roundup(l->length, l->block) - l->length));
   ir_value *operands[1 + FRIT_MAX_RANK] = {passed(l, x)};
   for (size_t d = 0; d < sizes.count; d++)
     operands[1 + d] = (int64_t)d == axis ? l->start : like(l->start, 0);
@@ -327,9 +291,9 @@ void fold_attention(rewriter *r, const ir_node *node, ir_value **results) {
   ir_extent_list rows = {0};
   for (int d = 0; d < ir_rank(a.scores); d++)
     if (d != a.axis) ir_extents_add(&rows, ir_extent_of(a.scores, d));
-  ir_value *state[CARRIED] = {number(r->out, FRIT_I32, IR_SCALAR, 0),
-                              number(r->out, type, ir_extents_view(&rows), -INFINITY),
-                              number(r->out, type, ir_extents_view(&rows), 0), like(node->results, 0)};
+  ir_value *state[CARRIED] = {filled(r->out, FRIT_I32, IR_SCALAR, 0),
+                              filled(r->out, type, ir_extents_view(&rows), -INFINITY),
+                              filled(r->out, type, ir_extents_view(&rows), 0), like(node->results, 0)};
   for (size_t i = 0; i < CARRIED; i++) state[i] = passed(&l, state[i]);
   l.start = state[START];
   take_block(&l, &a, state);

@@ -2,6 +2,7 @@
 #include "ir/accumulate.h"
 #include "lower/fuse/steps.h"
 #include "lower/prepare/prepare.h"
+#include "lower/fuse/measure.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -15,9 +16,10 @@ static int64_t rows_in_part(const lower_machine *machine, int64_t rows, int64_t 
   return has_bands ? band * band : band;
 }
 
-cut even_cut(const lower_machine *machine, int axis, int64_t extent, int64_t length) {
+cut even_cut(const lower_machine *machine, int axis, ir_extent whole, int64_t length) {
+  int64_t extent = ir_extent_typical(whole);
   if (extent <= length || extent < machine->threads.fewest_parts * length) return (cut){0};
-  for (int64_t even = length; 2 * even > length + 1; even--)
+  for (int64_t even = length; !ir_is_runtime(whole) && 2 * even > length + 1; even--)
     if (extent % even == 0) return (cut){axis, even};
   return (cut){axis, length};
 }
@@ -41,11 +43,10 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   int axis = 0;
   while (axis < ir_rank(x) && (!ir_dims_has(axes, axis) || ir_extent_is(ir_extent_of(x, axis), 1)))
     axis++;
-  if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || !ir_extents_fixed(x->shape.dims) ||
-      ir_is_empty(x))
+  if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || ir_is_empty(x) || ir_nominal_size(x) > (double)IR_MAX_BYTES)
     return none;
-  int64_t extent = ir_fixed_size_of(x, axis), results = ir_element_count(node->results->shape.dims);
-  int64_t per_position = ir_element_count(x->shape.dims) / extent, length = extent;
+  int64_t extent = ir_extent_typical(ir_extent_of(x, axis)), results = (int64_t)ir_nominal_size(node->results);
+  int64_t per_position = (int64_t)ir_nominal_size(x) / extent, length = extent;
   int64_t row_bytes = kept_row(node) * (int64_t)frit_type_size(x->shape.type);
   /* On a GPU, each row's part has threads of its own. */
   int64_t in_part = is_gpu(machine) ? per_position / (results / kept_row(node)) : per_position;
@@ -59,22 +60,18 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
       per_position / results >= machine->lanes.whole_axis && !keeps_positions(x, &(int){64}))
     length = 1;
   bool folds_nothing = length * per_position == results;
-  return folds_nothing ? none : even_cut(machine, axis, extent, length);
+  return folds_nothing ? none : even_cut(machine, axis, ir_extent_of(x, axis), length);
 }
 
 ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral) {
-  int64_t extent = ir_fixed_size_of(x, at.axis), parts = (extent + at.length - 1) / at.length;
+  ir_extent extent = ir_extent_of(x, at.axis), parts = ir_over_up(extent, at.length);
+  ir_extent length = ir_fixed(at.length);
   ir_extent_list dims = {0};
-  ir_list zeros = {.count = x->shape.dims.count}, high = zeros;
   for (int d = 0; d < ir_rank(x); d++) {
-    if (d == at.axis) ir_extents_add(&dims, ir_fixed(parts));
-    ir_extents_add(&dims, d == at.axis ? ir_fixed(at.length) : ir_extent_of(x, d));
+    if (d == at.axis) ir_extents_add(&dims, parts);
+    ir_extents_add(&dims, d == at.axis ? length : ir_extent_of(x, d));
   }
-  high.items[at.axis] = parts * at.length - extent;
-  if (high.items[at.axis])
-    x = rewrite_op(
-        r, OP_PAD, FRIT_OPS(x, neutral),
-        &(ir_attrs){.low = ir_view(&zeros), .high = ir_view(&high), .interior = ir_view(&zeros)});
+  x = padded(r, x, neutral, at.axis, ir_fixed(0), ir_difference(ir_product(parts, length), extent));
   return reshaped(r, x, ir_extents_view(&dims));
 }
 
@@ -92,12 +89,11 @@ static bool join_last_axes(rewriter *r, const ir_node *node, ir_value **results)
   const machine_lanes *lanes = &machine_of(r)->lanes;
   if (node->result_count != 1 || last < 1 || !ir_dims_has(axes, last) ||
       !ir_dims_has(axes, last - 1) ||
-      !ir_extents_fixed(ir_extents_part(x->shape.dims, (size_t)last - 1, (size_t)last + 1)) ||
-      ir_fixed_size_of(x, last) >= lanes->whole_axis ||
-      ir_fixed_size_of(x, last - 1) < lanes->whole_axis || !keeps_positions(x, &(int){64}))
+      (ir_extent_or(ir_extent_of(x, last), 0) >= lanes->whole_axis) ||
+      ir_extent_typical(ir_extent_of(x, last - 1)) < lanes->whole_axis || !keeps_positions(x, &(int){64}))
     return false;
   ir_extent_list dims = ir_extents_join(ir_extents_part(x->shape.dims, 0, (size_t)last), IR_SCALAR);
-  dims.items[last - 1] = ir_fixed(ir_fixed_size_of(x, last - 1) * ir_fixed_size_of(x, last));
+  dims.items[last - 1] = ir_product(ir_extent_of(x, last - 1), ir_extent_of(x, last));
   ir_list others = {0};
   for (size_t i = 0; i < axes.count; i++)
     if (axes.items[i] != last) ir_list_add(&others, axes.items[i]);
@@ -107,10 +103,17 @@ static bool join_last_axes(rewriter *r, const ir_node *node, ir_value **results)
   return true;
 }
 
+/* Whether any of a batch of loops goes on. Fusion takes that apart, so that each tests for itself. */
+static bool is_loop_test(const rewriter *r) {
+  frit_ops returned = r->origin ? r->origin->function->results : (frit_ops){0};
+  return r->is_body && returned.count == 1 && returned.items[0] == r->origin->results &&
+         ir_shape_equal(returned.items[0]->shape, (ir_shape){.type = FRIT_BOOL});
+}
+
 void cut_reduce(rewriter *r, const ir_node *node, ir_value **results) {
   const ir_function *body = node->attrs->body;
   size_t count = node->result_count;
-  if (join_last_axes(r, node, results)) return;
+  if (is_loop_test(r) || join_last_axes(r, node, results)) return;
   cut at = choose_cut(machine_of(r), node);
   if (!at.length) return;
   bool from_identity = ir_reducer_has_identity(body);
@@ -154,21 +157,20 @@ static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node)
   const ir_value *x = node->results, *updates = ir_operand(node, 2);
   const ir_attrs *attrs = node->attrs;
   if (!ir_rank(updates) || ir_dims_has(attrs->window_axes, 0) || !attrs->index_axis ||
-      attrs->operand_batch.count || !ir_extents_fixed(x->shape.dims) ||
-      !ir_extents_fixed(updates->shape.dims) || ir_is_empty(x) || ir_is_empty(updates) ||
+      attrs->operand_batch.count || !ir_extents_fixed(x->shape.dims) || ir_is_empty(x) || ir_is_empty(updates) ||
       ir_is_empty(ir_operand(node, 1)) || MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
     return (cut){0};
-  int64_t extent = ir_fixed_size_of(updates, 0), count = ir_element_count(updates->shape.dims);
+  ir_extent extent = ir_extent_of(updates, 0);
   double in_part =
       fmax((double)machine->threads.part, machine->threads.private_updates * ir_nominal_size(x));
-  return even_cut(machine, 0, extent, (int64_t)ceil(in_part * (double)extent / (double)count));
+  return even_cut(machine, 0, extent, (int64_t)ceil(in_part * nominal_extent(extent) / ir_nominal_size(updates)));
 }
 
 /* Updates whose indices differ need no arrays of their own, only a first axis of parts. */
 static ir_value *cut_disjoint(rewriter *r, const ir_node *node) {
   ir_value *indices = ir_operand(node, 1), *updates = ir_operand(node, 2);
-  int64_t extent = ir_fixed_size_of(updates, 0);
-  int64_t length = machine_of(r)->threads.part / (ir_element_count(updates->shape.dims) / extent);
+  ir_extent extent = ir_extent_of(updates, 0);
+  int64_t length = (int64_t)((double)machine_of(r)->threads.part * nominal_extent(extent) / ir_nominal_size(updates));
   cut at = length > 1 ? even_cut(machine_of(r), 0, extent, length) : (cut){0};
   if (!at.length) return node->results;
   ir_attrs attrs = *node->attrs;
@@ -219,17 +221,11 @@ void cut_scatter(rewriter *r, const ir_node *node, ir_value **results) {
 /* For each part, the running fold of the whole parts that come before it. */
 static ir_value *before_parts(rewriter *r, const ir_attrs *attrs, ir_value *within,
                               ir_value *neutral) {
-  int64_t axis = attrs->axis, parts = ir_fixed_size_of(within, axis);
-  int64_t end = attrs->reverse ? 0 : ir_fixed_size_of(within, axis + 1) - 1;
-  ir_value *totals = sliced(r, sliced(r, within, axis + 1, end, end + 1), axis, attrs->reverse,
-                            parts - !attrs->reverse);
-  ir_list zeros = {.count = totals->shape.dims.count}, one = zeros,
-          axes = ir_list_range(0, ir_rank(within));
-  one.items[axis] = 1;
-  ir_value *before = rewrite_op(r, OP_PAD, FRIT_OPS(totals, neutral),
-                                &(ir_attrs){.low = ir_view(attrs->reverse ? &zeros : &one),
-                                            .high = ir_view(attrs->reverse ? &one : &zeros),
-                                            .interior = ir_view(&zeros)});
+  int64_t axis = attrs->axis;
+  ir_extent end = attrs->reverse ? ir_fixed(0) : ir_plus(ir_extent_of(within, axis + 1), -1);
+  ir_extent shift = ir_fixed(attrs->reverse ? -1 : 1);
+  ir_list axes = ir_list_range(0, ir_rank(within));
+  ir_value *before = padded(r, sliced(r, within, axis + 1, end, ir_plus(end, 1)), neutral, axis, shift, ir_times(shift, -1));
   before = rewrite_op(r, OP_CUMULATIVE, FRIT_OPS(before), attrs);
   return rewrite_op(r, OP_BROADCAST_IN_DIM, FRIT_OPS(before),
                     &(ir_attrs){.dims = within->shape.dims, .axes = ir_view(&axes)});
@@ -244,11 +240,10 @@ void cut_cumulative(rewriter *r, const ir_node *node, ir_value **results) {
   ir_opcode code = ir_reducer_op(attrs->body, 0);
   if (!ir_reducer_has_identity(attrs->body) ||
       (code == OP_MULTIPLY && ir_type_in(x->shape.type, IR_INEXACT)) ||
-      !ir_extents_fixed(x->shape.dims) || ir_is_empty(x) || ir_rank(x) == FRIT_MAX_RANK)
+      ir_is_empty(x) || ir_rank(x) == FRIT_MAX_RANK)
     return;
-  int64_t extent = ir_fixed_size_of(x, attrs->axis),
-          lines = ir_element_count(x->shape.dims) / extent;
-  if (lines >= machine->threads.few_results) return;
+  ir_extent extent = ir_extent_of(x, attrs->axis);
+  if (ir_nominal_size(x) >= nominal_extent(extent) * (double)machine->threads.few_results) return;
   cut at = even_cut(machine, (int)attrs->axis, extent, MAX(machine->threads.part, 2));
   if (!at.length) return;
   ir_value *neutral = identity_for(r, attrs->body, 0, IR_SCALAR);
@@ -258,6 +253,6 @@ void cut_cumulative(rewriter *r, const ir_node *node, ir_value **results) {
   ir_value *all =
       rewrite_op(r, code, FRIT_OPS(before_parts(r, attrs, within, neutral), within), NULL);
   ir_extent_list dims = ir_extents_join(x->shape.dims, IR_SCALAR);
-  dims.items[at.axis] = ir_fixed(roundup(extent, at.length));
-  results[0] = sliced(r, reshaped(r, all, ir_extents_view(&dims)), at.axis, 0, extent);
+  dims.items[at.axis] = ir_product(ir_extent_of(all, at.axis), ir_extent_of(all, at.axis + 1));
+  results[0] = sliced(r, reshaped(r, all, ir_extents_view(&dims)), at.axis, ir_fixed(0), extent);
 }

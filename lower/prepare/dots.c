@@ -37,7 +37,7 @@ static double shares_of(const lower_machine *machine, const ir_node *dot, size_t
 
 /* The terms in a part of a dot that has too few results for all threads; or 0. */
 static int64_t terms_in_part(const lower_machine *machine, const ir_node *dot) {
-  int64_t results = ir_element_count(dot->results->shape.dims);
+  int64_t results = (int64_t)fmin(ir_nominal_size(dot->results), INT32_MAX);
   if (results <= machine->threads.few_products && !dot->attrs->lhs_batch.count)
     return MAX(machine->threads.part / MAX(results, 1), machine->threads.shortest_product);
   double shares = batch_size(dot) * shares_of(machine, dot, 0) * shares_of(machine, dot, 1);
@@ -60,20 +60,19 @@ static void cut_dot(rewriter *r, const ir_node *node, ir_value **results) {
   const ir_attrs *attrs = node->attrs;
   const ir_value *lhs = ir_operand(node, 0);
   ir_shape shape = node->results->shape;
-  if (!ir_extents_fixed(shape.dims) || !ir_extents_fixed(lhs->shape.dims) ||
+  if (!ir_extents_fixed(shape.dims) || term_count(node) > (double)IR_MAX_BYTES ||
       !ir_type_in(shape.type, IR_LAPACK | IR_INTEGER) ||
       shape.dims.count + attrs->lhs_contract.count + 1 >= FRIT_MAX_RANK)
     return;
   int64_t in_part = terms_in_part(machine, node), terms = (int64_t)term_count(node);
   size_t which = 0; /* the longest of the contracted axes */
   for (size_t i = 1; i < attrs->lhs_contract.count; i++)
-    if (ir_fixed_size_of(lhs, attrs->lhs_contract.items[i]) >
-        ir_fixed_size_of(lhs, attrs->lhs_contract.items[which]))
+    if (size_along(lhs, FRIT_DIMS(attrs->lhs_contract.items[i])) > size_along(lhs, FRIT_DIMS(attrs->lhs_contract.items[which])))
       which = i;
   if (!in_part || terms == 1) return;
   int axes[] = {(int)attrs->lhs_contract.items[which], (int)attrs->rhs_contract.items[which]};
-  int64_t extent = ir_fixed_size_of(lhs, axes[0]);
-  int64_t length = even_cut(machine, 0, extent, howmany(in_part, terms / extent)).length;
+  ir_extent extent = ir_extent_of(lhs, axes[0]);
+  int64_t length = even_cut(machine, 0, extent, howmany(in_part, terms / ir_extent_typical(extent))).length;
   if (!length) return;
   ir_value *zero = rewrite_number(r, (ir_shape){.type = shape.type}, 0), *sides[2];
   ir_list batch[] = {after_cut(attrs->lhs_batch, axes[0]), after_cut(attrs->rhs_batch, axes[1])};

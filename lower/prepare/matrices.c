@@ -25,6 +25,7 @@ void prepare_substitute(rewriter *r, const ir_node *node, ir_value **results) {
   const lower_machine *machine = machine_of(r);
   ir_value *a = ir_operand(node, 0), *b = ir_operand(node, 1);
   ir_extent order = ir_extent_of(b, -2), sides = ir_extent_of(b, -1);
+  if (!ir_extents_fixed(IR_EXTENTS(order, sides))) return;
   double count = ir_nominal_size(a) / (double)MAX(ir_fixed_size(order) * ir_fixed_size(order), 1);
   if (ir_fixed_size(order) > machine->lanes.whole_axis / 2 || ir_rank(a) + 1 >= FRIT_MAX_RANK ||
       ir_is_empty(b) || ir_fixed_size(sides) < MAX(machine->lanes.whole_axis, 2) ||
@@ -56,18 +57,18 @@ void prepare_svd(rewriter *r, const ir_node *node, ir_value **results) {
   const lower_machine *machine = machine_of(r);
   ir_value *a = ir_operand(node, 0);
   int rank = ir_rank(a);
-  int64_t rows = ir_fixed_size_of(a, -2), columns = ir_fixed_size_of(a, -1);
+  int64_t rows = ir_extent_or(ir_extent_of(a, -2), 0), columns = ir_extent_or(ir_extent_of(a, -1), 0);
   int64_t length = columns * machine->algorithms.tall_block;
-  if (node->attrs->full_matrices || ir_is_empty(a) || rank + 1 >= FRIT_MAX_RANK ||
+  if (node->attrs->full_matrices || !rows || !columns || ir_is_empty(a) || rank + 1 >= FRIT_MAX_RANK ||
       rows * columns < machine->threads.part)
     return;
-  cut at = even_cut(machine, rank - 2, rows, length);
+  cut at = even_cut(machine, rank - 2, ir_fixed(rows), length);
   if (at.length <= columns) return;
   ir_value *blocks = in_parts(r, a, at, rewrite_number(r, (ir_shape){.type = a->shape.type}, 0));
   ir_value **qr = rewrite_node(r, &ir_ops[OP_QR], FRIT_OPS(blocks), NULL);
   int64_t parts = ir_fixed_size_of(blocks, rank - 2);
   ir_extent n = ir_fixed(columns);
-  ir_value *stack = upper_triangle(r, sliced(r, qr[0], rank - 1, 0, columns));
+  ir_value *stack = upper_triangle(r, sliced(r, qr[0], rank - 1, ir_fixed(0), n));
   stack = reshaped_matrices(r, stack, a, IR_EXTENTS(ir_fixed(parts * columns), n));
   ir_value **small = rewrite_node(r, node->op, FRIT_OPS(stack), node->attrs);
   for (size_t i = 0; i < node->result_count; i++) results[i] = small[i];
@@ -81,5 +82,5 @@ void prepare_svd(rewriter *r, const ir_node *node, ir_value **results) {
                                        .lhs_contract = FRIT_DIMS(rank),
                                        .rhs_contract = FRIT_DIMS(rank - 1)});
   u = reshaped_matrices(r, u, a, IR_EXTENTS(ir_fixed(parts * at.length), n));
-  results[1] = sliced(r, u, rank - 2, 0, rows);
+  results[1] = sliced(r, u, rank - 2, ir_fixed(0), ir_fixed(rows));
 }

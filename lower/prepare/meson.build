@@ -6,4 +6,6 @@ sources += files(
   'matrices.c',
   'order.c',
   'prepare.c',
+  'record.c',
+  'sorts.c',
 )

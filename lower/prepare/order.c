@@ -57,8 +57,9 @@ static bool find_keys(const ir_node *test, keys *found) {
 
 bool is_long_sort(const lower_machine *machine, const ir_node *node) {
   if (node->op->code != OP_SORT) return false;
-  int64_t length = ir_fixed_size_of(node->results, node->attrs->axis);
-  return length >= machine->algorithms.radix_sort && length <= INT32_MAX &&
+  ir_extent length = ir_extent_of(node->results, node->attrs->axis);
+  bool is_long = ir_is_runtime(length) ? !is_gpu(machine) && ir_extent_most(length) > machine->sizes.short_axis : ir_fixed_size(length) >= machine->algorithms.radix_sort;
+  return is_long && ir_extent_least(length) <= INT32_MAX &&
          find_keys(node->attrs->body->results.items[0]->node, &(keys){0});
 }
 
@@ -109,14 +110,14 @@ static ir_list axis_last(int rank, int64_t axis) {
 }
 
 /* An array that only gives a result of the call its shape: `lines` with another last extent. */
-static ir_value *model(rewriter *r, const ir_value *lines, frit_type type, int64_t length) {
+static ir_value *model(rewriter *r, const ir_value *lines, frit_type type, ir_extent length) {
   ir_extent_list dims = ir_extents_join(lines->shape.dims, IR_SCALAR);
-  dims.items[dims.count - 1] = ir_fixed(length);
+  dims.items[dims.count - 1] = length;
   return rewrite_number(r, (ir_shape){.type = type, .dims = ir_extents_view(&dims)}, 0);
 }
 
 /* The positions of the first `count` elements of each line, with the line's axis last. */
-static ir_value *find_order(rewriter *r, const ir_node *sort, int64_t count) {
+static ir_value *find_order(rewriter *r, const ir_node *sort, ir_extent count) {
   keys found = {0};
   find_keys(sort->attrs->body->results.items[0]->node, &found);
   ir_list axes = axis_last(ir_rank(sort->results), sort->attrs->axis);
@@ -130,8 +131,8 @@ static ir_value *find_order(rewriter *r, const ir_node *sort, int64_t count) {
     operands[words++] = converted(r, key, FRIT_U32);
   }
   operands[words] = model(r, operands[0], FRIT_I32, count);
-  operands[words + 1] =
-      model(r, operands[0], FRIT_U64, rt_order_workspace(ir_fixed_size_of(operands[0], -1)));
+  ir_extent length = ir_extent_of(operands[0], -1);
+  operands[words + 1] = model(r, operands[0], FRIT_U64, ir_is_runtime(length) ? ir_times(length, 2) : ir_fixed(rt_order_workspace(ir_fixed_size(length))));
   return rewrite_op(r, OP_CUSTOM_CALL, (frit_ops){operands, words + 2},
                     &(ir_attrs){.target = RT_ORDER_TARGET, .count = 2});
 }
@@ -156,7 +157,8 @@ static ir_value *in_order(rewriter *r, ir_value *x, int64_t axis, ir_value *orde
 
 /* With a line for each lane, a network is faster for as long as its tiles fit. */
 static bool suits_network(const lower_machine *machine, const ir_node *sort) {
-  int64_t length = ir_fixed_size_of(sort->results, sort->attrs->axis), bytes = 0;
+  int64_t length = 0, bytes = 0;
+  if (!ir_extent_known(ir_extent_of(sort->results, sort->attrs->axis), &length)) return false;
   for (size_t i = 0; i < sort->result_count; i++)
     bytes += length * (int64_t)frit_type_size(sort->results[i].shape.type);
   return length <= machine->algorithms.sort_network && bytes <= machine->tiles.one / 4 &&
@@ -166,7 +168,7 @@ static bool suits_network(const lower_machine *machine, const ir_node *sort) {
 void order_whole(rewriter *r, const ir_node *node, ir_value **results) {
   if (!is_long_sort(machine_of(r), node) || suits_network(machine_of(r), node)) return;
   int64_t axis = node->attrs->axis;
-  ir_value *order = find_order(r, node, ir_fixed_size_of(node->results, axis));
+  ir_value *order = find_order(r, node, ir_extent_of(node->results, axis));
   for (size_t i = 0; i < node->result_count; i++)
     results[i] = in_order(r, ir_operand(node, i), axis, order);
 }
@@ -175,12 +177,12 @@ void order_prefix(rewriter *r, const ir_node *node, ir_value **results) {
   const ir_value *sorted = ir_operand(node, 0);
   const ir_node *sort = sorted->node;
   if (!is_long_sort(machine_of(r), sort)) return;
-  int64_t axis = sort->attrs->axis, count = ir_fixed_size(node->attrs->limits.items[axis]);
-  if (count > ir_fixed_size_of(sorted, axis) / RT_SELECTION_SHARE ||
+  int64_t axis = sort->attrs->axis, count = ir_extent_typical(node->attrs->limits.items[axis]);
+  if (ir_extent_equal(node->attrs->limits.items[axis], ir_extent_of(sorted, axis)) || count > ir_extent_typical(ir_extent_of(sorted, axis)) / RT_SELECTION_SHARE ||
       (count <= machine_of(r)->lanes.fewest && suits_network(machine_of(r), sort)))
     return;
   ir_value *first =
-      in_order(r, ir_operand(sort, ir_result_index(sorted)), axis, find_order(r, sort, count));
+      in_order(r, ir_operand(sort, ir_result_index(sorted)), axis, find_order(r, sort, node->attrs->limits.items[axis]));
   results[0] = ir_extents_equal(first->shape.dims, node->results->shape.dims)
                    ? first
                    : rewrite_op(r, OP_SLICE, FRIT_OPS(first), node->attrs);

@@ -6,48 +6,6 @@
 #include "lower/fuse/steps.h"
 #include "lower/fuse/product.h"
 
-ir_value *converted(rewriter *r, ir_value *x, frit_type type) {
-  if (x->shape.type == type) return x;
-  return rewrite_op(r, OP_CONVERT, FRIT_OPS(x), &(ir_attrs){.type = type});
-}
-
-ir_value *transposed(rewriter *r, ir_value *x, frit_dims axes) {
-  ir_list unmoved = ir_list_range(0, ir_rank(x));
-  if (ir_dims_equal(axes, ir_view(&unmoved))) return x;
-  return rewrite_op(r, OP_TRANSPOSE, FRIT_OPS(x), &(ir_attrs){.axes = axes});
-}
-
-ir_value *reshaped(rewriter *r, ir_value *x, ir_extents dims) {
-  if (ir_code(x) == OP_RESHAPE) x = ir_operand(x->node, 0);
-  if (ir_extents_equal(dims, x->shape.dims)) return x;
-  return rewrite_op(r, OP_RESHAPE, FRIT_OPS(x), &(ir_attrs){.dims = dims});
-}
-
-ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, int64_t start, int64_t limit) {
-  if (ir_extent_is(ir_extent_of(x, axis), limit - start)) return x;
-  ir_list starts = {.count = x->shape.dims.count}, strides = starts;
-  ir_extent_list limits = ir_extents_join(x->shape.dims, IR_SCALAR);
-  for (size_t d = 0; d < strides.count; d++) strides.items[d] = 1;
-  starts.items[axis] = start;
-  limits.items[axis] = ir_fixed(limit);
-  return rewrite_op(r, OP_SLICE, FRIT_OPS(x),
-                    &(ir_attrs){.starts = ir_view(&starts),
-                                .limits = ir_extents_view(&limits),
-                                .strides = ir_view(&strides)});
-}
-
-const ir_function *binary_body(rewriter *r, ir_opcode code, frit_type type) {
-  ir_function *body = rewrite_scratch_function(r);
-  ir_value *pair[2];
-  for (size_t i = 0; i < 2; i++) pair[i] = ir_parameter(body, NULL, (ir_shape){.type = type});
-  return rewrite_extract(r, body, FRIT_OPS(ir_emit(body, code, (frit_ops){pair, 2}, NULL)));
-}
-
-ir_value *folded(rewriter *r, ir_opcode code, ir_value *x, ir_value *init, frit_dims axes) {
-  return rewrite_op(r, OP_REDUCE, FRIT_OPS(x, init),
-                    &(ir_attrs){.axes = axes, .body = binary_body(r, code, x->shape.type)});
-}
-
 /* Converting all of a scatter's operand would cost more than its few updates. It is left to a
  * strategy that converts only what they touch. */
 static bool is_sparse_scatter(const lower_machine *machine, const ir_node *node) {
@@ -77,7 +35,8 @@ static ir_value *prepare_pad(rewriter *r, const ir_node *node) {
   const ir_node *transpose = ir_operand(node, 0)->node;
   if (transpose->op->code != OP_TRANSPOSE) return node->results;
   frit_dims axes = transpose->attrs->axes;
-  ir_list low = {.count = axes.count}, high = low, interior = low;
+  ir_extent_list low = ir_zero_extents(axes.count), high = low;
+  ir_list interior = {.count = axes.count};
   for (size_t d = 0; d < axes.count; d++) {
     low.items[axes.items[d]] = node->attrs->low.items[d];
     high.items[axes.items[d]] = node->attrs->high.items[d];
@@ -85,7 +44,7 @@ static ir_value *prepare_pad(rewriter *r, const ir_node *node) {
   }
   ir_value *padded = rewrite_op(
       r, OP_PAD, FRIT_OPS(ir_operand(transpose, 0), ir_operand(node, 1)),
-      &(ir_attrs){.low = ir_view(&low), .high = ir_view(&high), .interior = ir_view(&interior)});
+      &(ir_attrs){.low = ir_extents_view(&low), .high = ir_extents_view(&high), .interior = ir_view(&interior)});
   return rewrite_op(r, OP_TRANSPOSE, FRIT_OPS(padded), transpose->attrs);
 }
 
@@ -198,7 +157,9 @@ ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
   if (function && has_node(machine, function, is_attention))
     function = rewritten(function, fold_attention, machine, error);
   function = rewritten(function, prepare_node, machine, error);
-  return function && has_node(machine, function, is_long_sort)
-             ? rewritten(function, order_whole, machine, error)
-             : function;
+  if (function && has_node(machine, function, is_long_sort))
+    function = rewritten(function, order_whole, machine, error);
+  if (function && has_node(machine, function, is_open_sort))
+    function = rewritten(function, close_sort, machine, error);
+  return function;
 }

@@ -14,12 +14,25 @@ ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
 /* Each rule's context is the machine. */
 static inline const lower_machine *machine_of(const rewriter *r) { return r->context; }
 
+/* record.c. These go through the pass's rule, and record nothing if there is nothing to do. */
 ir_value *converted(rewriter *r, ir_value *x, frit_type type);
 ir_value *transposed(rewriter *r, ir_value *x, frit_dims axes);
 ir_value *reshaped(rewriter *r, ir_value *x, ir_extents dims);
+ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, ir_extent start, ir_extent limit);
+ir_value *padded(rewriter *r, ir_value *x, ir_value *fill, int64_t axis, ir_extent before, ir_extent after);
+/* The body that applies a binary op to two scalars, and a reduce of one array by that. */
+const ir_function *scalar_body(rewriter *r, ir_opcode code, frit_type type);
+ir_value *folded(rewriter *r, ir_opcode code, ir_value *x, ir_value *init, frit_dims axes);
 
-/* Positions [start, limit) of one axis. */
-ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, int64_t start, int64_t limit);
+/* These record straight into their operands' function, which may be a body in the making. */
+ir_value *filled(ir_function *f, frit_type type, ir_extents dims, double x);
+ir_value *like(ir_value *model, double x);
+ir_value *unary(ir_opcode code, ir_value *a);
+ir_value *binary(ir_opcode code, ir_value *a, ir_value *b);
+ir_value *either(ir_value *test, ir_value *yes, ir_value *no);
+ir_value *stretched(ir_value *x, ir_extents dims, frit_dims axes);
+ir_value *taken_along(ir_value *x, ir_value *positions, int64_t axis);
+ir_list all_but(int rank, int64_t axis);
 
 /* copies.c: the function, with a copy of each large parameter that it goes on to update. */
 ir_function *with_copied_state(const ir_function *function, const lower_machine *machine,
@@ -35,7 +48,7 @@ typedef struct cut {
 } cut;
 
 /* Parts of `length` positions, or a few less if that leaves none over. */
-cut even_cut(const lower_machine *machine, int axis, int64_t extent, int64_t length);
+cut even_cut(const lower_machine *machine, int axis, ir_extent extent, int64_t length);
 /* `x` with the cut axis as two, filled up with `neutral`. */
 ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral);
 
@@ -49,12 +62,12 @@ rewrite_rule prepare_substitute, prepare_svd;
 rewrite_rule fold_attention;
 bool is_attention(const lower_machine *machine, const ir_node *node);
 
-/* The body that applies a binary op to two scalars, and a reduce of one array by that. */
-const ir_function *binary_body(rewriter *r, ir_opcode code, frit_type type);
-ir_value *folded(rewriter *r, ir_opcode code, ir_value *x, ir_value *init, frit_dims axes);
-
 /* order.c: long sorts as calls of the runtime's radix sort. The first takes a slice of a sort. */
 rewrite_rule order_prefix, order_whole;
 bool is_long_sort(const lower_machine *machine, const ir_node *node);
+
+/* sorts.c: any other sort along a run-time axis, as ops that kernels can run. */
+rewrite_rule close_sort;
+bool is_open_sort(const lower_machine *machine, const ir_node *node);
 
 #endif

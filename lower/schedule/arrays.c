@@ -45,6 +45,12 @@ static const int8_t *agreed_axes(const draft *d, const survey_input *input) {
   return axis;
 }
 
+static double most_elements(ir_extents dims) {
+  double count = 1;
+  for (size_t d = 0; d < dims.count; d++) count *= (double)ir_extent_most(dims.items[d]);
+  return count;
+}
+
 static bool repays_tile(const draft *d, const survey_input *input, const schedule_array *array) {
   const machine_tiles *tiles = &d->machine->tiles;
   const memory_access *first = input->reads.items;
@@ -58,8 +64,8 @@ static bool repays_tile(const draft *d, const survey_input *input, const schedul
   axis_set lacking = axes_in(&d->layout->lane_axes);
   for (size_t dim = 0; dim < array->tile.count; dim++) lacking &= ~axis_bit(array->axis[dim]);
   /* A slice of a stack of arrays does not repay copying the whole stack. */
-  return is_across(d->layout) && !lacking && ir_extents_fixed(array->tile) && elements > 1 &&
-         elements * array->lanes * size <= (double)tiles->input &&
+  return is_across(d->layout) && !lacking && are_bounded(array->tile) && elements > 1 &&
+         most_elements(array->tile) * array->lanes * size <= (double)tiles->input &&
          reads * (double)tiles->least_share >= nominal_size(input->array->value->shape.dims);
 }
 

@@ -4,32 +4,32 @@
 
 #include <sys/param.h>
 
-/* The parts from one lane's point to the next in memory, or 0 unless that is a fixed number. */
-static int64_t point_stride(const draft *d, const schedule_array *array) {
+/* The parts from one lane's point to the next in memory, or 0 unless that is the same for all. */
+static ir_extent point_stride(const draft *d, const schedule_array *array) {
   const ir_value *value = array->value->value;
-  int64_t stride = ir_type_in(value->shape.type, IR_COMPLEX) ? 2 : 1;
+  ir_extent stride = ir_fixed(ir_type_in(value->shape.type, IR_COMPLEX) ? 2 : 1);
   int dim = ir_rank(value) - 1, lane_axis = d->layout->lane_axes.count - 1;
   for (; dim >= 0 && array->axis[dim] != d->layout->lane_axes.items[lane_axis]; dim--)
-    stride *= ir_extent_or(ir_extent_of(value, dim), 0);
+    stride = ir_product(stride, ir_extent_of(value, dim));
   for (; lane_axis >= 0; lane_axis--, dim = minor_axis(value, dim))
-    if (dim < 0 || array->axis[dim] != d->layout->lane_axes.items[lane_axis]) return 0;
+    if (dim < 0 || array->axis[dim] != d->layout->lane_axes.items[lane_axis]) return ir_fixed(0);
   return stride;
 }
 
 /* The parts that lie in one run both in the tile and in memory: those of the axes from `*first` on.
  */
-static int64_t run_length(const draft *d, const schedule_array *array, int *first) {
+static ir_extent run_length(const draft *d, const schedule_array *array, int *first) {
   const ir_extent *tile = array->tile.items;
   int rank = (int)array->tile.count;
   bool is_padded =
       rank > 1 &&
-      machine_row_padding(d->machine, ir_fixed_size(tile[rank - 2]), ir_fixed_size(tile[rank - 1]),
+      machine_row_padding(d->machine, ir_extent_most(tile[rank - 2]), ir_extent_most(tile[rank - 1]),
                           array->lanes * (int64_t)frit_type_size(array->value->value->shape.type));
-  int64_t run = ir_type_in(array->value->value->shape.type, IR_COMPLEX) ? 2 : 1;
-  for (*first = rank; *first > (is_padded ? rank - 1 : 0);) {
+  ir_extent run = ir_fixed(ir_type_in(array->value->value->shape.type, IR_COMPLEX) ? 2 : 1);
+  for (*first = rank; *first > (is_padded ? rank - 1 : 0) && !ir_is_runtime(run);) {
     int axis = (int)array->axis[*first - 1];
     if (axis != NO_AXIS && !is_blocked(d->layout, axis)) break;
-    run *= ir_fixed_size(tile[--*first]);
+    run = ir_product(run, tile[--*first]);
     if (axis != NO_AXIS) break;
   }
   return run;
@@ -45,8 +45,8 @@ static strategy transpose_for(const draft *d, const schedule_array *array, sched
   if (is_gpu(d->machine)) return BY_STAGED_COPY;
   int64_t part = (int64_t)frit_type_size(ir_real_type(array->value->value->shape.type));
   int64_t group = d->machine->units.shuffle_bytes / part;
-  if (copy.stride == copy.run && copy.run < 2 * group && copy.run != group &&
-      has_small_factors(d->machine, copy.run))
+  int64_t run = ir_extent_or(copy.run, INT64_MAX);
+  if (ir_extent_equal(copy.stride, copy.run) && run < 2 * group && run != group && has_small_factors(d->machine, run))
     return BY_DEALT_COPY;
   bool is_whole = d->made->tail != BY_MASKED_PASSES && d->made->tail != BY_MASKED_TAIL;
   bool is_wide = array->lanes * part > MAX(RT_CACHE_LINE, d->machine->units.vector_bytes);
@@ -57,8 +57,9 @@ static schedule_copy copy_for(const draft *d, const schedule_array *array) {
   const ir_value *value = array->value->value;
   int rank = ir_rank(value), outer = rank, per_part = d->machine->units.transpose;
   schedule_copy copy = {.run = run_length(d, array, &outer)};
-  if (array->lanes > 1 && outer < rank && copy.run > 1) copy.stride = point_stride(d, array);
-  if (!copy.stride) {
+  if (array->lanes > 1 && outer < rank && ir_extent_most(copy.run) > 1) copy.stride = point_stride(d, array);
+  ir_extents sizes = IR_EXTENTS(copy.run, copy.stride);
+  if (ir_extent_is(copy.stride, 0) || !ir_extent_is_valid(copy.stride) || (is_gpu(d->machine) && !ir_extents_fixed(sizes))) {
     int lane_dim = is_across(d->layout) ? NO_AXIS : minor_axis(value, rank);
     copy = (schedule_copy){
         .how = BY_ELEMENT_COPY,
@@ -66,11 +67,12 @@ static schedule_copy copy_for(const draft *d, const schedule_array *array) {
     unroll_nest(d, &copy.nest, 2);
     return copy;
   }
-  copy.unrolled = copy.run <= d->machine->code.unrolled_run && copy.run * per_part <= d->unroll &&
+  int64_t run = ir_extent_or(copy.run, INT64_MAX);
+  copy.unrolled = run <= d->machine->code.unrolled_run && run * per_part <= d->unroll &&
                   (d->layout->blocked_axis == NO_AXIS || is_gpu(d->machine));
   copy.how = transpose_for(d, array, copy);
   copy.nest = nest_over(d, value->shape.dims, array->axis, 0, outer, NO_AXIS, 1);
-  unroll_nest(d, &copy.nest, copy.unrolled ? (int)copy.run * per_part : -1);
+  unroll_nest(d, &copy.nest, copy.unrolled ? (int)run * per_part : -1);
   return copy;
 }
 

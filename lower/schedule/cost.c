@@ -426,7 +426,7 @@ estimate copy_cost(const draft *d, const schedule_array *array) {
     code = each = vectors + access_instructions(d, array->lanes, adjoins ? 1 : INFINITY,
                                                 is_made_in(array->value, d->kernel));
   } else {
-    each = (double)copy->run * vectors * units->transpose;
+    each = nominal_extent(copy->run) * vectors * units->transpose;
     code = copy->unrolled
                ? each
                : d->survey->native * units->transpose * (copy->how == BY_SLICED_COPY ? 1 : vectors);

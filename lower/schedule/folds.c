@@ -32,7 +32,9 @@ static strategy fold_strategy(stage_schedule *fold, int lanes) {
 
 /* A step of at most `most` that leaves no remainder if it can, or else a large one. */
 static int64_t even_step(int64_t extent, int64_t most) {
-  for (int64_t step = most; 3 * step >= 2 * most; step--)
+  /* On a long axis a remainder costs little, and a smaller step much. */
+  int64_t sixths = extent >= 8 * most ? 5 : 4;
+  for (int64_t step = most; 6 * step >= sixths * most; step--)
     if (extent % step == 0) return step;
   return howmany(extent, howmany(extent, most));
 }
@@ -80,6 +82,16 @@ static bool has_long_sum(const draft *d, const stage_schedule *fold) {
   return false;
 }
 
+/* LLVM takes quadratic time over the addresses in a loop, as of the many taps of a filter. */
+static void limit_copies(const draft *d, stage_schedule *fold) {
+  const machine_code *code = &d->machine->code;
+  nest_size results = measure_nest(d, &fold->nest);
+  double terms = measure_nest(d, &fold->terms).copies;
+  if (fold->terms.loops.count > 1 && terms > code->unrolled_passes &&
+      terms * results.copies * results.side_by_side > code->unrolled_copies / 2.0)
+    fold->terms.loops.items[0].unrolled = false;
+}
+
 void schedule_fold(const draft *d, stage_schedule *fold, int lanes) {
   const plan_stage *stage = fold->stage;
   ir_extents space = stage->node->space;
@@ -101,6 +113,7 @@ void schedule_fold(const draft *d, stage_schedule *fold, int lanes) {
   } else if (unroll_nest(d, &fold->nest, unroll_nest(d, &fold->terms, stage->cost)) < 0) {
     unroll_nest(d, &fold->terms, 2 * stage->cost * put_side_by_side(d, fold, lanes));
   }
+  limit_copies(d, fold);
   if (stage->has_edges)
     mark_interior(d, &fold->terms, stage->cost * (int)measure_nest(d, &fold->nest).side_by_side);
 }

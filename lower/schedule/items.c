@@ -96,7 +96,7 @@ void divide_work(const draft *d) {
   for (size_t s = 0; is_across(d->layout) && s < d->kernel->stages.count; s++)
     made->has_interior |=
         d->kernel->stages.items[s]->has_edges && made->tail != BY_MASKED_PASSES &&
-        repays_interior(d, ir_fixed(fixed_lane_points(d)), d->layout->lanes, d->kernel->code);
+        repays_interior(d, ir_fixed((int64_t)fmin(points_on(d->kernel->extents, axes_in(&d->layout->lane_axes)), INT32_MAX)), d->layout->lanes, d->kernel->code);
   made->spreads_read_ahead = !is_gpu(d->machine) && has_long_steps(d->kernel);
   double work = pass_work(d), in_row = digit_steps(d->kernel, d->layout, LANE_STRETCH);
   double all = fmax(in_row + (made->aligned_to != NULL), 1);

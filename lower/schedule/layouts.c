@@ -88,7 +88,7 @@ static bool cover_whole(const kernel_survey *survey, kernel_layout *layout, int 
                         int64_t most) {
   axis_set rest = layout->axes & ~axis_bit(axis);
   if (!(free_axes(layout) & axis_bit(axis)) ||
-      ir_extent_or(survey->kernel->extents[axis], INT64_MAX) > most ||
+      ir_extent_most(survey->kernel->extents[axis]) > most ||
       !fits(survey, rest, survey->native * MAX(layout->block, 1)))
     return false;
   layout->axes = rest;
@@ -100,8 +100,9 @@ static void cover(const kernel_survey *survey, kernel_layout *layout, int axis, 
   if (!(free_axes(layout) & axis_bit(axis)) || layout->blocked_axis != NO_AXIS ||
       cover_whole(survey, layout, axis, survey->machine->lanes.whole_axis))
     return;
-  if (survey->has_state || survey->has_lines ||
-      ir_extent_or(survey->kernel->extents[axis], 0) < block ||
+  ir_extent extent = survey->kernel->extents[axis];
+  while (ir_is_runtime(extent) && block >= 2 * survey->machine->lanes.square && !ir_surely_at_most(ir_fixed(block), extent)) block /= 2;
+  if (survey->has_state || survey->has_lines || !ir_surely_at_most(ir_fixed(block), extent) ||
       !fits(survey, layout->axes, survey->native * block))
     return;
   layout->blocked_axis = axis;
@@ -138,7 +139,7 @@ static int cover_short_axes(const kernel_survey *survey, kernel_layout *layout,
   for (; d != NO_AXIS; d = minor_axis(array, d)) {
     int axis = equal_axis(access, d, layout->axes);
     if (axis != NO_AXIS && !cover_whole(survey, layout, axis, room)) break;
-    room /= MAX(ir_extent_or(ir_extent_of(array, d), INT64_MAX), 1);
+    room /= MAX(ir_extent_most(ir_extent_of(array, d)), 1);
   }
   return d;
 }

@@ -8,7 +8,7 @@
 static void add_loop(const draft *d, schedule_nest *nest, int dim, int lanes) {
   ir_extent extent = extent_in_pass(d->layout, nest, dim);
   if (ir_extent_is(extent, 1)) return;
-  while (!is_gpu(d->machine) && lanes > 1 && lanes / 2 >= ir_extent_or(extent, INT64_MAX))
+  while (!is_gpu(d->machine) && lanes > 1 && lanes / 2 >= ir_extent_most(extent))
     lanes /= 2;
   (void)RT_PUSH(d->arena, &nest->loops,
                 (schedule_loop){.dim = dim, .step = lanes, .in_lanes = lanes > 1});
@@ -59,7 +59,7 @@ int unroll_nest(const draft *d, schedule_nest *nest, int cost) {
 
 bool repays_interior(const draft *d, ir_extent extent, int64_t lanes, int code) {
   return d->is_hot && code <= d->machine->code.interior &&
-         ir_extent_or(extent, 0) >= d->machine->lanes.long_run / 2 * lanes;
+         ir_extent_typical(extent) >= d->machine->lanes.long_run / 2 * lanes;
 }
 
 void mark_interior(const draft *d, schedule_nest *nest, int code) {

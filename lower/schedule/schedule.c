@@ -49,7 +49,7 @@ bool is_position(const ir_node *node, size_t i) {
   double init = -1;
   return (terms->shape.type == FRIT_I32 || terms->shape.type == FRIT_I64) &&
          ir_code(terms) == OP_IOTA && ir_dims_has(node->attrs->axes, terms->node->attrs->axis) &&
-         ir_extent_or(ir_extent_of(terms, terms->node->attrs->axis), INT64_MAX) <= INT32_MAX &&
+         ir_extent_most(ir_extent_of(terms, terms->node->attrs->axis)) <= INT32_MAX &&
          ir_splat_number(ir_operand(node, node->result_count + i), &init) &&
          fabs(init) <= INT32_MAX && ir_reducer_only_chooses(node->attrs->body, i);
 }
@@ -82,12 +82,12 @@ bool has_equal_ties(const ir_node *sort) {
 double terms_in_turn(const stage_schedule *stage) {
   const ir_node *node = stage_node(stage->stage);
   if (node->op->code == OP_CUMULATIVE)
-    return ceil((double)ir_extent_or(ir_extent_of(node->results, node->attrs->axis), INT64_MAX) /
+    return ceil((double)ir_extent_most(ir_extent_of(node->results, node->attrs->axis)) /
                 stage->line_lanes);
   double terms = 1;
   for (size_t i = 0; i < stage->terms.loops.count; i++) {
     schedule_loop loop = stage->terms.loops.items[i];
-    terms *= ceil((double)ir_extent_or(stage->terms.extents.items[loop.dim], INT64_MAX) /
+    terms *= ceil((double)ir_extent_most(stage->terms.extents.items[loop.dim]) /
                   (double)loop.step);
   }
   return terms;

@@ -55,8 +55,8 @@ typedef struct schedule_nest {
 typedef struct schedule_copy {
   strategy how;
   schedule_nest nest;
-  int64_t run;
-  int64_t stride; /* parts in memory from one lane's point to the next */
+  ir_extent run;
+  ir_extent stride; /* parts in memory from one lane's point to the next */
   bool unrolled;
 } schedule_copy;
 

@@ -149,16 +149,11 @@ class GpuCaller:
 
     def _new_results(self, library: _Library, args: list[Any]) -> list[Any]:
         """If the arguments do not fit, any shapes will do: the run says what is wrong."""
-        sizes = {
-            extent: size
-            for (_, dims), array in zip(self._parameters, args, strict=False)
-            for extent, size in zip(dims, array.shape, strict=False)
-            if extent < 0
-        }
-        return [
-            library.empty(tuple(sizes.get(e, 0) if e < 0 else e for e in dims), _DTYPES[name])
-            for name, dims in self._results
-        ]
+        shapes = self._results
+        if any(extent < 0 for _, dims in shapes for extent in dims):
+            packed = [np.array(array.shape, np.int64).tobytes() for array in args]
+            shapes = _native.result_shapes(self._executable, packed)
+        return [library.empty(dims, _DTYPES[name]) for name, dims in shapes]
 
     def __call__(self, model: Any, given: tuple[Any, ...], out: Any) -> Any:
         """`model` is one of the arrays on the GPU, whose library makes any others."""

@@ -35,6 +35,9 @@ def run(executable: Executable, args: tuple[Any, ...], out: Any, /) -> Any: ...
 def describe(executable: Executable, /) -> tuple[int, _Shapes, _Shapes]:
     """Its GPU, its parameters and its results. A negative extent is a run-time dimension."""
 
+def result_shapes(executable: Executable, dims: list[bytes], /) -> _Shapes:
+    """Its results, for arguments with these dims, each packed as int64."""
+
 def run_on_gpu(
     executable: Executable, capsules: tuple[object, ...], arg_count: int, stream: int | None, /
 ) -> None:

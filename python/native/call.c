@@ -30,30 +30,38 @@ static bool hold_next(call *c, PyObject *object) {
   return c->held_count > at;
 }
 
-/* The size that the arguments give a run-time dimension. If their ranks are wrong it is 0, and
- * frit_run_dlpack says what is wrong. */
-static int64_t size_of(const call *c, int64_t dimension) {
-  for (size_t i = 0; i < c->held_count; i++) {
-    frit_dims dims = frit_executable_parameter_shape(c->executable, i).dims;
-    for (size_t axis = 0; axis < dims.count; axis++)
-      if (dims.items[axis] == dimension)
-        return (size_t)c->tensors[i].ndim == dims.count ? c->tensors[i].shape[axis] : 0;
+frit_shape native_sized_result(const frit_executable *executable, size_t index, frit_dims sizes, int64_t *extents) {
+  frit_shape shape = frit_executable_result_shape(executable, index);
+  for (size_t axis = 0; axis < shape.dims.count; axis++) {
+    extents[axis] = frit_executable_extent(executable, shape.dims.items[axis], sizes);
+    if (extents[axis] == FRIT_UNKNOWN_SIZE) extents[axis] = 0;
   }
-  return 0;
+  shape.dims.items = extents;
+  return shape;
+}
+
+static PyObject *new_results_at(const call *c, frit_dims sizes) {
+  PyObject *results = PyTuple_New((Py_ssize_t)c->result_count);
+  for (size_t i = 0; results && i < c->result_count; i++) {
+    int64_t extents[FRIT_MAX_RANK];
+    frit_shape shape = native_sized_result(c->executable, i, sizes, extents);
+    PyArrayObject *array = native_new_array(shape.type, shape.dims);
+    if (!array || PyTuple_SetItem(results, (Py_ssize_t)i, (PyObject *)array)) Py_CLEAR(results);
+  }
+  return results;
 }
 
 static PyObject *new_results(const call *c) {
-  PyObject *results = PyTuple_New((Py_ssize_t)c->result_count);
-  for (size_t i = 0; results && i < c->result_count; i++) {
-    frit_shape shape = frit_executable_result_shape(c->executable, i);
-    int64_t extents[FRIT_MAX_RANK];
-    for (size_t axis = 0; axis < shape.dims.count; axis++) {
-      int64_t extent = shape.dims.items[axis];
-      extents[axis] = extent < 0 ? size_of(c, extent) : extent;
-    }
-    PyArrayObject *array = native_new_array(shape.type, (frit_dims){extents, shape.dims.count});
-    if (!array || PyTuple_SetItem(results, (Py_ssize_t)i, (PyObject *)array)) Py_CLEAR(results);
-  }
+  size_t count = frit_executable_dimensions(c->executable).count;
+  if (!count) return new_results_at(c, FRIT_SCALAR);
+  frit_dims *dims = PyMem_Malloc(c->held_count * sizeof *dims + count * sizeof(int64_t));
+  if (!dims) return PyErr_NoMemory();
+  int64_t *sizes = (int64_t *)(dims + c->held_count);
+  for (size_t i = 0; i < count; i++) sizes[i] = FRIT_UNKNOWN_SIZE;
+  for (size_t i = 0; i < c->held_count; i++) dims[i] = (frit_dims){c->tensors[i].shape, (size_t)c->tensors[i].ndim};
+  frit_executable_find_sizes(c->executable, dims, sizes);
+  PyObject *results = new_results_at(c, (frit_dims){sizes, count});
+  PyMem_Free(dims);
   return results;
 }
 

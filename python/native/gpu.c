@@ -30,6 +30,38 @@ static PyObject *describe(PyObject *module, PyObject *capsule) {
       shapes(e, frit_executable_result_count(e), frit_executable_result_shape));
 }
 
+static PyObject *sized_results(const frit_executable *e, const frit_dims *lists, int64_t *sizes) {
+  frit_dims bound = {sizes, frit_executable_dimensions(e).count};
+  for (size_t i = 0; i < bound.count; i++) sizes[i] = FRIT_UNKNOWN_SIZE;
+  frit_executable_find_sizes(e, lists, sizes);
+  PyObject *pairs = PyTuple_New((Py_ssize_t)frit_executable_result_count(e));
+  for (size_t i = 0; pairs && i < frit_executable_result_count(e); i++) {
+    int64_t extents[FRIT_MAX_RANK];
+    PyObject *pair = shape_pair(native_sized_result(e, i, bound, extents));
+    if (!pair || PyTuple_SetItem(pairs, (Py_ssize_t)i, pair)) Py_CLEAR(pairs);
+  }
+  return pairs;
+}
+
+static PyObject *result_shapes(PyObject *module, PyObject *args) {
+  (void)module;
+  PyObject *owner, *packed;
+  if (!PyArg_ParseTuple(args, "OO!", &owner, &PyList_Type, &packed)) return NULL;
+  const frit_executable *e = PyCapsule_GetPointer(owner, EXECUTABLE_CAPSULE);
+  if (!e) return NULL;
+  size_t count = frit_executable_parameter_count(e);
+  frit_dims *lists = PyMem_Calloc(count + frit_executable_dimensions(e).count + 1, sizeof *lists);
+  if (!lists) return PyErr_NoMemory();
+  for (size_t i = 0; i < count && (Py_ssize_t)i < PyList_Size(packed) && !PyErr_Occurred(); i++) {
+    PyObject *bytes = PyList_GetItem(packed, (Py_ssize_t)i);
+    lists[i].items = (const int64_t *)PyBytes_AsString(bytes);
+    lists[i].count = (size_t)PyBytes_Size(bytes) / sizeof(int64_t);
+  }
+  PyObject *pairs = PyErr_Occurred() ? NULL : sized_results(e, lists, (int64_t *)(lists + count));
+  PyMem_Free(lists);
+  return pairs;
+}
+
 static bool view_all(PyObject *capsules, DLTensor *tensors) {
   for (Py_ssize_t i = 0; i < PyTuple_Size(capsules); i++) {
     const DLManagedTensor *managed = PyCapsule_GetPointer(PyTuple_GetItem(capsules, i), "dltensor");
@@ -76,4 +108,4 @@ static PyObject *run_on_gpu(PyObject *module, PyObject *args) {
 }
 
 PyMethodDef native_gpu_methods[] = {
-    {"describe", describe, METH_O, NULL}, {"run_on_gpu", run_on_gpu, METH_VARARGS, NULL}, {0}};
+    {"describe", describe, METH_O, NULL}, {"result_shapes", result_shapes, METH_VARARGS, NULL}, {"run_on_gpu", run_on_gpu, METH_VARARGS, NULL}, {0}};

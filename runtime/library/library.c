@@ -6,6 +6,7 @@
 #include "runtime/pool.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* More than any LAPACK's block size, and room for the triangular factor of one block. */
 enum { BLOCK = 64, BLOCK_FACTOR = (BLOCK + 1) * BLOCK };
@@ -16,7 +17,7 @@ enum { BLOCK = 64, BLOCK_FACTOR = (BLOCK + 1) * BLOCK };
 typedef struct recipe {
   rt_routine_fn *routine;
   int64_t m, n, k;
-  int64_t bytes[4]; /* of each buffer, for one matrix; 0 past the last */
+  int64_t bytes[4]; /* of each buffer, for one matrix; 0 for one that is absent */
   int64_t stride;
   int64_t matrix, work, real_work, integer_work; /* lengths of the workspace's parts */
 } recipe;
@@ -102,6 +103,15 @@ int64_t rt_library_workspace(const rt_library_call *call) {
          part_bytes(call, r.integer_work);
 }
 
+rt_workspace_bound rt_library_workspace_bound(const rt_library_call *call) {
+  static const int squares[] = {[RT_QR] = 1, [RT_HOUSEHOLDER_PRODUCT] = 1, [RT_LU] = 1, [RT_EIGH] = 5, [RT_SVD] = 12};
+  enum { PER_LINE = BLOCK + 64, PARTS = 4 };
+  int64_t size = (int64_t)frit_type_size((frit_type)call->type);
+  if (!squares[call->routine]) return (rt_workspace_bound){0};
+  return (rt_workspace_bound){squares[call->routine] * size, call->routine == RT_SVD ? PER_LINE * size : 0, PER_LINE * size,
+                              (BLOCK_FACTOR + PARTS) * size + (int64_t)PARTS * RT_SCRATCH_ALIGNMENT};
+}
+
 typedef struct batch {
   const rt_library_call *call;
   recipe recipe;
@@ -132,8 +142,8 @@ static void factor_range(const void *context, int64_t begin, int64_t end, int64_
                         .services = all->within,
                         .blas_threads = all->blas_threads};
   for (int64_t item = begin; item < end; item++) {
-    for (size_t i = 0; i < COUNT_OF(r->bytes) && r->bytes[i]; i++)
-      problem.buffers[i] = (char *)all->buffers[i] + item * r->bytes[i];
+    for (size_t i = 0; i < COUNT_OF(r->bytes); i++)
+      if (r->bytes[i]) problem.buffers[i] = (char *)all->buffers[i] + item * r->bytes[i];
     r->routine(&problem);
   }
 }
@@ -176,6 +186,22 @@ static void multiply_batch(const rt_services *services, const rt_library_call *c
   rt_blas_leave(blas_threads);
 }
 
+/* Of a matrix with no elements, only LU's permutation and a full set of singular vectors have any. */
+static void factor_empty(const rt_library_call *call, void *const *buffers) {
+  int64_t order = MAX(call->m, call->n), size = (int64_t)frit_type_size((frit_type)call->type);
+  for (int64_t i = 0; call->routine == RT_LU && i < call->batch * call->m; i++)
+    ((int32_t *)buffers[3])[i] = (int32_t)(i % call->m);
+  if (call->routine != RT_SVD || (~call->flags & (RT_VECTORS | RT_FULL_MATRICES)) || !order) return;
+  char *vectors = memset(buffers[call->m ? 2 : 3], 0, (size_t)(call->batch * order * order * size));
+  for (int64_t row = 0; row < call->batch * order; row++) {
+    void *diagonal = vectors + (row * order + row % order) * size;
+    if (call->type == FRIT_F32 || call->type == FRIT_C64)
+      *(float *)diagonal = 1;
+    else
+      *(double *)diagonal = 1;
+  }
+}
+
 static int32_t refuse_size(const rt_services *services, const rt_library_call *call) {
   rt_fail(rt_run_of(services)->error, FRIT_ERROR_LIMIT,
           "a problem with m = %" PRId64 ", n = %" PRId64 ", k = %" PRId64
@@ -191,6 +217,10 @@ int32_t rt_library(const rt_services *services, const rt_library_call *call, voi
   if (call->routine == RT_MATMUL) {
     if (MAX(call->m, MAX(call->n, call->k)) > INT32_MAX) return refuse_size(services, call);
     multiply_batch(services, call, buffers);
+    return 0;
+  }
+  if (!call->n || (!call->m && call->routine != RT_CHOLESKY && call->routine != RT_EIGH)) {
+    factor_empty(call, buffers);
     return 0;
   }
   batch all = {call, recipe_for(call), buffers, workspace, &rt_one_thread, RT_HOSTS_BLAS_THREADS};

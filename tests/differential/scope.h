@@ -185,6 +185,7 @@ void step_reduce_window(scope *s);
 /* traffic.c */
 void step_fused_transpose(scope *s);
 void step_large_product(scope *s);
+void step_convolution(scope *s);
 
 /* sums.c */
 void step_long_sum(scope *s);

@@ -13,7 +13,7 @@ typedef struct shared {
   const frit_executable *executable;
 } shared;
 
-/* A product that goes to BLAS. */
+/* A product that needs scratch for each thread. */
 static const frit_computation *square(void) {
   frit_builder *b = frit_builder_new("square");
   frit_op a = frit_parameter(b, "a", FRIT_F64, FRIT_DIMS(SIDE, SIDE));

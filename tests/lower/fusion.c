@@ -69,7 +69,7 @@ START_TEST(refusals_give_their_reason) {
       dump(FRIT_STAGE_FUSED,
            "func f(%a: f64[300,300]) {\n %b = exp %a\n %sign, %log = slogdet %b\n return %log\n}");
   EXPECT_COUNT(plan, ": LAPACK\n", 1);
-  ck_assert_ptr_nonnull(strstr(plan, "fusion stops: BLAS and LAPACK work on whole arrays"));
+  ck_assert_ptr_nonnull(strstr(plan, "fusion stops: LAPACK works on whole arrays"));
   plan = dump(FRIT_STAGE_FUSED, "func f(%x: f32[100,100]) {\n %e = exp %x\n %t = transpose %e "
                                 "{axes = [1,0]}\n %y = add %e, %t\n return %y\n}");
   EXPECT_COUNT(plan, "fusion stops: lanes and threads are better used apart", 1);

@@ -1,4 +1,5 @@
 suites += [
+  'lower/dense',
   'lower/folds',
   'lower/fusion',
   'lower/irregular',

@@ -1,5 +1,5 @@
 /* Shapes large enough for each way of running a kernel, checked against the interpreter: blocks,
- * cut reductions, register-tiled dots, BLAS, merge sort and rare branches. */
+ * cut reductions, register-tiled dots, blocked products, merge sort and rare branches. */
 #include "tests/suite.h"
 #include "tests/support/program.h"
 

@@ -17,7 +17,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { HUGE_PAGE = 2 << 20, CHUNKS = 256, FMA_CHAINS = 12, FMA_STEPS = 100000, MOST_ORDER = 128 };
+enum { HUGE_PAGE = 2 << 20, CHUNKS = 256, FMA_CHAINS = 12, FMA_STEPS = 10000, MOST_ORDER = 512 };
 
 typedef struct job {
   char *source, *rhs, *target;
@@ -30,7 +30,8 @@ static double now(void) {
   return 1e3 * (double)time.tv_sec + 1e-6 * (double)time.tv_nsec;
 }
 
-static double median_ms(void (*run)(const job *), const job *j) {
+/* The time that this `share` of the samples beat. */
+static double sampled_ms(void (*run)(const job *), const job *j, double share) {
   enum { FEWEST = 5, MOST = 1000, ENOUGH_MS = 250 };
   double sorted[MOST] = {0}, total = 0;
   int count = 0;
@@ -43,8 +44,13 @@ static double median_ms(void (*run)(const job *), const job *j) {
     for (; place > 0 && sorted[place - 1] > sample; place--) sorted[place] = sorted[place - 1];
     sorted[place] = sample;
   }
-  return sorted[count / 2];
+  return sorted[(int)(count * share)];
 }
+
+static double median_ms(void (*run)(const job *), const job *j) { return sampled_ms(run, j, 0.5); }
+
+/* A limit is the best that the machine does, not what it does while others share it. */
+static double least_ms(void (*run)(const job *), const job *j) { return sampled_ms(run, j, 0); }
 
 /* The process ends after one measurement, so nothing is freed. */
 static char *allocate(size_t bytes) {
@@ -94,6 +100,7 @@ static void multiply_and_add(const job *j) {
     vector chains[FMA_CHAINS], *sum = (vector *)j->target + chunk;
     for (int c = 0; c < FMA_CHAINS; c++) chains[c] = sum[c * CHUNKS] + (float)c;
     for (int step = 0; step < FMA_STEPS; step++)
+#pragma GCC unroll 12
       for (int c = 0; c < FMA_CHAINS; c++) chains[c] = chains[c] * 0.999F + 1;
     for (int c = 0; c < FMA_CHAINS; c++) sum[c * CHUNKS] = chains[c];
   }
@@ -147,13 +154,13 @@ static double lapacke_ms(bool solve, bool wide, long order, long batch) {
 
 static double copy_ms(long bytes) {
   job j = {.source = allocate(bytes), .target = allocate(bytes), .size = bytes};
-  return fmin(median_ms(copy_through_cache, &j), median_ms(copy_past_cache, &j));
+  return fmin(least_ms(copy_through_cache, &j), least_ms(copy_past_cache, &j));
 }
 
 static double peak_gflops(void) {
   size_t bytes = sizeof(vector) * CHUNKS * FMA_CHAINS;
   job j = {.target = allocate(bytes)};
-  return 2e-6 * FMA_STEPS * (double)bytes / sizeof(float) / median_ms(multiply_and_add, &j);
+  return 2e-6 * FMA_STEPS * (double)bytes / sizeof(float) / least_ms(multiply_and_add, &j);
 }
 
 int main(int argc, char **argv) {
@@ -165,7 +172,7 @@ int main(int argc, char **argv) {
   else if (order > 0 && order <= MOST_ORDER && last > 0)
     printf("%g\n", lapacke_ms(!strcmp(argv[1], "solve"), !strcmp(argv[2], "f64"), order, last));
   else {
-    fputs("baselines: gflops, copy BYTES, or slogdet|solve f32|f64 1..128 BATCH\n", stderr);
+    fputs("baselines: gflops, copy BYTES, or slogdet|solve f32|f64 1..512 BATCH\n", stderr);
     return EXIT_FAILURE;
   }
 }

@@ -96,7 +96,8 @@ class Bench:
 
     @cached_property
     def baselines(self) -> Path:
-        return self.build("cc", "baselines.c", ["lapacke", "openblas"], "-lm")
+        contracts = ["-ffp-contract=fast", "--param=avoid-fma-max-bits=0"]  # or GCC may avoid FMA
+        return self.build("cc", "baselines.c", ["lapacke", "openblas"], "-lm", *contracts)
 
     @cached_property
     def eigen(self) -> ctypes.CDLL | None:

@@ -20,7 +20,8 @@ from records import Results
 
 ROOT = Path(__file__).resolve().parents[2]
 START_MARK, END_MARK = "<!-- results -->", "<!-- end of results -->"
-SWEEP_ORDERS = [*range(1, 18), 20, 24, 28, 32, 33, 40, 48, 56, 64, 65, 80, 96, 112, 128]
+SWEEP_ORDERS = [*range(1, 18), 20, 24, 28, 32, 33, 40, 48, 56, 64, 65, 80, 96, 112, 128, 129]
+SWEEP_ORDERS += [160, 192, 256, 257, 384, 512]
 SWEEP_ELEMENTS = 1 << 20  # in each batch, whatever the order
 
 
@@ -37,7 +38,7 @@ def parse_options() -> argparse.Namespace:
         nargs="+",
         default=SWEEP_ORDERS,
         metavar="N",
-        help="the sweep's matrix orders; $(seq 128) for all",
+        help="the sweep's matrix orders; $(seq 512) for all",
     )
     parser.add_argument("--folder", type=Path, default=ROOT / "build/bench", help="for results")
     parser.add_argument("--publish", action="store_true", help="time nothing, and write the docs")

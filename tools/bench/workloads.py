@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -143,6 +144,81 @@ def linalg_group(n: Scale) -> Iterator[Workload]:
 def large_group(n: Scale) -> Iterator[Workload]:
     yield replace(slogdet("lu", f64, 1, 1024), flops=2 * 1024**3 // 3)
     yield matmul("matmul_1024", f32(n(1024), 1024), f32(1024, 1024), 2 * n(1024) * 1024**2)
+
+
+def product(name: str, m: int, k: int, n: int, function: Function) -> Workload:
+    return Workload(name, [f32(m, k), f32(k, n)], function, {"torch": function}, 2 * m * k * n)
+
+
+def convolution(name: str, image: Input, kernel: Input, stride: int = 1) -> Workload:
+    """NHWC and HWIO, padded to keep the size. PyTorch gets its own fastest layout for both."""
+    size, _, inputs, outputs = kernel.shape
+    groups, edge = image.shape[-1] // inputs, size // 2
+
+    def with_jax(x: Array, w: Array) -> Array:
+        numbers = ("NHWC", "HWIO", "NHWC")
+        return jax.lax.conv_general_dilated(
+            x, w, [stride] * 2, [(edge, edge)] * 2, None, None, numbers, groups
+        )
+
+    def with_torch(x: Array, w: Array) -> Array:
+        x, w = x.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1)
+        return torch.nn.functional.conv2d(x, w, None, stride, edge, 1, groups).permute(0, 2, 3, 1)
+
+    pixels = math.prod(image.shape[:-1]) // stride**2
+    flops = 2 * pixels * size * size * inputs * outputs
+    return Workload(name, [image, kernel], with_jax, {"torch": with_torch}, flops)
+
+
+def causal_attention(n: Scale) -> Workload:
+    def with_jax(q: Array, k: Array, v: Array) -> Array:
+        scores = jnp.einsum("hid,hjd->hij", q, k) * 128**-0.5
+        return jax.nn.softmax(jnp.where(jnp.tri(q.shape[1], dtype=bool), scores, -jnp.inf)) @ v
+
+    def with_torch(*heads: Array) -> Array:
+        attend = torch.nn.functional.scaled_dot_product_attention
+        return attend(*(x[None] for x in heads), is_causal=True)[0]
+
+    flops = 2 * 4 * n(2048) ** 2 * 128  # of the half that is not masked
+    inputs = [f32(4, n(2048), 128)] * 3
+    return Workload("causal_attention", inputs, with_jax, {"torch": with_torch}, flops)
+
+
+def dense_group(n: Scale) -> Iterator[Workload]:
+    yield replace(
+        product("product_gelu", n(128), 768, 3072, lambda x, w: jax.nn.gelu(x @ w)),
+        peers={"torch": lambda x, w: torch.nn.functional.gelu(x @ w, approximate="tanh")},
+    )
+    yield product("long_contraction", n(512), 4096, 512, lambda x, w: x @ w)
+    yield product("few_columns", n(4096), 1024, 8, lambda x, w: x @ w)
+    for name, k, m, columns in ("weight_gradient", 2048, 512, 512), ("few_rows", 4096, 4, 2048):
+        yield replace(
+            product(name, m, n(k), columns, lambda x, g: x.T @ g),
+            inputs=[f32(n(k), m), f32(n(k), columns)],
+        )
+    yield replace(
+        product("row_times_transpose", 1, 768, n(8192), lambda x, w: x @ w.T),
+        inputs=[f32(1, 768), f32(n(8192), 768)],
+    )
+    yield convolution("conv_56x56x64", f32(n(4), 56, 56, 64), f32(3, 3, 64, 64))
+    yield convolution("conv_7x7x512", f32(n(4), 7, 7, 512), f32(3, 3, 512, 512))
+    yield convolution("conv_to_3_channels", f32(n(2), 128, 128, 64), f32(3, 3, 64, 3))
+    yield convolution("blur_rgb", f32(1, n(540), 960, 3), f32(5, 5, 1, 3))
+    yield with_gradient(convolution("strided_conv", f32(n(2), 224, 224, 3), f32(7, 7, 3, 64), 2))
+    yield causal_attention(n)
+    yield Workload(
+        "fft2_filter",
+        [f32(256, 256)],
+        lambda x: jnp.fft.irfft2(2 * jnp.fft.rfft2(x)),
+        {"torch": lambda x: torch.fft.irfft2(2 * torch.fft.rfft2(x))},
+    )
+    yield Workload(
+        "cholesky_500",
+        [f64(1, 500, 500, kind="definite")],
+        jnp.linalg.cholesky,
+        linalg_peers("cholesky"),
+        500**3 // 3,
+    )
 
 
 def bit_mix(x: Array) -> Array:
@@ -326,7 +402,7 @@ def with_gradient(work: Workload) -> Workload:
 
     peers: dict[str, Function] = {"torch": with_torch} if "torch" in work.peers else {}
     source = work.source or work.jax
-    return Workload(f"{work.name}_grad", work.inputs, with_jax, peers, 0, source, ("--grad",))
+    return Workload(f"{work.name}_grad", work.inputs, with_jax, peers, 3 * work.flops, source, ("--grad",))
 
 
 def gradients_group(n: Scale) -> Iterator[Workload]:
@@ -344,6 +420,7 @@ GROUPS: dict[str, Callable[[Scale], Iterator[Workload]]] = {
     "slogdet": slogdet_group,
     "linalg": linalg_group,
     "large": large_group,
+    "dense": dense_group,
     "memory": memory_group,
     "fused": fused_group,
     "loops": loops_group,

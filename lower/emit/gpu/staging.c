@@ -22,7 +22,7 @@ typedef struct part {
 static part part_at(emitter *e, const band *b, int step) {
   const idx *flat = ix_plus(e, e->team->member, (int64_t)step * GPU_WARP);
   const idx *row = ix_div(e, flat, ix(e, b->width));
-  return (part){row, ix_add(e, flat, ix_times(e, row, b->move->stride - b->width)),
+  return (part){row, ix_add(e, flat, ix_times(e, row, b->move->stride->constant - b->width)),
                 ix_add(e, flat, ix_times(e, row, b->pitch - b->width))};
 }
 
@@ -39,7 +39,7 @@ static void stage_in(emitter *e, const band *b) {
   const transfer *move = b->move;
   const idx *start = ix_add(e, move->in_memory, b->first);
   const idx *last =
-      ix_plus(e, ix_times(e, move->examples, move->stride), b->width - 1 - move->stride);
+      ix_plus(e, ix_times(e, move->examples, move->stride->constant), b->width - 1 - move->stride->constant);
   val *loaded = RT_NEW(e->arena, val, (size_t)b->width);
   for (int step = 0; step < b->width; step++) {
     const idx *offset = part_at(e, b, step).in_memory;
@@ -81,9 +81,9 @@ static void move_band(emitter *e, const transfer *move, const idx *first, int wi
 
 void emit_staged_transfer(emitter *e, const transfer *move) {
   int64_t most = e->machine->gpu.staged_bytes / (int64_t)MAX(frit_type_size(move->tile.type), 4);
-  int width = (int)(move->length <= most ? move->length : MIN(most, GPU_WARP));
-  FOR (e, number, ix(e, 0), ix(e, move->length / width), move->unroll)
+  int width = (int)(move->length->constant <= most ? move->length->constant : MIN(most, GPU_WARP));
+  FOR (e, number, ix(e, 0), ix(e, move->length->constant / width), move->unroll)
     move_band(e, move, ix_times(e, number, width), width);
-  int left = (int)(move->length % width);
-  if (left) move_band(e, move, ix(e, move->length - left), left);
+  int left = (int)(move->length->constant % width);
+  if (left) move_band(e, move, ix(e, move->length->constant - left), left);
 }

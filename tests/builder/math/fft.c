@@ -82,11 +82,54 @@ START_TEST(empty_arrays) {
 }
 END_TEST
 
-START_TEST(a_long_prime_takes_few_ops) {
+/* Two steps, with and without Bluestein's algorithm, and few and many lines. */
+static const int64_t long_lengths[][2] = {{1, 130},  {2, 4096}, {19, 1000}, {1, 30030}, {3, 10007},
+                                          {5, 4106}, {9, 2187}, {11, 3721}, {1, 1 << 17}};
+
+/* A line that is 1 at one place and 2 at another has a spectrum that is quick to write down. */
+START_TEST(long_lines) {
+  int64_t lines = long_lengths[_i][0], n = long_lengths[_i][1];
+  frit_type type = _i % 2 ? FRIT_C128 : FRIT_C64;
+  test_array x = test_zeros(ir_real_type(type), FRIT_DIMS(lines, n));
+  test_array z = test_zeros(type, x.dims), spectrum = test_zeros(type, x.dims);
+  for (int64_t at = 0; at < lines * n; at++) {
+    int64_t k = at % n, one = 1 + at / n, two = n / 2 + 3 + at / n;
+    test_set(x, (size_t)at, (k == one) + 2 * (k == two));
+    test_set(z, (size_t)at, test_get(x, (size_t)at));
+    test_set(spectrum, (size_t)at,
+             cexp(-2 * M_PI * I * (double)(k * one % n) / (double)n) +
+                 2 * cexp(-2 * M_PI * I * (double)(k * two % n) / (double)n));
+  }
+  frit_builder *b = frit_builder_new("long");
+  frit_op real = test_parameter(b, x), whole = frit_fft(frit_convert(real, type), 1);
+  frit_op half = frit_rfft(real, 1);
+  const frit_computation *c =
+      test_build(b, FRIT_OPS(whole, frit_ifft(whole, 1), half, frit_irfft(half, FRIT_DIMS(n))));
+  test_array expected[] = {spectrum, z, first_half(spectrum), x};
+  for (size_t mode = n > 1000; mode < test_mode_count(); mode++) {
+    test_arrays got = test_run(mode, c, TEST_ARRAYS(x));
+    for (size_t i = 0; i < got.count; i++)
+      test_expect_close(test_mode_name(mode), got.items[i], expected[i], TEST_EPSILONS(16));
+  }
+}
+END_TEST
+
+START_TEST(long_axes_that_are_not_the_last) {
+  test_array x = test_random(FRIT_F64, FRIT_DIMS(2, 67, 3, 36), 3);
+  test_array whole = define(define(define(x, 36, 1, -1), 3, 36, -1), 67, 108, -1);
+  frit_builder *b = frit_builder_new("volume");
+  frit_op half = frit_rfft(frit_parameter(b, "x", x.type, FRIT_DIMS(frit_dimension(b, "n"), 67, 3, 36)), 3);
+  test_expect(test_build(b, FRIT_OPS(half, frit_irfft(half, FRIT_DIMS(67, 3, 36)))), TEST_ARRAYS(x),
+              TEST_ARRAYS(first_half(whole), x), TEST_EPSILONS(12));
+}
+END_TEST
+
+START_TEST(the_longest_prime_has_no_code_of_its_own) {
   frit_builder *b = frit_builder_new("prime");
-  frit_op y = frit_fft(frit_parameter(b, "z", FRIT_C64, FRIT_DIMS(10007)), 1);
-  ck_assert_uint_lt(y->node->attrs->expansion->nodes.count, 4000);
-  frit_builder_free(b);
+  frit_op y = frit_fft(frit_parameter(b, "z", FRIT_C64, FRIT_DIMS((1 << 27) - 39)), 1);
+  frit_executable *executable = frit_compile(test_build(b, FRIT_OPS(y)), NULL, NULL);
+  ck_assert_uint_eq(frit_executable_kernel_count(executable), 0);
+  frit_executable_free(executable);
 }
 END_TEST
 
@@ -111,6 +154,8 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, several_axes_and_a_run_time_batch);
   tcase_add_test(tests, irfft_ignores_what_no_real_signal_has);
   tcase_add_test(tests, empty_arrays);
-  tcase_add_test(tests, a_long_prime_takes_few_ops);
+  tcase_add_loop_test(tests, long_lines, 0, COUNT_OF(long_lengths));
+  tcase_add_test(tests, long_axes_that_are_not_the_last);
+  tcase_add_test(tests, the_longest_prime_has_no_code_of_its_own);
   tcase_add_test(tests, mistakes_are_named);
 }

@@ -131,7 +131,9 @@ static const rule_case cases[] = {
   CASE("%x: f64[2,6], %s: f64[2,2]", "%k = constant {value = 0} : f64 %y = select_and_scatter %x, %s, %k "
        "{sizes = [1,3], strides = [1,2], condition = @at_least, body = @add}"),
   UNARY("c128[2,12]", "fft", "{count = 1}"), UNARY("f64[3,10]", "rfft", "{count = 2}"),
-  UNARY("c128[4]", "irfft", "{sizes = [6]}"), CASE("%a: f64[2,3], %b: f64[2,3]", "%y = map %a, %b {body = @odd}"),
+  UNARY("c128[4]", "irfft", "{sizes = [6]}"), UNARY("f64[35]", "rfft", "{count = 1}"),
+  UNARY("c128[2,18]", "irfft", "{sizes = [2,35]}"), UNARY("c128[34]", "ifft", "{count = 1}"),
+  CASE("%a: f64[2,3], %b: f64[2,3]", "%y = map %a, %b {body = @odd}"),
 
   FACTOR("f64[2,3,3]"), FACTOR("f64[4,2]"), FACTOR("c128[2,4]"), FACTOR("c128[3,3]"),
   PAIR("%x: c128[4,2]", "%y, %z = qr_explicit %x {full_matrices = true}"),

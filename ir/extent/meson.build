@@ -1,0 +1,1 @@
+sources += files('algebra.c', 'facts.c', 'list.c', 'print.c', 'table.c')
