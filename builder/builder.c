@@ -29,13 +29,27 @@ frit_op frit_parameter(frit_builder *builder, const char *name, frit_type type, 
                       (ir_shape){.type = type, .dims = ir_extents_from_api(dims)});
 }
 
-frit_shape frit_op_shape(frit_op x) { return ir_shape_to_api(builder_shape(x)); }
+/* The caller may index a poisoned op's dims as it would have indexed the true ones. */
+frit_shape frit_op_shape(frit_op x) {
+#define EIGHT(item) item, item, item, item, item, item, item, item
+  static const int64_t ones[] = {EIGHT(1), EIGHT(1), EIGHT(1), EIGHT(1),
+                                 EIGHT(1), EIGHT(1), EIGHT(1), EIGHT(1)};
+  _Static_assert(COUNT_OF(ones) == FRIT_MAX_RANK, "an entry for each axis");
+  frit_shape shape = ir_shape_to_api(builder_shape(x));
+  if (!shape.dims.count) shape.dims.items = ones;
+  return shape;
+}
 
 frit_builder *frit_op_builder(frit_op x) { return x ? x->node->function->builder : NULL; }
 
+bool builder_check_values(frit_builder *builder, const char *who, frit_ops values) {
+  return builder && ir_check_inputs(builder->function, &(ir_op){.name = who}, values, NULL);
+}
+
 ir_function *builder_finish(frit_builder *builder, frit_ops results, frit_error **error) {
-  static const ir_op returning = {.name = "return"};
-  if (builder && ir_check_inputs(builder->function, &returning, results, NULL))
+  if (builder && builder->block)
+    ir_fail(builder->function, FRIT_ERROR_ARGUMENT, "return", "a block has no frit_end");
+  if (builder_check_values(builder, "return", results))
     return ir_extract(builder->function, results, error);
   rt_fail_like(error, frit_builder_error(builder));
   return NULL;

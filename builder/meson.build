@@ -1,7 +1,9 @@
 sources += files(
+  'block.c',
   'builder.c',
   'composites.c',
   'extents.c',
+  'outline.c',
   'record.c',
 )
 subdir('ops')

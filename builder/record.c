@@ -69,7 +69,8 @@ static int64_t from_front(int64_t axis, size_t rank) {
 static ir_extent_list from_start(ir_extents bounds, ir_extents dims) {
   ir_extent_list list = ir_extents_join(bounds, IR_SCALAR);
   for (size_t i = 0; i < list.count && i < dims.count; i++)
-    if (ir_extent_or(list.items[i], 0) < 0 && ir_fixed_size(list.items[i]) >= -ir_extent_most(dims.items[i]))
+    if (ir_extent_or(list.items[i], 0) < 0 &&
+        ir_fixed_size(list.items[i]) >= -ir_extent_most(dims.items[i]))
       list.items[i] = ir_sum(dims.items[i], list.items[i]);
   return list;
 }

@@ -6,9 +6,12 @@
 
 #include <frit/builder.h>
 
+typedef struct builder_block builder_block;
+
 struct frit_builder {
   ir_function *function;
-  rt_table expansions; /* composite nodes, so that a repeated use shares one expansion */
+  rt_table expansions;  /* composite nodes, so that a repeated use shares one expansion */
+  builder_block *block; /* the innermost that has begun and not ended */
 };
 
 /* The primitive or composite that text calls `name`, or NULL. */
@@ -28,6 +31,9 @@ void builder_record_n(frit_builder *builder, const ir_op *op, frit_ops operands,
 void builder_apply_n(const ir_op *op, frit_ops operands, const ir_attrs *attrs, frit_op *results,
                      size_t count);
 frit_op builder_apply(const ir_op *op, frit_ops operands, const ir_attrs *attrs);
+
+/* Whether recording can go on, and `values` may be used as operands. `who` is named if not. */
+bool builder_check_values(frit_builder *builder, const char *who, frit_ops values);
 
 /* The builder of the first operand that has one, or NULL. */
 frit_builder *builder_of(frit_ops operands);

@@ -1,6 +1,6 @@
 /* Appending a node: checking what it is given, and taking ownership of its attributes. */
-#include "ir/infer.h"
 #include "ir/extent/formula.h"
+#include "ir/infer.h"
 
 #include <string.h>
 
@@ -12,6 +12,11 @@ static bool check_operands(ir_function *function, const ir_op *op, frit_ops oper
     if (owner != function)
       return ir_fail(function, FRIT_ERROR_ARGUMENT, op->name,
                      "operand %zu comes from another builder, \"%s\"", i, owner->name);
+    if (operands.items[i]->node->is_sealed)
+      return ir_fail(function, FRIT_ERROR_ARGUMENT, op->name,
+                     "operand %zu comes from inside a block that has ended; only the block's "
+                     "variables leave it",
+                     i);
   }
   return true;
 }
@@ -25,15 +30,19 @@ static bool check_list(ir_function *function, const ir_op *op, const ir_attr_inf
          ir_fail(function, FRIT_ERROR_ARGUMENT, op->name, "%s is NULL", attr->name);
 }
 
-bool ir_check_extents(ir_function *function, const char *who, const char *what, ir_extents list, bool may_be_negative) {
+bool ir_check_extents(ir_function *function, const char *who, const char *what, ir_extents list,
+                      bool may_be_negative) {
   for (size_t i = 0; i < list.count; i++) {
     ir_extent extent = list.items[i];
-    if (ir_is_runtime(extent) ? ir_extent_is_valid(extent) : may_be_negative || ir_fixed_size(extent) >= 0) continue;
+    if (ir_is_runtime(extent) ? ir_extent_is_valid(extent)
+                              : may_be_negative || ir_fixed_size(extent) >= 0)
+      continue;
     if (ir_extent_equal(extent, IR_NO_EXTENT)) return ir_fail_formula(function, who);
     const ir_formula *near = ir_formula_near(ir_extent_to_api(extent));
     if (ir_extent_to_api(extent) < IR_FIRST_HANDLE / IR_MOST_SYMBOLS)
       return ir_fail(function, FRIT_ERROR_SHAPE, who,
-                     "entry %zu of %s looks like C arithmetic on the handle of %s; use frit_extent_add and its kin",
+                     "entry %zu of %s looks like C arithmetic on the handle of %s; use "
+                     "frit_extent_add and its kin",
                      i, what, near ? ir_extent_text(near->extent).text : "a run-time dimension");
     return ir_fail(function, FRIT_ERROR_SHAPE, who, "%s %s holds the negative extent %s", what,
                    ir_extents_text(list).text, ir_extent_text(extent).text);
@@ -244,6 +253,12 @@ ir_value *ir_parameter(ir_function *function, const char *name, ir_shape shape) 
   return ir_emit(
       function, OP_PARAMETER, (frit_ops){0},
       &(ir_attrs){.name = name, .type = shape.type, .layout = shape.layout, .dims = shape.dims});
+}
+
+ir_value *ir_placeholder(ir_function *function, ir_shape shape) {
+  ir_value *value = ir_parameter(function, NULL, shape);
+  if (!function->error) function->parameters.count--;
+  return value;
 }
 
 ir_value *ir_splat(ir_function *function, frit_type type, ir_extents dims, const void *element) {

@@ -27,7 +27,8 @@ bool ir_note_condition(ir_function *function, ir_condition added) {
     return ir_fail(function, FRIT_ERROR_LIMIT, added.who,
                    "a computation puts at most %d conditions on its run-time dimensions",
                    MOST_CONDITIONS);
-  return RT_PUSH(&function->arena, &function->conditions, added) || rt_fail_memory(&function->error);
+  return RT_PUSH(&function->arena, &function->conditions, added) ||
+         rt_fail_memory(&function->error);
 }
 
 bool ir_fail_formula(ir_function *function, const char *who) {
@@ -53,10 +54,13 @@ void ir_print_condition(rt_text *text, ir_condition condition) {
   rt_print(text, "%s", condition.who);
   if (condition.location.line)
     rt_print(text, " at %s:%" PRIu32, condition.location.file, condition.location.line);
-  bool leads = !ir_is_runtime(condition.greater) || (condition.is_equality && ir_is_runtime(condition.lesser));
+  bool leads = !ir_is_runtime(condition.greater) ||
+               (condition.is_equality && ir_is_runtime(condition.lesser));
   rt_print(text, " needs %s %s %s",
            ir_extent_text(leads ? condition.lesser : condition.greater).text,
-           condition.is_equality ? "==" : leads ? "<=" : ">=",
+           condition.is_equality ? "=="
+           : leads               ? "<="
+                                 : ">=",
            ir_extent_text(leads ? condition.greater : condition.lesser).text);
 }
 

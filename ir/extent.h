@@ -1,5 +1,5 @@
-/* The length of an axis: a fixed number, or a formula in dimensions that are known only at run time.
- * Offsets along an axis are extents too, and may be negative.
+/* The length of an axis: a fixed number, or a formula in dimensions that are known only at run
+ * time. Offsets along an axis are extents too, and may be negative.
  *
  * An extent is a struct so that it cannot be added, compared or stored as a number by mistake. Code
  * asks one of the questions below, and so has to say what it does about a run-time dimension. */
@@ -26,7 +26,8 @@ const char *ir_dimension_name(ir_extent extent);
 /* The most bytes in one array, and the most elements. */
 #define IR_MAX_BYTES (INT64_C(1) << 48)
 
-/* Handles lie below every offset, and are exact as doubles, so that one is known when passed as such. */
+/* Handles lie below every offset, and are exact as doubles, so that one is known when passed as
+ * such. */
 #define IR_FIRST_HANDLE (-(INT64_C(1) << 52))
 /* What arithmetic gives, and passes on, for a formula past the limits or without memory. */
 #define IR_NO_EXTENT ((ir_extent){2 * IR_FIRST_HANDLE})
@@ -126,7 +127,9 @@ static inline ir_extents ir_extents_view(const ir_extent_list *list) {
   return (ir_extents){list->items, list->count};
 }
 
-static inline ir_extent_list ir_zero_extents(size_t count) { return (ir_extent_list){.count = count}; }
+static inline ir_extent_list ir_zero_extents(size_t count) {
+  return (ir_extent_list){.count = count};
+}
 
 /* Lists of fixed sizes as extents, and back. Both borrow. */
 static inline ir_extents ir_fixed_extents(frit_dims sizes) {

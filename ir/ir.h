@@ -52,6 +52,7 @@ struct frit_node {
   uint32_t result_count;
   uint32_t id; /* the position in the function */
   unsigned effects;
+  bool is_sealed; /* it was recorded in a block of a builder that has ended, and may not be used */
   ir_location location;
 };
 
@@ -108,11 +109,13 @@ bool ir_check_inputs(ir_function *function, const ir_op *op, frit_ops operands,
                      const ir_attrs *attrs);
 
 /* One of those: that each is a formula that frit made, or a number. `what` names the list. */
-bool ir_check_extents(ir_function *function, const char *who, const char *what, ir_extents list, bool may_be_negative);
+bool ir_check_extents(ir_function *function, const char *who, const char *what, ir_extents list,
+                      bool may_be_negative);
 
 /* conditions.c. Notes that lesser <= greater, or that they are equal, must hold. False if it never
  * can, which is for the caller to report, or after a failure. */
-bool ir_require(ir_function *function, const char *who, ir_extent lesser, ir_extent greater, bool is_equality);
+bool ir_require(ir_function *function, const char *who, ir_extent lesser, ir_extent greater,
+                bool is_equality);
 bool ir_note_condition(ir_function *function, ir_condition added);
 /* False when out of memory. */
 bool ir_note_dimensions(ir_function *function, ir_extent extent);
@@ -126,6 +129,10 @@ bool ir_check_conditions(const ir_function *function, const int64_t *sizes, frit
 ir_value *ir_emit(ir_function *function, ir_opcode code, frit_ops operands, const ir_attrs *attrs);
 
 ir_value *ir_parameter(ir_function *function, const char *name, ir_shape shape);
+
+/* Stands for a value while a builder records a block. It is a parameter that the function does not
+ * list, so nothing that is built may depend on it. */
+ir_value *ir_placeholder(ir_function *function, ir_shape shape);
 
 /* An array that holds one element everywhere. */
 ir_value *ir_splat(ir_function *function, frit_type type, ir_extents dims, const void *element);

@@ -8,8 +8,9 @@
  * `has_host`, calls that have a target become custom calls. */
 ir_function *ir_optimize(const ir_function *function, bool has_host, frit_error **error);
 
-/* The same function, with a replacement for each of the run-time `dimensions`. It is a shape error if
- * an op cannot take those. */
-ir_function *ir_resize(const ir_function *function, ir_extents dimensions, const ir_extent *replacements, frit_error **error);
+/* The same function, with a replacement for each of the run-time `dimensions`. It is a shape error
+ * if an op cannot take those. */
+ir_function *ir_resize(const ir_function *function, ir_extents dimensions,
+                       const ir_extent *replacements, frit_error **error);
 
 #endif

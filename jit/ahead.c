@@ -35,7 +35,8 @@ static void define_object(const jit_job *job, const char *symbol) {
   LLVMTypeRef word = LLVMInt64TypeInContext(job->units->context);
   LLVMValueRef bytes =
       LLVMConstStringInContext2(job->units->context, signature.data, signature.size, true);
-  bool is_new = jit_is_for_gpu(job) || job->signature.formulas.count || job->signature.conditions.count;
+  bool is_new =
+      jit_is_for_gpu(job) || job->signature.formulas.count || job->signature.conditions.count;
   unsigned version = is_new ? RT_LATEST_ABI_VERSION : RT_ABI_VERSION;
   LLVMValueRef fields[] = {LLVMConstInt(word, version, false),
                            hidden(LLVMGetNamedFunction(job->units->module, JIT_SYMBOL "_run")),

@@ -1,8 +1,8 @@
 /* Making an executable from object code. */
 #include "jit/code.h"
 
-#include "runtime/clock.h"
 #include "ir/extent/formula.h"
+#include "runtime/clock.h"
 
 static void release_code(rt_owner *owner) {
   jit_code *code = (jit_code *)owner;
@@ -36,8 +36,11 @@ static bool attach_code(frit_executable *executable, const jit_archive *archive,
   return true;
 }
 
-static int64_t intern_dimension(rt_operation operation, const char *name, int64_t left, int64_t right) {
-  ir_extent extent = name ? ir_dimension(name) : ir_intern(operation, ir_extent_from_api(left), ir_extent_from_api(right));
+static int64_t intern_dimension(rt_operation operation, const char *name, int64_t left,
+                                int64_t right) {
+  ir_extent extent =
+      name ? ir_dimension(name)
+           : ir_intern(operation, ir_extent_from_api(left), ir_extent_from_api(right));
   return ir_extent_is_valid(extent) ? ir_extent_to_api(extent) : 0;
 }
 

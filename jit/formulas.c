@@ -34,7 +34,8 @@ static size_t row_of(table *t, ir_extent extent) {
   uint64_t hash = ir_extents_hash(0, IR_EXTENTS(extent));
   listed *found = rt_table_find(&t->known, hash, is_listed, &extent);
   if (found) return found->row;
-  rt_formula row = {RT_NUMBER, .extent = ir_extent_to_api(extent), .left = ir_extent_or(extent, 0), .text = ""};
+  rt_formula row = {RT_NUMBER, .extent = ir_extent_to_api(extent), .left = ir_extent_or(extent, 0),
+                    .text = ""};
   if (f) {
     ir_label label = ir_extent_text(extent);
     row.operation = f->operation;
@@ -44,14 +45,16 @@ static size_t row_of(table *t, ir_extent extent) {
   }
   listed added = {extent, t->dimensions.count + t->rows.count};
   found = rt_arena_copy(t->arena, &added, 1, sizeof added);
-  t->failed |= !found || !rt_table_add(&t->known, t->arena, hash, found) || !RT_PUSH(t->arena, &t->rows, row);
+  t->failed |= !found || !rt_table_add(&t->known, t->arena, hash, found) ||
+               !RT_PUSH(t->arena, &t->rows, row);
   return added.row;
 }
 
 static void list_extents(table *t, frit_ops values) {
   for (size_t i = 0; i < values.count; i++)
     for (int axis = 0; axis < ir_rank(values.items[i]); axis++)
-      if (ir_is_runtime(ir_extent_of(values.items[i], axis))) (void)row_of(t, ir_extent_of(values.items[i], axis));
+      if (ir_is_runtime(ir_extent_of(values.items[i], axis)))
+        (void)row_of(t, ir_extent_of(values.items[i], axis));
 }
 
 bool jit_describe_formulas(jit_job *job) {
@@ -67,7 +70,8 @@ bool jit_describe_formulas(jit_job *job) {
     conditions[i].lesser = row_of(&t, condition.lesser);
     conditions[i].greater = row_of(&t, condition.greater);
     conditions[i].is_equality = condition.is_equality;
-    conditions[i].message = kept(&t, message.failed ? NULL : message.bytes, rt_bytes_of(&message).size);
+    conditions[i].message =
+        kept(&t, message.failed ? NULL : message.bytes, rt_bytes_of(&message).size);
     rt_release(message.bytes);
   }
   job->signature.formulas = (rt_formulas){t.rows.items, t.rows.count};

@@ -1,8 +1,8 @@
 /* The setters that matter when compiling. */
 #include "runtime/options.h"
 
-#include "jit/target.h"
 #include "ir/extent.h"
+#include "jit/target.h"
 
 #include <frit/compile.h>
 
@@ -46,7 +46,8 @@ void frit_options_set_typical_size(frit_options *options, const char *dimension,
   if (!rt_options_writable(options)) return;
   rt_typical_size typical = {rt_options_string(options, dimension), size};
   if (!dimension || size < 1 || size > IR_MAX_BYTES)
-    rt_fail(&options->error, FRIT_ERROR_ARGUMENT, "a typical size needs a dimension's name, and must be from 1 to 2^48");
+    rt_fail(&options->error, FRIT_ERROR_ARGUMENT,
+            "a typical size needs a dimension's name, and must be from 1 to 2^48");
   else if (!RT_PUSH(&options->arena, &options->code.typical_sizes, typical))
     rt_fail_memory(&options->error);
 }

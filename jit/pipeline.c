@@ -62,9 +62,12 @@ static bool find_typical_sizes(jit_job *job) {
   for (size_t i = 0; i < job->options->code.typical_sizes.count; i++) {
     rt_typical_size given = job->options->code.typical_sizes.items[i];
     size_t d = 0;
-    while (d < dimensions.count && strcmp(ir_dimension_name(dimensions.items[d]), given.name) != 0) d++;
+    while (d < dimensions.count && strcmp(ir_dimension_name(dimensions.items[d]), given.name) != 0)
+      d++;
     if (d == dimensions.count)
-      return rt_fail(job->error, FRIT_ERROR_ARGUMENT, "%s is given a typical size, but is not a run-time dimension of %s", given.name, job->source->name);
+      return rt_fail(job->error, FRIT_ERROR_ARGUMENT,
+                     "%s is given a typical size, but is not a run-time dimension of %s",
+                     given.name, job->source->name);
     job->typical_sizes[d] = given.size;
   }
   return true;
@@ -86,7 +89,8 @@ bool jit_begin(jit_job *job, const frit_computation *computation, const frit_opt
   job->column_major_results =
       flags_for(job, code->column_major_results, computation->results.count, "result");
   return job->column_major_parameters && job->column_major_results &&
-         find_in_place(job, code->in_place) && find_typical_sizes(job) && jit_find_target(code->cpu, &job->target, error);
+         find_in_place(job, code->in_place) && find_typical_sizes(job) &&
+         jit_find_target(code->cpu, &job->target, error);
 }
 
 void jit_end(jit_job *job) {
@@ -122,7 +126,8 @@ static bool make_plan(jit_job *job) {
                            .fast_math = job->options->code.fast_math,
                            .polls = job->options->interrupt != NULL,
                            .in_place = job->in_place,
-                           .dimensions = ir_dimensions(job->source), .typical_sizes = job->typical_sizes};
+                           .dimensions = ir_dimensions(job->source),
+                           .typical_sizes = job->typical_sizes};
   jit_trial *trial = job->trial;
   if (trial && trial->adjust) trial->adjust(trial->context, &options.machine);
   if (trial) options.picker = (lower_picker){trial->pick, trial->context};

@@ -20,11 +20,11 @@ typedef struct jit_job {
   const frit_options *options;
   jit_target target;
   bool *column_major_parameters, *column_major_results; /* a flag for each */
-  int64_t *in_place; /* for each result, the parameter that it is declared to replace, or -1 */
+  int64_t *in_place;      /* for each result, the parameter that it is declared to replace, or -1 */
   int64_t *typical_sizes; /* for each run-time dimension; 0 if none is given */
-  bool may_split;    /* into several units, for threads to compile */
-  bool readable;     /* LLVM's values keep their names */
-  jit_trial *trial;  /* NULL outside tests */
+  bool may_split;         /* into several units, for threads to compile */
+  bool readable;          /* LLVM's values keep their names */
+  jit_trial *trial;       /* NULL outside tests */
   frit_error **error;
 
   ir_function *optimized;

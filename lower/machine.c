@@ -153,14 +153,14 @@ static machine_algorithms algorithms_for(machine_units units, machine_caches cac
   return (machine_algorithms){
       .fold_registers = units.registers * 3 / 4, /* the rest are for the terms */
       .sum_block = 512,                          /* in f32, the worst error of one block is 3e-5 */
-      .dot_rows = 48,    /* a multiple of every usual number of accumulators */
-      .product_rows = 8, /* more could evict each other from a set of the first level */
+      .dot_rows = 48,     /* a multiple of every usual number of accumulators */
+      .product_rows = 8,  /* more could evict each other from a set of the first level */
       .block_rows = 384,  /* packing the columns then takes a few percent of the time */
       .block_width = KIB, /* and so does packing the rows */
       .block_bytes = caches.l2 / 2,
       .attention_block = 128, /* the tiles of a vector of rows then fill the first level */
       .tall_block = 10,       /* the stacked triangles are then a tenth of the work */
-      .bundle = 4, /* covers the latency */
+      .bundle = 4,            /* covers the latency */
       .lu_panel = 4,
       .lu_rows = 2,         /* 8 factors and 4 pivot rows stay in 16 registers */
       .sort_network = 2048, /* a vector of such lines stays in the second level */
@@ -175,7 +175,7 @@ static machine_algorithms algorithms_for(machine_units units, machine_caches cac
 
 static const machine_sizes sizes = {
     .few = 7,             /* less than one vector */
-    .short_axis = 32, /* with so few vectors, a masked one is much of the work */
+    .short_axis = 32,     /* with so few vectors, a masked one is much of the work */
     .longest_row = 4096,  /* a few such rows fit a tile */
     .least_typical = 128, /* fills the widest vectors several times */
     .large_array = 1 << 21,

@@ -131,14 +131,14 @@ typedef struct machine_lanes {
 } machine_lanes;
 
 typedef struct machine_algorithms {
-  int fold_registers;      /* that may hold accumulators */
-  int64_t sum_block;       /* terms that a sum adds before it sets them aside */
-  int64_t dot_rows;        /* of the left operand that share each load of the right one */
-  int64_t product_rows;    /* the most in a strip of a blocked product; */
-  int64_t block_rows;      /* the most in one of its blocks; */
+  int fold_registers;               /* that may hold accumulators */
+  int64_t sum_block;                /* terms that a sum adds before it sets them aside */
+  int64_t dot_rows;                 /* of the left operand that share each load of the right one */
+  int64_t product_rows;             /* the most in a strip of a blocked product; */
+  int64_t block_rows;               /* the most in one of its blocks; */
   int64_t block_width, block_bytes; /* bytes in a row of its packed columns, and in all of them */
-  int64_t attention_block; /* scores of a row that are computed together */
-  int64_t tall_block;      /* rows, for each column, in a block of a tall matrix */
+  int64_t attention_block;          /* scores of a row that are computed together */
+  int64_t tall_block;               /* rows, for each column, in a block of a tall matrix */
   int bundle;              /* rows or columns that a factorisation works on together; up to 4 */
   int lu_panel, lu_rows;   /* columns factored together, and rows updated together; up to 4 */
   int64_t sort_network;    /* the longest line that is sorted by the same steps in every lane */
@@ -167,14 +167,15 @@ typedef struct machine_gpu {
 
 /* The ranges of run-time dimensions that may get a version of the plan. */
 typedef struct machine_sizes {
-  int64_t few;                        /* positions of a leading axis that leave lanes or threads idle */
-  int64_t short_axis, longest_row;    /* the bounds on other axes, for which tiles then have room */
-  int64_t least_typical, large_array; /* an open dimension is planned for this, or arrays of this many elements */
-  int64_t modest_array;               /* elements, up to which a fold is not worth cutting */
-  int64_t exact_row;                  /* a last axis up to this gets code for each length */
-  int64_t exact_typical;              /* a typical size up to this gets code for just that size */
-  double least_work;                  /* instructions, below which no version repays its code */
-  double code;                        /* that versions may add, or as much as the plan has itself */
+  int64_t few; /* positions of a leading axis that leave lanes or threads idle */
+  int64_t short_axis, longest_row; /* the bounds on other axes, for which tiles then have room */
+  int64_t least_typical,
+      large_array;      /* an open dimension is planned for this, or arrays of this many elements */
+  int64_t modest_array; /* elements, up to which a fold is not worth cutting */
+  int64_t exact_row;    /* a last axis up to this gets code for each length */
+  int64_t exact_typical; /* a typical size up to this gets code for just that size */
+  double least_work;     /* instructions, below which no version repays its code */
+  double code;           /* that versions may add, or as much as the plan has itself */
 } machine_sizes;
 
 typedef struct lower_machine {

@@ -95,7 +95,9 @@ int64_t plan_first_write(const lower_plan *plan, size_t result) {
 
 static bool versions_agree(const lower_plan *plan, size_t result, size_t parameter) {
   for (size_t v = 0; v < plan->version_count; v++)
-    if (!can_write_over(result_of(plan->versions[v], result), parameter_of(plan->versions[v], parameter))) return false;
+    if (!can_write_over(result_of(plan->versions[v], result),
+                        parameter_of(plan->versions[v], parameter)))
+      return false;
   return true;
 }
 
@@ -109,7 +111,8 @@ size_t plan_overwritable(const lower_plan *plan, size_t result, int64_t *paramet
     const plan_value *input = schedule->inputs[i].value;
     if (ir_code(input->value) == OP_PARAMETER &&
         have_same_layout(input->value, result_of(plan, result)->value) &&
-        can_write_over(result_of(plan, result), input) && versions_agree(plan, result, ir_parameter_position(input->value)))
+        can_write_over(result_of(plan, result), input) &&
+        versions_agree(plan, result, ir_parameter_position(input->value)))
       parameters[count++] = (int64_t)ir_parameter_position(input->value);
   }
   return count;

@@ -1,8 +1,8 @@
 /* Planning from start to end. */
+#include "lower/fuse/library.h"
 #include "lower/fuse/steps.h"
 #include "lower/prepare/prepare.h"
 #include "lower/schedule/schedule.h"
-#include "lower/fuse/library.h"
 
 #include <string.h>
 
@@ -41,7 +41,9 @@ static bool check_calls(const ir_function *function, frit_error **error) {
                      "%s runs on the host, so a program that calls it cannot run on a GPU",
                      node->attrs->target);
     if (node->op->class == IR_CLASS_MATRIX && !has_fixed_matrices(node))
-      return rt_fail(error, FRIT_ERROR_UNSUPPORTED, "%s: on a GPU, the matrices of %s need fixed sizes", node->op->name, ir_shape_text(ir_operand(node, 0)->shape).text);
+      return rt_fail(error, FRIT_ERROR_UNSUPPORTED,
+                     "%s: on a GPU, the matrices of %s need fixed sizes", node->op->name,
+                     ir_shape_text(ir_operand(node, 0)->shape).text);
     for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
       frit_computations bodies = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
       for (size_t i = 0; i < bodies.count; i++)
@@ -71,7 +73,7 @@ static bool make_plan(lower_plan *plan, frit_error **error) {
 }
 
 lower_plan *plan_one(const ir_function *optimized, const lower_options *options,
-                        frit_error **error) {
+                     frit_error **error) {
   lower_plan *made = rt_allocate(sizeof *made);
   if (!made) {
     rt_fail_memory(error);

@@ -48,7 +48,7 @@ struct lower_plan {
   size_t version_count;
   const size_range *ranges; /* by dimension */
   size_t first_kernel;      /* added to their numbers, so that no two versions share one */
-  rt_table callees; /* the region of each that is kept apart */
+  rt_table callees;         /* the region of each that is kept apart */
 };
 
 static inline const lower_machine *plan_machine(const lower_plan *plan) {
@@ -61,7 +61,8 @@ static inline const lower_plan *plan_version(const lower_plan *plan, size_t i) {
 }
 
 /* plan.c: a plan with no versions. */
-lower_plan *plan_one(const ir_function *optimized, const lower_options *options, frit_error **error);
+lower_plan *plan_one(const ir_function *optimized, const lower_options *options,
+                     frit_error **error);
 
 /* modules.c: rough instructions. */
 double kernel_code(const lower_plan *plan, const plan_kernel *kernel);

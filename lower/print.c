@@ -1,7 +1,7 @@
 /* The plan as text and as Graphviz. */
 #include "ir/print.h"
-#include "lower/schedule/describe.h"
 #include "ir/print/literal.h"
+#include "lower/schedule/describe.h"
 
 #include <inttypes.h>
 
@@ -160,6 +160,8 @@ static void print_ranges(rt_text *text, const lower_plan *plan) {
     ir_print_name(text, ir_dimension_name(plan->options.dimensions.items[d]));
     if (range.low == range.high)
       rt_print(text, " is %" PRId64, range.low);
+    else if (range.high == IR_MAX_BYTES)
+      rt_print(text, " is at least %" PRId64, range.low);
     else
       rt_print(text, " is from %" PRId64 " to %" PRId64, range.low, range.high);
     lead = " and";

@@ -57,6 +57,7 @@ lower_report plan_report(const lower_plan *plan) {
   lower_report report = {inlined_strategies(plan->main), 0,
                          program_work(plan_machine(plan), plan->main)};
   add_region(plan_machine(plan), plan->main, 1, &report);
-  for (size_t v = 0; v < plan->version_count; v++) report.strategies |= plan_report(plan->versions[v]).strategies;
+  for (size_t v = 0; v < plan->version_count; v++)
+    report.strategies |= plan_report(plan->versions[v]).strategies;
   return report;
 }

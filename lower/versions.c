@@ -1,12 +1,12 @@
 /* Versions of a plan. One schedule cannot suit every size of a run-time dimension: rows of 3 want
- * lanes across them, and rows of 1000 lanes along them and a tile that holds one. So the function is
- * planned for a few ranges of sizes, and the entry point takes the first version that fits. */
+ * lanes across them, and rows of 1000 lanes along them and a tile that holds one. So the function
+ * is planned for a few ranges of sizes, and the entry point takes the first version that fits. */
 #include "ir/passes.h"
 #include "ir/program.h"
+#include "lower/fuse/measure.h"
 #include "lower/plan.h"
 #include "lower/schedule/schedule.h"
 #include "runtime/error.h"
-#include "lower/fuse/measure.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -46,7 +46,8 @@ static double largest_array(const planner *p, frit_ops arrays) {
   for (size_t i = 0; i < arrays.count; i++) {
     double size = 1;
     for (int axis = 0; axis < ir_rank(arrays.items[i]); axis++)
-      size *= fabs((double)ir_evaluate(ir_extent_of(arrays.items[i], axis), p->dimensions, p->typical));
+      size *=
+          fabs((double)ir_evaluate(ir_extent_of(arrays.items[i], axis), p->dimensions, p->typical));
     largest = fmax(largest, size);
   }
   return largest;
@@ -57,8 +58,10 @@ static double largest_array(const planner *p, frit_ops arrays) {
 static int64_t choose_typical(const planner *p, int64_t shared, int64_t elements) {
   for (;; shared *= 2) {
     for (size_t d = 0; d < p->dimensions.count; d++)
-      p->typical[d] = p->ranges[d].typical ? p->ranges[d].typical : MIN(shared, MAX(p->ranges[d].high / 4, 1));
-    double largest = fmax(largest_array(p, ir_parameters(p->function)), largest_array(p, p->function->results));
+      p->typical[d] =
+          p->ranges[d].typical ? p->ranges[d].typical : MIN(shared, MAX(p->ranges[d].high / 4, 1));
+    double largest =
+        fmax(largest_array(p, ir_parameters(p->function)), largest_array(p, p->function->results));
     if (fmax(largest, (double)shared) >= (double)elements) return shared;
   }
 }
@@ -68,7 +71,10 @@ static lower_plan *plan_ranges(const planner *p, frit_error **error) {
   (void)choose_typical(p, p->sizes->least_typical, p->sizes->large_array);
   for (size_t d = 0; d < p->dimensions.count; d++) {
     size_range range = p->ranges[d];
-    p->replacements[d] = range.low == range.high ? ir_fixed(range.low) : ir_dimension_within(p->dimensions.items[d], range.low, range.high, MAX(p->typical[d], MAX(range.low, 1)));
+    p->replacements[d] = range.low == range.high
+                             ? ir_fixed(range.low)
+                             : ir_dimension_within(p->dimensions.items[d], range.low, range.high,
+                                                   MAX(p->typical[d], MAX(range.low, 1)));
   }
   frit_error *failure = NULL;
   ir_function *resized = ir_resize(p->function, p->dimensions, p->replacements, &failure);
@@ -82,7 +88,8 @@ static lower_plan *plan_ranges(const planner *p, frit_error **error) {
 /* Any sizes, but that inner axes are at most `longest` and minor ones at least `shortest`. */
 static void set_ranges(const planner *p, int64_t shortest, int64_t longest) {
   for (size_t d = 0; d < p->dimensions.count; d++)
-    p->ranges[d] = (size_range){p->roles[d].is_minor ? shortest : 0, p->roles[d].is_inner ? longest : IR_MAX_BYTES, 0};
+    p->ranges[d] = (size_range){p->roles[d].is_minor ? shortest : 0,
+                                p->roles[d].is_inner ? longest : IR_MAX_BYTES, 0};
 }
 
 /* The same for two plans whose kernels take the same strategies on the same axes. */
@@ -93,22 +100,25 @@ static uint64_t outline_of(const lower_plan *plan) {
     hash = rt_hash_word(hash, kernel->all_stages.count);
     if (!kernel->schedule) continue;
     const kernel_layout *layout = &kernel->schedule->layout;
-    hash = rt_hash_word(rt_hash_word(hash, layout->axes), axes_in(&layout->lane_axes) + (uint64_t)layout->blocked_axis);
+    hash = rt_hash_word(rt_hash_word(hash, layout->axes),
+                        axes_in(&layout->lane_axes) + (uint64_t)layout->blocked_axis);
     for (size_t s = 0; s < kernel->all_stages.count; s++)
-      hash = rt_hash_word(rt_hash_word(hash, kernel->schedule->stages[s].how), (uint64_t)kernel->schedule->stages[s].lane_dim);
+      hash = rt_hash_word(rt_hash_word(hash, kernel->schedule->stages[s].how),
+                          (uint64_t)kernel->schedule->stages[s].lane_dim);
   }
   return hash;
 }
 
 static double code_in(const lower_plan *plan) {
   double code = 0;
-  for (size_t k = 0; k < plan->kernels.count; k++) code += kernel_code(plan, plan->kernels.items[k]);
+  for (size_t k = 0; k < plan->kernels.count; k++)
+    code += kernel_code(plan, plan->kernels.items[k]);
   return code;
 }
 
 typedef enum need {
-  IF_IT_PAYS,   /* it runs otherwise than the general plan, and for long enough to matter */
-  IF_UNCUT,     /* it has fewer kernels, as when folds are too short to be cut into parts */
+  IF_IT_PAYS, /* it runs otherwise than the general plan, and for long enough to matter */
+  IF_UNCUT,   /* it has fewer kernels, as when folds are too short to be cut into parts */
   IF_AFFORDABLE,
   ALWAYS
 } need;
@@ -116,22 +126,27 @@ typedef enum need {
 static bool is_needed(const planner *p, const lower_plan *version, need when) {
   if (when == ALWAYS || code_in(version) > p->code_left) return when == ALWAYS;
   if (when == IF_UNCUT) return version->kernels.count < p->general->kernels.count;
-  return when == IF_AFFORDABLE || (plan_report(version).work >= p->sizes->least_work && outline_of(version) != outline_of(p->general));
+  return when == IF_AFFORDABLE || (plan_report(version).work >= p->sizes->least_work &&
+                                   outline_of(version) != outline_of(p->general));
 }
 
 /* Plans the present ranges, and tells whether it kept that. */
 static bool try_version(planner *p, need when) {
   lower_plan *general = p->general;
-  if (p->failure || general->version_count == MOST_VERSIONS || (when != ALWAYS && code_in(general) > 2 * p->code_left)) return false;
+  if (p->failure || general->version_count == MOST_VERSIONS ||
+      (when != ALWAYS && code_in(general) > 2 * p->code_left))
+    return false;
   lower_plan *version = plan_ranges(p, &p->failure);
   if (!version || !is_needed(p, version, when)) {
     plan_free(version);
     return false;
   }
   version->arena.escape = NULL;
-  version->ranges = rt_arena_copy(&version->arena, p->ranges, p->dimensions.count, sizeof *p->ranges);
+  version->ranges =
+      rt_arena_copy(&version->arena, p->ranges, p->dimensions.count, sizeof *p->ranges);
   if (!version->ranges) rt_fail_memory(&p->failure);
-  const lower_plan *last = general->version_count ? general->versions[general->version_count - 1] : general;
+  const lower_plan *last =
+      general->version_count ? general->versions[general->version_count - 1] : general;
   version->first_kernel = last->first_kernel + last->kernels.count;
   general->versions[general->version_count++] = version;
   p->code_left -= code_in(version);
@@ -146,7 +161,9 @@ static void try_typical(planner *p) {
     int64_t size = p->options->typical_sizes[d];
     if (!size) continue;
     is_given = true;
-    p->ranges[d] = size <= p->sizes->exact_typical ? (size_range){size, size, size} : (size_range){size / 2, MIN(2 * size, IR_MAX_BYTES), size};
+    p->ranges[d] = size <= p->sizes->exact_typical
+                       ? (size_range){size, size, size}
+                       : (size_range){size / 2, MIN(2 * size, IR_MAX_BYTES), size};
   }
   if (is_given) (void)try_version(p, ALWAYS);
 }
@@ -159,14 +176,18 @@ static void try_short_rows(planner *p, size_t d) {
     p->ranges[d] = (size_range){size, size, size};
     if (!try_version(p, size == 2 ? IF_IT_PAYS : IF_AFFORDABLE)) break;
   }
-  p->ranges[d] = (size_range){0, sizes->short_axis, MAX(sizes->short_axis / 4, 1)};
+  /* The typical size is odd, so that the plan does not count on whole vectors. */
+  p->ranges[d] = (size_range){0, sizes->short_axis / 2, sizes->short_axis / 8 | 1};
+  (void)try_version(p, IF_IT_PAYS);
+  p->ranges[d] = (size_range){0, sizes->short_axis, sizes->short_axis * 3 / 4 | 1};
   (void)try_version(p, IF_IT_PAYS);
 }
 
 static void try_modest(planner *p) {
   set_ranges(p, 0, IR_MAX_BYTES);
   int64_t most = choose_typical(p, 1, p->sizes->modest_array);
-  for (size_t d = 0; d < p->dimensions.count; d++) p->ranges[d] = (size_range){0, most, MAX(most / 4, 1)};
+  for (size_t d = 0; d < p->dimensions.count; d++)
+    p->ranges[d] = (size_range){0, most, MAX(most / 4, 1)};
   (void)try_version(p, IF_UNCUT);
 }
 
@@ -199,7 +220,8 @@ static bool survey(planner *p, rt_arena *arena) {
   p->ranges = RT_NEW(arena, size_range, count);
   p->replacements = RT_NEW(arena, ir_extent, count);
   p->typical = RT_NEW(arena, int64_t, count);
-  if (!p->roles || !p->ranges || !p->replacements || !p->typical || !ir_program_collect(&program, p->function, arena))
+  if (!p->roles || !p->ranges || !p->replacements || !p->typical ||
+      !ir_program_collect(&program, p->function, arena))
     return rt_fail_memory(&p->failure);
   for (size_t f = 0; f < program.functions.count; f++)
     for (size_t n = 0; n < program.functions.items[f]->nodes.count; n++)
@@ -209,14 +231,16 @@ static bool survey(planner *p, rt_arena *arena) {
 
 static void plan_general(planner *p) {
   set_ranges(p, 0, IR_MAX_BYTES);
-  for (size_t d = 0; is_gpu(&p->options->machine) && p->options->typical_sizes && d < p->dimensions.count; d++)
+  for (size_t d = 0;
+       is_gpu(&p->options->machine) && p->options->typical_sizes && d < p->dimensions.count; d++)
     p->ranges[d].typical = p->options->typical_sizes[d];
   p->general = plan_ranges(p, &p->failure);
   if (!p->failure && !p->general) p->general = plan_one(p->function, p->options, &p->failure);
   if (p->general) p->code_left = fmax(code_in(p->general), p->sizes->code);
 }
 
-lower_plan *plan_create(const ir_function *optimized, const lower_options *options, frit_error **error) {
+lower_plan *plan_create(const ir_function *optimized, const lower_options *options,
+                        frit_error **error) {
   if (!optimized->dimensions.count) return plan_one(optimized, options, error);
   rt_arena arena = {0};
   planner p = {optimized, options, &options->machine.sizes, .dimensions = options->dimensions};

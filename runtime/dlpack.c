@@ -212,7 +212,9 @@ static bool bind_sizes(call *c, size_t array_count) {
   rt_learn_sizes(signature, signature->results, dims_of_tensor, c->results, c->sizes);
   for (size_t i = 0; i < array_count; i++) {
     /* Sizes that break a condition may leave a result with no shape at all. */
-    if (i == signature->parameters.count && c->executable->signature.conditions.count && knows_sizes(c) && !rt_check_sizes(c->executable, sizes, c->error)) return false;
+    if (i == signature->parameters.count && c->executable->signature.conditions.count &&
+        knows_sizes(c) && !rt_check_sizes(c->executable, sizes, c->error))
+      return false;
     if (!bind_shape(c, slot_at(c, i))) return false;
   }
   for (size_t i = 0; i < sizes.count; i++)

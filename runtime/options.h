@@ -34,7 +34,7 @@ typedef struct rt_code_options {
   int architecture; /* of a GPU, as in sm_80; 0 for kernels on the CPU */
   bool unfused, fast_math;
   rt_indices column_major_parameters, column_major_results;
-  rt_indices in_place; /* a parameter, then its result, for each pair */
+  rt_indices in_place;                      /* a parameter, then its result, for each pair */
   RT_VECTOR(rt_typical_size) typical_sizes; /* the last one for a name counts */
 } rt_code_options;
 

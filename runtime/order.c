@@ -287,9 +287,11 @@ static int64_t checked_lines(const frit_invocation *call) {
   int64_t lines = line_count(call->results[0], FRIT_I32, wanted);
   for (size_t w = 0; w < call->operand_count; w++)
     if (line_count(call->operands[w], FRIT_U32, length) != lines) return -1;
-  bool fits = wanted <= length && length <= INT32_MAX && call->results[1].shape.dims.count && last_extent(call->results[1]) >= rt_order_workspace(length);
-  return fits && line_count(call->results[1], FRIT_U64, last_extent(call->results[1])) == lines ? lines
-                                                                                             : -1;
+  bool fits = wanted <= length && length <= INT32_MAX && call->results[1].shape.dims.count &&
+              last_extent(call->results[1]) >= rt_order_workspace(length);
+  return fits && line_count(call->results[1], FRIT_U64, last_extent(call->results[1])) == lines
+             ? lines
+             : -1;
 }
 
 bool rt_handle_order(void *context, const frit_invocation *call) {

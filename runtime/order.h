@@ -13,8 +13,8 @@ enum {
   RT_SELECTION_SHARE = 8 /* from n = 8 k, most of a line is dropped before the rest is sorted */
 };
 
-/* The least last extent of the workspace: an item for each key, and room to move them, or in a very long
- * line a part of them, to. */
+/* The least last extent of the workspace: an item for each key, and room to move them, or in a very
+ * long line a part of them, to. */
 static inline int64_t rt_order_workspace(int64_t length) {
   return length + (length <= 1 << 21 ? length : length / 4);
 }

@@ -67,7 +67,8 @@ static bool check_sizes(const call *c) {
       return rt_fail(c->error, c->sizes.items[i] < 0 ? FRIT_ERROR_ARGUMENT : FRIT_ERROR_LIMIT,
                      "%s: dimension %s must be from 0 to 2^48, got %" PRId64, signature->name,
                      signature->dimension_names.items[i], c->sizes.items[i]);
-  return !c->sizes.count || (rt_check_conditions(signature, c->sizes.items, c->error) && check_fit(c, signature->parameters, "argument") &&
+  return !c->sizes.count || (rt_check_conditions(signature, c->sizes.items, c->error) &&
+                             check_fit(c, signature->parameters, "argument") &&
                              check_fit(c, signature->results, "result"));
 }
 

@@ -1,4 +1,5 @@
-/* Encoding and decoding signatures. In the encoding, row i of the table of extents is the extent -1 - i. */
+/* Encoding and decoding signatures. In the encoding, row i of the table of extents is the extent -1
+ * - i. */
 #include "runtime/signature.h"
 
 #include "runtime/error.h"
@@ -9,7 +10,9 @@ size_t rt_row_of(const rt_signature *signature, int64_t extent) {
   size_t row = 0;
   for (; row < signature->dimensions.count; row++)
     if (signature->dimensions.items[row] == extent) return row;
-  for (size_t i = 0; i < signature->formulas.count && signature->formulas.items[i].extent != extent; i++) row++;
+  for (size_t i = 0; i < signature->formulas.count && signature->formulas.items[i].extent != extent;
+       i++)
+    row++;
   return row;
 }
 
@@ -74,7 +77,8 @@ void rt_signature_encode(rt_text *out, const rt_signature *signature) {
   put_names(out, signature->targets);
   put_steps(out, signature->parameters);
   put_steps(out, signature->results);
-  if (!signature->architecture && !signature->formulas.count && !signature->conditions.count) return;
+  if (!signature->architecture && !signature->formulas.count && !signature->conditions.count)
+    return;
   rt_put_word(out, (uint64_t)signature->architecture);
   rt_put_string(out, signature->ptx ? signature->ptx : "");
   rt_put_block(out, signature->constants);
@@ -140,7 +144,8 @@ static bool take_dimensions(decoder *d, rt_dimension_fn *dimension) {
 
 static int64_t extent_of_row(const rt_signature *signature, size_t row) {
   size_t count = signature->dimensions.count;
-  return row < count ? signature->dimensions.items[row] : signature->formulas.items[row - count].extent;
+  return row < count ? signature->dimensions.items[row]
+                     : signature->formulas.items[row - count].extent;
 }
 
 /* One of the rows so far. */
@@ -163,7 +168,8 @@ static bool take_formulas(decoder *d, rt_dimension_fn *dimension) {
     f->text = rt_take_string(&d->in);
     f->extent = !dimension ? -1 - (int64_t)rt_row_count(signature) : f->left;
     if (!dimension || is_number || d->in.failed) continue;
-    f->extent = dimension(f->operation, NULL, extent_of_row(signature, (size_t)f->left), extent_of_row(signature, (size_t)f->right));
+    f->extent = dimension(f->operation, NULL, extent_of_row(signature, (size_t)f->left),
+                          extent_of_row(signature, (size_t)f->right));
     if (!f->extent) return false;
   }
   count = rt_take_count(&d->in);
@@ -228,7 +234,8 @@ bool rt_signature_decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena 
 
 static const char *text_of_row(const rt_signature *signature, size_t row) {
   size_t count = signature->dimensions.count;
-  return row < count ? signature->dimension_names.items[row] : signature->formulas.items[row - count].text;
+  return row < count ? signature->dimension_names.items[row]
+                     : signature->formulas.items[row - count].text;
 }
 
 void rt_print_shape(rt_text *text, const rt_signature *signature, frit_shape shape) {

@@ -6,8 +6,8 @@
 #include "runtime/abi.h"
 #include "runtime/bytes.h"
 #include "runtime/cpu.h"
-#include "runtime/memory.h"
 #include "runtime/formula.h"
+#include "runtime/memory.h"
 
 #include <frit/runtime.h>
 
@@ -90,7 +90,8 @@ struct frit_object {
 
 /* The negative extent that stands in this process for the dimension `name`, or for an operation on
  * two extents. 0 when out of memory. */
-typedef int64_t rt_dimension_fn(rt_operation operation, const char *name, int64_t left, int64_t right);
+typedef int64_t rt_dimension_fn(rt_operation operation, const char *name, int64_t left,
+                                int64_t right);
 
 void rt_signature_encode(rt_text *out, const rt_signature *signature);
 

@@ -11,9 +11,11 @@ bool rt_check_conditions(const rt_signature *signature, const int64_t *sizes, fr
 
 /* Sets each unknown size that the dims of the arrays for `ports` give. */
 typedef frit_dims rt_dims_fn(const void *context, size_t port);
-void rt_learn_sizes(const rt_signature *signature, rt_ports ports, rt_dims_fn *dims_of, const void *context, int64_t *sizes);
+void rt_learn_sizes(const rt_signature *signature, rt_ports ports, rt_dims_fn *dims_of,
+                    const void *context, int64_t *sizes);
 
 /* The known ones, as in "LEAD n = 3 and m = 4". */
-void rt_print_sizes(rt_text *text, const rt_signature *signature, const int64_t *sizes, const char *lead);
+void rt_print_sizes(rt_text *text, const rt_signature *signature, const int64_t *sizes,
+                    const char *lead);
 
 #endif

@@ -14,7 +14,8 @@ static int64_t *unbound_sizes(const frit_executable *executable) {
 }
 
 static int64_t size_of(const frit_executable *executable, int64_t extent, const int64_t *sizes) {
-  return frit_executable_extent(executable, extent, (frit_dims){sizes, frit_executable_dimensions(executable).count});
+  return frit_executable_extent(executable, extent,
+                                (frit_dims){sizes, frit_executable_dimensions(executable).count});
 }
 
 static array allocate_array(const frit_executable *executable, frit_shape shape,
@@ -97,7 +98,8 @@ static bool fail_shape(const call *c, const program *p, const frit_executable *e
   char *given = shape_text(array_shape(&p->args[index]));
   char *formula = frit_extent_text(conflict);
   if (conflict < 0 && formula && size_of(executable, conflict, c->sizes) != FRIT_UNKNOWN_SIZE)
-    expected = tool_append(expected, " with %s = %" PRId64, formula, size_of(executable, conflict, c->sizes));
+    expected = tool_append(expected, " with %s = %" PRId64, formula,
+                           size_of(executable, conflict, c->sizes));
   frit_text_free(formula);
   tool_fail("%s: argument %zu%s%s%s must be %s, got %s", p->options->files[index + 1], index,
             *name ? " (" : "", name, *name ? ")" : "", expected, given);

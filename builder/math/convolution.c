@@ -27,10 +27,9 @@ static ir_list default_input_axes(frit_op x) {
 
 static bool splits_evenly(frit_op x, int64_t axis, int64_t groups) {
   ir_extent extent = ir_extent_of(x, axis);
-  return COMPOSE_REQUIRE(
-      x, ir_extent_equal(ir_times(ir_over(extent, groups), groups), extent),
-      "cannot split axis %" PRId64 " of %s into %" PRId64 " groups", axis, COMPOSE_SHAPE(x),
-      groups);
+  return COMPOSE_REQUIRE(x, ir_extent_equal(ir_times(ir_over(extent, groups), groups), extent),
+                         "cannot split axis %" PRId64 " of %s into %" PRId64 " groups", axis,
+                         COMPOSE_SHAPE(x), groups);
 }
 
 /* One group's share of an axis that splits evenly. */
@@ -162,7 +161,8 @@ frit_op ops_expand_convolution(const ops_use *use) {
   kernel = fit_kernel(kernel, &w, use->attrs->axes);
   for (size_t axis = 0; axis < r.output.count; axis++)
     ir_list_add(&order, ir_dims_find(ir_view(&r.output), (int64_t)axis));
-  frit_op y = frit_transpose(convolution_in_phases((convolution){&r, x, kernel, w}), ir_view(&order));
+  frit_op y =
+      frit_transpose(convolution_in_phases((convolution){&r, x, kernel, w}), ir_view(&order));
   y = compose_as(y, ops_operand(use, 0)->shape.type);
   bool keeps_tag = ir_dims_equal(ir_view(&r.input), ir_view(&r.output));
   return frit_with_layout(y, keeps_tag ? ops_operand(use, 0)->shape.layout : FRIT_LAYOUT_NONE);

@@ -65,7 +65,8 @@ static frit_op divided(frit_op x, int64_t count) {
 
 /* A call that the runtime's own routine takes over, wherever there is a runtime. */
 static frit_op by_runtime(frit_op x, rt_fourier_kind kind, int64_t back, int64_t length) {
-  frit_builder *builder = frit_op_builder(x), *child = builder_child(builder, rt_fourier_name(kind));
+  frit_builder *builder = frit_op_builder(x),
+               *child = builder_child(builder, rt_fourier_name(kind));
   if (!child) return x;
   frit_op y = by_butterflies(ir_parameter(child->function, NULL, x->shape), kind, back, length);
   builder_return(child, FRIT_OPS(divided(y, kind == RT_IFFT || kind == RT_IRFFT ? length : 1)));
@@ -98,7 +99,8 @@ static frit_op along_axes(frit_op x, rt_fourier_kind kind, ir_extents lengths) {
   int64_t unscaled = 1;
   if (kind == RT_RFFT) x = along_axis(x, kind, lengths, 0, &unscaled);
   for (int64_t back = (int64_t)lengths.count - 1; back > 0; back--)
-    x = along_axis(x, kind == RT_FFT || kind == RT_RFFT ? RT_FFT : RT_IFFT, lengths, back, &unscaled);
+    x = along_axis(x, kind == RT_FFT || kind == RT_RFFT ? RT_FFT : RT_IFFT, lengths, back,
+                   &unscaled);
   if (kind != RT_RFFT) x = along_axis(x, kind, lengths, 0, &unscaled);
   return divided(x, unscaled);
 }

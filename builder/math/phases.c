@@ -1,6 +1,7 @@
-/* A convolution whose input is dilated, as in the gradient of a strided one, meets mostly zeros. Along
- * an axis, the outputs of one *phase*, such as every second one, meet the input with the same taps of
- * the kernel. So each phase is an ordinary convolution, and the phases are then interleaved. */
+/* A convolution whose input is dilated, as in the gradient of a strided one, meets mostly zeros.
+ * Along an axis, the outputs of one *phase*, such as every second one, meet the input with the same
+ * taps of the kernel. So each phase is an ordinary convolution, and the phases are then
+ * interleaved. */
 #include "builder/math/convolution.h"
 
 #include <sys/param.h>
@@ -11,11 +12,14 @@ typedef struct window_axis window_axis;
 
 static int64_t gcd(int64_t a, int64_t b) { return b ? gcd(b, a % b) : a; }
 
-static int64_t phase_count(window_axis a) { return a.base_dilation / gcd(a.base_dilation, a.stride); }
+static int64_t phase_count(window_axis a) {
+  return a.base_dilation / gcd(a.base_dilation, a.stride);
+}
 
 static ir_extent output_count(window_axis a, ir_extent extent) {
   ir_extent spread = ir_sum(ir_times(ir_plus(extent, -1), a.base_dilation), ir_sum(a.low, a.high));
-  return ir_plus(ir_over(ir_difference(spread, ir_times(ir_plus(a.size, -1), a.dilation)), a.stride), 1);
+  return ir_plus(
+      ir_over(ir_difference(spread, ir_times(ir_plus(a.size, -1), a.dilation)), a.stride), 1);
 }
 
 typedef struct phase {
@@ -27,9 +31,11 @@ typedef struct phase {
 } phase;
 
 static phase phase_of(window_axis a, ir_extent extent, int64_t number) {
-  int64_t gap = a.base_dilation, first = number * a.stride - ir_fixed_size(a.low), size = ir_fixed_size(a.size);
+  int64_t gap = a.base_dilation, first = number * a.stride - ir_fixed_size(a.low),
+          size = ir_fixed_size(a.size);
   phase p = {.tap_step = gap / gcd(gap, a.dilation)};
-  while (p.first_tap < MIN(p.tap_step, size) && (first + p.first_tap * a.dilation) % gap) p.first_tap++;
+  while (p.first_tap < MIN(p.tap_step, size) && (first + p.first_tap * a.dilation) % gap)
+    p.first_tap++;
   p.has_taps = p.first_tap < MIN(p.tap_step, size);
   if (!p.has_taps) p.first_tap = size - 1;
   int64_t taps = howmany(size - p.first_tap, p.tap_step);
@@ -40,7 +46,8 @@ static phase phase_of(window_axis a, ir_extent extent, int64_t number) {
                            .base_dilation = 1};
   p.start = p.has_taps ? (first + p.first_tap * a.dilation) / gap : 0;
   ir_extent outputs = ir_over_up(output_count(a, extent), phase_count(a));
-  p.limit = ir_plus(ir_times(ir_plus(outputs, -1), p.window.stride), p.start + (taps - 1) * p.window.dilation + 1);
+  p.limit = ir_plus(ir_times(ir_plus(outputs, -1), p.window.stride),
+                    p.start + (taps - 1) * p.window.dilation + 1);
   return p;
 }
 
@@ -53,7 +60,8 @@ static frit_op taps_of(frit_op kernel, int axis, phase p) {
   ir_list starts = compose_per_axis(kernel, 0), strides = compose_per_axis(kernel, 1);
   starts.items[axis] = p.first_tap;
   strides.items[axis] = p.tap_step;
-  return compose_slice(kernel, ir_fixed_extents(ir_view(&starts)), kernel->shape.dims, ir_view(&strides));
+  return compose_slice(kernel, ir_fixed_extents(ir_view(&starts)), kernel->shape.dims,
+                       ir_view(&strides));
 }
 
 /* Takes the window's axes from `i` on in phases. */
@@ -76,14 +84,16 @@ static frit_op interleaved(const convolution *c, const padding *pad, int i) {
   dims.items[a.axis] = ir_times(dims.items[a.axis], phase_count(a));
   frit_op all = frit_stack((frit_ops){phases, (size_t)phase_count(a)}, a.axis + 1);
   return compose_slice_axis(compose_reshape(all, ir_extents_view(&dims)), a.axis, ir_fixed(0),
-                         output_count(a, extent));
+                            output_count(a, extent));
 }
 
 /* Its numbers are fixed, and small enough that nothing here overflows. */
 static bool is_modest(window_axis a, ir_extent extent) {
-  ir_extents all = IR_EXTENTS(extent, a.size, a.low, a.high, ir_fixed(a.stride), ir_fixed(a.dilation));
+  ir_extents all =
+      IR_EXTENTS(extent, a.size, a.low, a.high, ir_fixed(a.stride), ir_fixed(a.dilation));
   for (size_t i = 0; i < all.count; i++)
-    if (ir_extent_most(all.items[i]) >= INT32_MAX || ir_extent_least(all.items[i]) <= -INT32_MAX) return false;
+    if (ir_extent_most(all.items[i]) >= INT32_MAX || ir_extent_least(all.items[i]) <= -INT32_MAX)
+      return false;
   return ir_extents_fixed(all) && !ir_extent_is(extent, 0) && a.base_dilation <= MOST_PHASES;
 }
 
@@ -95,7 +105,8 @@ frit_op convolution_in_phases(convolution c) {
   for (int i = 0; i < c.window.count; i++) {
     window_axis a = c.window.axes[i];
     ir_extent extent = ir_extent_of(c.x, a.axis);
-    if (!is_modest(a, extent) || ir_extent_or(output_count(a, extent), 0) <= 0 || count * phase_count(a) > MOST_PHASES)
+    if (!is_modest(a, extent) || ir_extent_or(output_count(a, extent), 0) <= 0 ||
+        count * phase_count(a) > MOST_PHASES)
       return convolution_whole(&c);
     count *= phase_count(a);
     gaps = MAX(gaps, a.base_dilation);
@@ -107,6 +118,7 @@ frit_op convolution_in_phases(convolution c) {
     }
   }
   if (gaps == 1) return convolution_whole(&c);
-  c.x = compose_pad(c.x, frit_scalar_like(c.x, 0), ir_extents_view(&pad.low), ir_extents_view(&high), FRIT_SCALAR);
+  c.x = compose_pad(c.x, frit_scalar_like(c.x, 0), ir_extents_view(&pad.low),
+                    ir_extents_view(&high), FRIT_SCALAR);
   return interleaved(&c, &pad, 0);
 }

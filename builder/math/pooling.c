@@ -30,7 +30,8 @@ static bool is_running_fold(const sliding *w, frit_op x) {
   ir_extent extent = ir_extent_of(x, a->axis), reach = ir_plus(a->size, -1);
   return ir_extent_most(extent) > 1 && ir_surely_at_most(extent, a->size) && a->stride == 1 &&
          a->dilation == 1 && a->base_dilation == 1 &&
-         ((ir_extent_equal(a->low, reach) && ir_extent_is(a->high, 0)) || (ir_extent_equal(a->high, reach) && ir_extent_is(a->low, 0)));
+         ((ir_extent_equal(a->low, reach) && ir_extent_is(a->high, 0)) ||
+          (ir_extent_equal(a->high, reach) && ir_extent_is(a->low, 0)));
 }
 
 /* (a, b) -> body(b, a). A single op that commutes is kept, as derivative rules know it by sight. */
@@ -144,7 +145,9 @@ static axis_split split_axes(const sliding *w, frit_op x) {
 static frit_op number_positions(frit_op x, const axis_split *split) {
   ir_extents dims = ir_extents_view(&split->moving_dims);
   ir_extent count = ir_extents_product(dims);
-  frit_op flat = compose_iota(frit_op_builder(x), ir_extent_most(count) <= INT32_MAX ? FRIT_I32 : FRIT_I64, IR_EXTENTS(count), 0);
+  frit_op flat =
+      compose_iota(frit_op_builder(x), ir_extent_most(count) <= INT32_MAX ? FRIT_I32 : FRIT_I64,
+                   IR_EXTENTS(count), 0);
   return compose_broadcast_in_dim(compose_reshape(flat, dims), x->shape.dims,
                                   ir_view(&split->moving));
 }
@@ -161,7 +164,9 @@ static frit_op spread(const sliding *w, frit_op per_tile, frit_op fill, frit_op 
     merged.items[a->axis] = covered;
     per_tile = compose_reshape(compose_broadcast(column, ir_extents_view(&repeated)),
                                ir_extents_view(&merged));
-    per_tile = compose_pad_axis(per_tile, fill, a->axis, ir_times(a->low, -1), ir_difference(ir_sum(ir_extent_of(x, a->axis), a->low), covered), 0);
+    per_tile =
+        compose_pad_axis(per_tile, fill, a->axis, ir_times(a->low, -1),
+                         ir_difference(ir_sum(ir_extent_of(x, a->axis), a->low), covered), 0);
   }
   return per_tile;
 }

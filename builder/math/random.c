@@ -115,6 +115,14 @@ frit_op ops_expand_random_fold_in(const ops_use *use) {
   return frit_stack(FRIT_OPS(key.first, key.second), 0);
 }
 
+frit_op ops_expand_random_split(const ops_use *use) {
+  ir_extents dims = use->attrs->dims;
+  if (!compose_ok(compose_full(use->builder, FRIT_U64, dims, 0))) return NULL; /* checks the dims */
+  pair position = positions(use->builder, dims);
+  pair keys = threefry(read_key(ops_operand(use, 0)), (pair){position.second, position.first});
+  return frit_stack(FRIT_OPS(keys.first, keys.second), -1);
+}
+
 frit_op ops_expand_random_bits(const ops_use *use) {
   if (!check_result(ops_operand(use, 0), use->attrs, IR_INTEGER, "integers")) return NULL;
   frit_op bits =
@@ -143,6 +151,10 @@ frit_op frit_random_fold_in(frit_op key, frit_op data) {
 static frit_op draw(const composite *op, frit_op key, frit_type type, frit_dims dims) {
   return builder_apply(&op->op, FRIT_OPS(key),
                        &(ir_attrs){.type = type, .dims = ir_extents_from_api(dims)});
+}
+
+frit_op frit_random_split(frit_op key, frit_dims dims) {
+  return draw(&ops_random_split, key, FRIT_U32, dims);
 }
 
 frit_op frit_random_bits(frit_op key, frit_type type, frit_dims dims) {

@@ -63,7 +63,8 @@ static parts computed_roots(frit_op like, const rt_roots *table, int64_t count, 
   int64_t half = table->n / 2;
   frit_op k = formula_binary(OP_REMAINDER, TERM(ADD(MUL(ADD(MUL(i, curve), step), i), half)),
                              TERM(table->n));
-  frit_op angle = MUL(frit_convert(SUB(k, half), FRIT_F64), 2 * M_PI * table->sign / (double)table->n);
+  frit_op angle =
+      MUL(frit_convert(SUB(k, half), FRIT_F64), 2 * M_PI * table->sign / (double)table->n);
   return (parts){compose_as(frit_cos(angle), formula_type(like)),
                  compose_as(frit_sin(angle), formula_type(like))};
 }

@@ -16,13 +16,16 @@ static int64_t item_or(frit_dims list, size_t i, int64_t fallback) {
   return list.count ? list.items[i] : fallback;
 }
 
-static bool check_list(frit_op x, const char *name, frit_dims list, size_t count, int64_t least, bool may_vary) {
+static bool check_list(frit_op x, const char *name, frit_dims list, size_t count, int64_t least,
+                       bool may_vary) {
   if (!COMPOSE_REQUIRE(x, !list.count || list.count == count, "%s %s needs %zu entries for %s",
                        name, ir_dims_text(list).text, count, COMPOSE_SHAPE(x)))
     return false;
   for (size_t i = 0; i < list.count; i++)
-    if (!COMPOSE_REQUIRE(x, list.items[i] >= least || (may_vary && ir_is_runtime(ir_extent_from_api(list.items[i]))), "%s %s must be at least %" PRId64, name,
-                         ir_dims_text(list).text, least))
+    if (!COMPOSE_REQUIRE(x,
+                         list.items[i] >= least ||
+                             (may_vary && ir_is_runtime(ir_extent_from_api(list.items[i]))),
+                         "%s %s must be at least %" PRId64, name, ir_dims_text(list).text, least))
       return false;
   return true;
 }
@@ -70,7 +73,9 @@ static frit_op pad(const sliding *w, frit_op x, frit_op fill) {
     interior.items[a->axis] = a->base_dilation - 1;
     is_needed |= pads(a);
   }
-  return is_needed ? compose_pad(x, fill, ir_extents_view(&low), ir_extents_view(&high), ir_view(&interior)) : x;
+  return is_needed ? compose_pad(x, fill, ir_extents_view(&low), ir_extents_view(&high),
+                                 ir_view(&interior))
+                   : x;
 }
 
 /* Tiles only split axes, which makes the gradient a reshape too. */
@@ -84,8 +89,10 @@ static frit_op split_into_tiles(const sliding *w, frit_op x) {
       ir_extents_add(&dims, ir_extent_of(x, axis));
       continue;
     }
-    ir_extent tiles = ir_over(ir_extent_of(x, axis), a->stride), covered = ir_times(tiles, a->stride);
-    if (!ir_extent_equal(covered, ir_extent_of(x, axis))) x = compose_slice_axis(x, axis, ir_fixed(0), covered);
+    ir_extent tiles = ir_over(ir_extent_of(x, axis), a->stride),
+              covered = ir_times(tiles, a->stride);
+    if (!ir_extent_equal(covered, ir_extent_of(x, axis)))
+      x = compose_slice_axis(x, axis, ir_fixed(0), covered);
     ir_list_add(&inner, (int64_t)dims.count + 1);
     ir_extents_extend(&dims, IR_EXTENTS(tiles, a->size));
     a++;
@@ -106,5 +113,6 @@ frit_op window_slide(const sliding *w, frit_op x, frit_op fill) {
     ir_list_add(&strides, a->stride);
     ir_list_add(&dilations, a->dilation);
   }
-  return frit_windows(x, ir_view(&axes), ir_extents_to_api(ir_extents_view(&sizes)), ir_view(&strides), ir_view(&dilations));
+  return frit_windows(x, ir_view(&axes), ir_extents_to_api(ir_extents_view(&sizes)),
+                      ir_view(&strides), ir_view(&dilations));
 }

@@ -147,7 +147,8 @@ frit_op compose_move_axis(frit_op x, int64_t from, int64_t to) {
   return frit_transpose(x, ir_view(&order));
 }
 
-frit_op compose_pad_axis(frit_op x, frit_op fill, int64_t axis, ir_extent before, ir_extent after, int64_t between) {
+frit_op compose_pad_axis(frit_op x, frit_op fill, int64_t axis, ir_extent before, ir_extent after,
+                         int64_t between) {
   if (!compose_ok(x) || (ir_extent_is(before, 0) && ir_extent_is(after, 0) && !between)) return x;
   ir_list interior = compose_per_axis(x, 0);
   ir_extent_list low = ir_zero_extents(interior.count), high = low;

@@ -95,7 +95,8 @@ frit_op compose_accumulate(ir_opcode code, frit_op x, frit_dims axes);
 frit_op compose_move_axis(frit_op x, int64_t from, int64_t to);
 
 /* Pads one axis, counted from the front. With nothing to add it records nothing. */
-frit_op compose_pad_axis(frit_op x, frit_op fill, int64_t axis, ir_extent before, ir_extent after, int64_t between);
+frit_op compose_pad_axis(frit_op x, frit_op fill, int64_t axis, ir_extent before, ir_extent after,
+                         int64_t between);
 
 /* `x`, one of whose extents is equal to `extent` in every run, though it is written otherwise. */
 frit_op compose_with_extent(frit_op x, int64_t axis, ir_extent extent);

@@ -1,6 +1,9 @@
 /* Arrays made from nothing but a shape: constants, iota and sizes. */
 #include "builder/composites.h"
 #include "ir/element.h"
+#include "ir/extent/formula.h"
+
+#include <math.h>
 
 static frit_op splat(frit_builder *builder, frit_type type, frit_dims dims, ir_element element) {
   return builder ? ir_splat(builder->function, type, ir_extents_from_api(dims), element.bytes)
@@ -27,11 +30,22 @@ frit_op frit_constant(frit_builder *builder, frit_type type, frit_dims dims, con
   return constant;
 }
 
+/* False, with the error recorded, if the caller took the handle of a dimension for its size. */
+static bool is_no_handle(frit_builder *builder, int64_t value) {
+  const ir_formula *near = ir_formula_near(value);
+  if (near)
+    builder_reject(builder, "scalar",
+                   "was given the handle of the run-time extent %s; frit_size gives its value",
+                   ir_extent_text(near->extent).text);
+  return !near;
+}
+
 frit_op frit_scalar(frit_builder *builder, frit_type type, double value) {
   return frit_full(builder, type, FRIT_SCALAR, value);
 }
 
 frit_op frit_scalar_int(frit_builder *builder, frit_type type, int64_t value) {
+  if (!is_no_handle(builder, value)) return builder_poison(builder);
   return splat(builder, type, FRIT_SCALAR, ir_element_from_int(type, value));
 }
 
@@ -47,6 +61,8 @@ frit_op frit_scalar_like(frit_op x, double value) {
 }
 
 frit_op frit_full(frit_builder *builder, frit_type type, frit_dims dims, double value) {
+  if (fabs(value) < 0x1p62 && !is_no_handle(builder, (int64_t)value))
+    return builder_poison(builder);
   return splat(builder, type, dims, ir_element_from_double(type, value));
 }
 

@@ -14,8 +14,10 @@ frit_op frit_householder_product(frit_op reflectors, frit_op taus) {
 /* `a` cut, or filled with zeros, to `extent` along one of its last two axes. */
 static frit_op resized(frit_op a, int64_t axis, ir_extent extent) {
   if (!compose_ok(a) || ir_extent_equal(ir_extent_of(a, axis), extent)) return a;
-  if (ir_surely_at_most(extent, ir_extent_of(a, axis))) return compose_slice_axis(a, axis, ir_fixed(0), extent);
-  return compose_pad_axis(a, frit_scalar_like(a, 0), ir_rank(a) + axis, ir_fixed(0), ir_difference(extent, ir_extent_of(a, axis)), 0);
+  if (ir_surely_at_most(extent, ir_extent_of(a, axis)))
+    return compose_slice_axis(a, axis, ir_fixed(0), extent);
+  return compose_pad_axis(a, frit_scalar_like(a, 0), ir_rank(a) + axis, ir_fixed(0),
+                          ir_difference(extent, ir_extent_of(a, axis)), 0);
 }
 
 void ops_expand_qr_explicit(const ops_use *use) {

@@ -29,7 +29,9 @@ frit_op frit_pad(frit_op x, frit_op value, frit_dims low, frit_dims high, frit_d
   ir_list zeros = compose_per_axis(x, 0);
   if (!interior.count) interior = ir_view(&zeros);
   return compose_primitive(OP_PAD, FRIT_OPS(x, value),
-                           &(ir_attrs){.low = ir_extents_from_api(low), .high = ir_extents_from_api(high), .interior = interior});
+                           &(ir_attrs){.low = ir_extents_from_api(low),
+                                       .high = ir_extents_from_api(high),
+                                       .interior = interior});
 }
 
 frit_op frit_dynamic_slice(frit_op x, frit_ops starts, frit_dims sizes) {

@@ -92,3 +92,23 @@ frit_op ops_expand_trace(const ops_use *use) {
 }
 
 frit_op frit_trace(frit_op a) { return builder_apply(&ops_trace.op, FRIT_OPS(a), NULL); }
+
+frit_op ops_expand_cross(const ops_use *use) {
+  frit_op parts[2][3], result[3];
+  for (size_t side = 0; side < 2; side++) {
+    frit_op x = ops_operand(use, side);
+    if (!COMPOSE_REQUIRE(x, ir_rank(x) && ir_extent_is(ir_extent_of(x, -1), 3),
+                         "needs vectors of 3 in the last dimension, got %s", COMPOSE_SHAPE(x)))
+      return NULL;
+    for (int i = 0; i < 3; i++) parts[side][i] = frit_at(x, -1, i);
+  }
+  for (int i = 0; i < 3; i++) {
+    frit_op forward = frit_multiply(parts[0][(i + 1) % 3], parts[1][(i + 2) % 3]);
+    result[i] = frit_subtract(forward, frit_multiply(parts[0][(i + 2) % 3], parts[1][(i + 1) % 3]));
+  }
+  return frit_stack((frit_ops){result, 3}, -1);
+}
+
+frit_op frit_cross(frit_op a, frit_op b) {
+  return builder_apply(&ops_cross.op, FRIT_OPS(a, b), NULL);
+}

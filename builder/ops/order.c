@@ -126,8 +126,11 @@ void ops_expand_top_k(const ops_use *use) {
   int64_t axis = -1;
   ir_extent k = use->attrs->sizes.count ? use->attrs->sizes.items[0] : ir_fixed(use->attrs->count);
   if (!compose_axis(x, 0, &axis) ||
-      !COMPOSE_REQUIRE(x, ir_extent_is_valid(k) && ir_extent_most(k) >= 0 && ir_extent_least(k) <= ir_extent_most(ir_extent_of(x, axis)),
-                       "cannot take %s elements from the last axis of %s", ir_extent_text(k).text, COMPOSE_SHAPE(x)))
+      !COMPOSE_REQUIRE(x,
+                       ir_extent_is_valid(k) && ir_extent_most(k) >= 0 &&
+                           ir_extent_least(k) <= ir_extent_most(ir_extent_of(x, axis)),
+                       "cannot take %s elements from the last axis of %s", ir_extent_text(k).text,
+                       COMPOSE_SHAPE(x)))
     return;
   frit_op indices = positions(x, axis);
   sort_by(use->builder, FRIT_OPS(x, indices), axis, compose_total_order, true, results);

@@ -1,6 +1,7 @@
 /* Reductions, running folds, and the softmax family. */
 #include "builder/composites.h"
 
+#include <frit/math.h>
 #include <math.h>
 
 frit_dims frit_all_axes(frit_op x) {
@@ -61,6 +62,28 @@ frit_op ops_expand_mean(const ops_use *use) {
     return compose_as(frit_divide(sum, count), x->shape.type);
   frit_op real = frit_divide(frit_real(sum), count);
   return frit_complex(real, frit_divide(frit_imag(sum), count));
+}
+
+/* In two passes, so that a large mean costs no accuracy. */
+frit_op ops_expand_variance(const ops_use *use) {
+  frit_op x = compose_widen(ops_operand(use, 0));
+  ir_list axes;
+  ir_extent_list extents = {0};
+  if (!compose_axes(x, use->attrs->axes, &axes)) return NULL;
+  for (size_t i = 0; i < axes.count; i++) ir_extents_add(&extents, ir_extent_of(x, axes.items[i]));
+  frit_op deviation =
+      frit_subtract(x, compose_unfold(frit_mean(x, ir_view(&axes)), x, ir_view(&axes)));
+  frit_op sum = compose_fold(OP_ADD, frit_square(deviation), ir_view(&axes));
+  frit_op count =
+      frit_convert(compose_size(use->builder, ir_extents_view(&extents)), x->shape.type);
+  count = frit_subtract(count, frit_scalar_like(x, (double)use->attrs->count));
+  return compose_as(frit_divide(sum, frit_maximum(count, frit_scalar_like(x, 0))),
+                    ops_operand(use, 0)->shape.type);
+}
+
+frit_op frit_variance(frit_op x, frit_dims axes, int64_t correction) {
+  return builder_apply(&ops_variance.op, FRIT_OPS(x),
+                       &(ir_attrs){.axes = axes, .count = correction});
 }
 
 /* x less an offset that makes its exponential safe, and the sum of that exponential. */

@@ -41,11 +41,13 @@ static inline frit_op compose_slice(frit_op x, ir_extents starts, ir_extents lim
   return frit_slice(x, ir_extents_to_api(starts), ir_extents_to_api(limits), strides);
 }
 
-static inline frit_op compose_slice_axis(frit_op x, int64_t axis, ir_extent start, ir_extent limit) {
+static inline frit_op compose_slice_axis(frit_op x, int64_t axis, ir_extent start,
+                                         ir_extent limit) {
   return frit_slice_axis(x, axis, ir_extent_to_api(start), ir_extent_to_api(limit));
 }
 
-static inline frit_op compose_pad(frit_op x, frit_op fill, ir_extents low, ir_extents high, frit_dims interior) {
+static inline frit_op compose_pad(frit_op x, frit_op fill, ir_extents low, ir_extents high,
+                                  frit_dims interior) {
   return frit_pad(x, fill, ir_extents_to_api(low), ir_extents_to_api(high), interior);
 }
 

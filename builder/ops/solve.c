@@ -175,7 +175,8 @@ frit_op ops_expand_lstsq(const ops_use *use) {
   sides s;
   if (!compose_lesser_side(a, &k) || !read_sides(a, ops_operand(use, 1), false, &s)) return NULL;
   /* If only the run will tell, a run-time number of rows has to be the longer side. */
-  bool is_tall = ir_extent_equal(k, ir_extent_of(a, -1)) || (!ir_extent_equal(k, ir_extent_of(a, -2)) && ir_is_runtime(ir_extent_of(a, -2)));
+  bool is_tall = ir_extent_equal(k, ir_extent_of(a, -1)) ||
+                 (!ir_extent_equal(k, ir_extent_of(a, -2)) && ir_is_runtime(ir_extent_of(a, -2)));
   frit_qr_explicit_result qr = frit_qr_explicit(is_tall ? a : frit_adjoint(a), false);
   if (!ir_extent_equal(k, ir_extent_of(a, is_tall ? -1 : -2))) {
     k = ir_extent_of(a, is_tall ? -1 : -2);
@@ -190,6 +191,33 @@ frit_op ops_expand_lstsq(const ops_use *use) {
 
 frit_op frit_lstsq(frit_op a, frit_op b) {
   return builder_apply(&ops_lstsq.op, FRIT_OPS(a, b), NULL);
+}
+
+/* The operands are a, b and the tolerance. A NaN among the values is kept, and so shows in x. */
+void ops_expand_lstsq_svd(const ops_use *use) {
+  frit_op a = ops_operand(use, 0), tolerance = ops_operand(use, 2);
+  sides s;
+  if (!read_sides(a, ops_operand(use, 1), false, &s) ||
+      !COMPOSE_REQUIRE(a, !ir_rank(tolerance), "the tolerance must be a scalar, got %s",
+                       COMPOSE_SHAPE(tolerance)))
+    return;
+  frit_svd_result svd = frit_svd(a, false);
+  frit_op greatest = frit_keep_dims(frit_max(svd.values, FRIT_DIMS(-1)), FRIT_DIMS(-1));
+  frit_op is_dropped = frit_less_equal(svd.values, frit_multiply(tolerance, greatest));
+  frit_op divisors = frit_select(is_dropped, frit_scalar_like(greatest, 1), svd.values);
+  frit_op weights = frit_matmul(frit_adjoint(svd.u), s.b);
+  weights = frit_divide(weights, frit_expand_dims(compose_as(divisors, a->shape.type), -1));
+  weights = frit_select(frit_expand_dims(is_dropped, -1), frit_scalar_like(a, 0), weights);
+  frit_op x = like_sides(&s, frit_matmul(frit_adjoint(svd.vh), weights));
+  frit_op rank = frit_sum(frit_convert(frit_not(is_dropped), FRIT_I32), FRIT_DIMS(-1));
+  builder_return(use->builder, FRIT_OPS(x, rank));
+}
+
+frit_lstsq_result frit_lstsq_svd(frit_op a, frit_op b, double tolerance) {
+  frit_op results[2];
+  frit_op scalar = frit_scalar(frit_op_builder(a), ir_real_type(builder_shape(a).type), tolerance);
+  builder_apply_n(&ops_lstsq_svd.op, FRIT_OPS(a, b, scalar), NULL, results, 2);
+  return (frit_lstsq_result){results[0], results[1]};
 }
 
 /* The reflectors, as the columns of v, subtract v y from b. Reflector i sees b less what the

@@ -53,7 +53,8 @@ static frit_op rows_from(frit_op x, int64_t first, ir_extent end) {
   if (!compose_ok(x)) return x;
   end = ir_maximum(end, ir_fixed(first));
   ir_extent missing = ir_difference(ir_plus(ir_extent_of(x, 0), first), end);
-  return compose_pad_axis(compose_slice_axis(x, 0, ir_fixed(first), end), frit_scalar_like(x, 0), 0, ir_fixed(0), missing, 0);
+  return compose_pad_axis(compose_slice_axis(x, 0, ir_fixed(first), end), frit_scalar_like(x, 0), 0,
+                          ir_fixed(0), missing, 0);
 }
 
 static frit_op first_row(frit_op x) { return frit_squeeze(frit_slice_axis(x, 0, 0, 1), 0); }
@@ -79,12 +80,11 @@ static bool check_system(const ops_use *use) {
                          COMPOSE_SHAPE(ops_operand(use, i)), COMPOSE_SHAPE(diagonal)))
       return false;
   return COMPOSE_REQUIRE(
-             b,
-             rank && (extra == 0 || extra == 1) &&
-                 ir_extents_equal(diagonal->shape.dims,
-                                  ir_extents_part(b->shape.dims, 0, (size_t)rank)),
-             "the right side %s needs the dims of the diagonal %s, and at most one more",
-             COMPOSE_SHAPE(b), COMPOSE_SHAPE(diagonal));
+      b,
+      rank && (extra == 0 || extra == 1) &&
+          ir_extents_equal(diagonal->shape.dims, ir_extents_part(b->shape.dims, 0, (size_t)rank)),
+      "the right side %s needs the dims of the diagonal %s, and at most one more", COMPOSE_SHAPE(b),
+      COMPOSE_SHAPE(diagonal));
 }
 
 frit_op ops_expand_tridiagonal_solve(const ops_use *use) {

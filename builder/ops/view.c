@@ -46,10 +46,12 @@ static ir_extent inferred_extent(frit_op x, ir_extent_list others) {
 
 frit_op frit_reshape(frit_op x, frit_dims dims) {
   int open = dims.items && dims.count <= FRIT_MAX_RANK ? ir_dims_find(dims, FRIT_INFER) : -1;
-  ir_extent_list known = ir_extents_join(open < 0 ? IR_SCALAR : ir_extents_from_api(dims), IR_SCALAR);
+  ir_extent_list known =
+      ir_extents_join(open < 0 ? IR_SCALAR : ir_extents_from_api(dims), IR_SCALAR);
   if (open >= 0 && compose_ok(x)) {
     known.items[open] = ir_fixed(1);
-    if (!ir_check_extents(x->node->function, "reshape", "dims", ir_extents_view(&known), false)) return builder_poison(frit_op_builder(x));
+    if (!ir_check_extents(x->node->function, "reshape", "dims", ir_extents_view(&known), false))
+      return builder_poison(frit_op_builder(x));
     known.items[open] = inferred_extent(x, known);
     dims = ir_extents_to_api(ir_extents_view(&known));
   }
@@ -94,14 +96,16 @@ frit_op frit_transpose(frit_op x, frit_dims axes) {
 frit_op frit_slice(frit_op x, frit_dims starts, frit_dims limits, frit_dims strides) {
   ir_list ones = compose_per_axis(x, 1);
   if (!strides.count) strides = ir_view(&ones);
-  return compose_primitive(
-      OP_SLICE, FRIT_OPS(x),
-      &(ir_attrs){.starts = ir_extents_from_api(starts), .limits = ir_extents_from_api(limits), .strides = strides});
+  return compose_primitive(OP_SLICE, FRIT_OPS(x),
+                           &(ir_attrs){.starts = ir_extents_from_api(starts),
+                                       .limits = ir_extents_from_api(limits),
+                                       .strides = strides});
 }
 
 /* Slices the axes from `first` on that `attrs` has entries for. */
 static frit_op slice_from(frit_op x, size_t first, const ir_attrs *attrs) {
-  ir_extent_list starts = ir_zero_extents(x->shape.dims.count), limits = compose_dims(x, 0, IR_SCALAR);
+  ir_extent_list starts = ir_zero_extents(x->shape.dims.count),
+                 limits = compose_dims(x, 0, IR_SCALAR);
   for (size_t i = 0; i < attrs->starts.count; i++) {
     starts.items[first + i] = attrs->starts.items[i];
     limits.items[first + i] = attrs->limits.items[i];
@@ -114,14 +118,16 @@ frit_op ops_expand_slice_minor(const ops_use *use) {
   ir_extents starts = use->attrs->starts, limits = use->attrs->limits;
   if (!COMPOSE_REQUIRE(x, starts.count == limits.count && starts.count <= x->shape.dims.count,
                        "starts %s and limits %s must have one length, at most the rank of %s",
-                       ir_extents_text(starts).text, ir_extents_text(limits).text, COMPOSE_SHAPE(x)))
+                       ir_extents_text(starts).text, ir_extents_text(limits).text,
+                       COMPOSE_SHAPE(x)))
     return NULL;
   return slice_from(x, x->shape.dims.count - starts.count, use->attrs);
 }
 
 frit_op frit_slice_minor(frit_op x, frit_dims starts, frit_dims limits) {
-  return builder_apply(&ops_slice_minor.op, FRIT_OPS(x),
-                       &(ir_attrs){.starts = ir_extents_from_api(starts), .limits = ir_extents_from_api(limits)});
+  return builder_apply(
+      &ops_slice_minor.op, FRIT_OPS(x),
+      &(ir_attrs){.starts = ir_extents_from_api(starts), .limits = ir_extents_from_api(limits)});
 }
 
 frit_op ops_expand_slice_axis(const ops_use *use) {

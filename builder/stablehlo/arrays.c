@@ -136,7 +136,8 @@ static void real_dynamic_slice(hlo_frame *f) {
 }
 
 static void pad(hlo_frame *f) {
-  hlo_give(f, compose_pad(hlo_operand(f, 0), hlo_operand(f, 1), offsets(f, 2, "edge_padding_low|low"),
+  hlo_give(f,
+           compose_pad(hlo_operand(f, 0), hlo_operand(f, 1), offsets(f, 2, "edge_padding_low|low"),
                        offsets(f, 3, "edge_padding_high|high"),
                        numbers(f, 4, "interior_padding|interior")));
 }

@@ -95,7 +95,8 @@ static _Noreturn void fail_assertion(const hlo_frame *f, const char *message) {
 
 /* Makes the run fail with `message` unless the first of `operands` holds. */
 static void assert_at_run(const hlo_frame *f, const char *message, frit_ops operands) {
-  frit_effect(f->builder, "frit_assert", message, operands, &(frit_shape){.type = FRIT_BOOL}, &(frit_op){0}, 1);
+  frit_effect(f->builder, "frit_assert", message, operands, &(frit_shape){.type = FRIT_BOOL},
+              &(frit_op){0}, 1);
 }
 
 static void shape_assertion(hlo_frame *f) {
@@ -156,7 +157,8 @@ frit_op hlo_conformed(frit_op x, ir_extents dims) {
   for (size_t axis = 0; axis < own.count && own.count == dims.count; axis++) {
     ir_extent wanted = dims.items[axis];
     /* Two plain dimensions are left apart: the program may go on to say that they are one. */
-    bool has_formula = (ir_is_runtime(own.items[axis]) && !ir_dimension_name(own.items[axis])) || (ir_is_runtime(wanted) && !ir_dimension_name(wanted));
+    bool has_formula = (ir_is_runtime(own.items[axis]) && !ir_dimension_name(own.items[axis])) ||
+                       (ir_is_runtime(wanted) && !ir_dimension_name(wanted));
     if (!has_formula || ir_extent_equal(wanted, HLO_DYNAMIC)) continue;
     x = compose_with_extent(x, (int64_t)axis, wanted);
   }
@@ -170,8 +172,7 @@ ir_extents hlo_result_dims(const hlo_frame *f, size_t result) {
   size_t operand =
       f->rule->variant == HLO_SHAPE_LAST ? f->operands.count - 1 : f->operands.count + result;
   if (operand >= f->op->operands.count)
-    hlo_reject(f, FRIT_ERROR_PARSE, "needs a static result, got %s",
-               ir_shape_text(declared).text);
+    hlo_reject(f, FRIT_ERROR_PARSE, "needs a static result, got %s", ir_shape_text(declared).text);
   return hlo_extents(f, hlo_input(f, f->op, operand));
 }
 

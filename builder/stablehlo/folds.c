@@ -116,8 +116,12 @@ static void dynamic_reduce_window(hlo_frame *f) {
   frit_dims lists[LISTS];
   reduction r = prepare_reduction(f, COUNT_OF(lists));
   for (size_t i = 0; i < COUNT_OF(lists); i++)
-    lists[i] = i == SIZES || i == PADDING ? ir_extents_to_api(hlo_offsets(f, hlo_input(f, f->op, 2 * r.count + i))) : hlo_numbers(f, hlo_input(f, f->op, 2 * r.count + i));
-  frit_window window = {.strides = lists[STRIDES], .base_dilations = lists[BASE_DILATIONS], .dilations = lists[DILATIONS]};
+    lists[i] = i == SIZES || i == PADDING
+                   ? ir_extents_to_api(hlo_offsets(f, hlo_input(f, f->op, 2 * r.count + i)))
+                   : hlo_numbers(f, hlo_input(f, f->op, 2 * r.count + i));
+  frit_window window = {.strides = lists[STRIDES],
+                        .base_dilations = lists[BASE_DILATIONS],
+                        .dilations = lists[DILATIONS]};
   hlo_unzip(f, lists[PADDING], &window.low, &window.high);
   frit_reduce_window(r.arrays, r.inits, r.body, lists[SIZES], &window, r.results);
   hlo_give_all(f, r.results, r.count);

@@ -146,7 +146,8 @@ static void convolution(hlo_frame *f) {
   axes.reversed = ir_view(&reversed);
   frit_window window = hlo_window(f);
   if (f->operands.count > 2)
-    hlo_unzip(f, ir_extents_to_api(hlo_offsets(f, hlo_input(f, f->op, 2))), &window.low, &window.high);
+    hlo_unzip(f, ir_extents_to_api(hlo_offsets(f, hlo_input(f, f->op, 2))), &window.low,
+              &window.high);
   frit_op lhs = factor(f, 0), rhs = factor(f, 1);
   give_product(f, frit_convolution(lhs, rhs, &window, &axes));
 }

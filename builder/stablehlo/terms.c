@@ -8,7 +8,9 @@ enum { MAX_TERMS = 2 * FRIT_MAX_RANK };
 
 static const hlo_term unknown = {0};
 
-static hlo_term number(int64_t value) { return ir_is_runtime(ir_fixed(value)) ? unknown : hlo_known(ir_fixed(value)); }
+static hlo_term number(int64_t value) {
+  return ir_is_runtime(ir_fixed(value)) ? unknown : hlo_known(ir_fixed(value));
+}
 
 /* How many terms an array of this shape has, or -1 if it has none. */
 static int64_t term_count(ir_shape shape) {
@@ -19,14 +21,19 @@ static int64_t term_count(ir_shape shape) {
   return count <= MAX_TERMS ? count : -1;
 }
 
-/* What remains known of a term as an element of `type`. Numbers wrap. A formula is taken to fit in 32
- * bits, and an unsigned one is kept only if it cannot be below 0, so that terms compare as they read. */
+/* What remains known of a term as an element of `type`. Numbers wrap. A formula is taken to fit in
+ * 32 bits, and an unsigned one is kept only if it cannot be below 0, so that terms compare as they
+ * read. */
 static hlo_term narrowed(hlo_term term, frit_type type) {
   if (hlo_is_number(term))
-    term = number(ir_element_to_int(type, ir_element_from_int(type, ir_fixed_size(term.value)).bytes));
+    term =
+        number(ir_element_to_int(type, ir_element_from_int(type, ir_fixed_size(term.value)).bytes));
   else if (ir_type_bits(type) < 32 && term.kind < HLO_NOT_POSITIVE)
     return unknown;
-  return ir_type_in(type, IR_UNSIGNED) && (term.kind != HLO_KNOWN || ir_extent_least(term.value) < 0) ? unknown : term;
+  return ir_type_in(type, IR_UNSIGNED) &&
+                 (term.kind != HLO_KNOWN || ir_extent_least(term.value) < 0)
+             ? unknown
+             : term;
 }
 
 const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant) {
@@ -41,13 +48,16 @@ const hlo_term *hlo_constant_terms(const hlo_frame *f, const hlo_dense *constant
 bool hlo_same_terms(const hlo_term *a, const hlo_term *b, ir_shape shape) {
   if (!a || !b) return a == b;
   for (int64_t i = 0; i < term_count(shape); i++)
-    if (a[i].kind != b[i].kind || !ir_extent_equal(a[i].value, b[i].value) || a[i].divisor != b[i].divisor)
+    if (a[i].kind != b[i].kind || !ir_extent_equal(a[i].value, b[i].value) ||
+        a[i].divisor != b[i].divisor)
       return false;
   return true;
 }
 
 static hlo_term is_at_most(ir_extent a, ir_extent b) {
-  return ir_surely_at_most(a, b) ? number(true) : ir_surely_at_most(ir_plus(b, 1), a) ? number(false) : unknown;
+  return ir_surely_at_most(a, b)               ? number(true)
+         : ir_surely_at_most(ir_plus(b, 1), a) ? number(false)
+                                               : unknown;
 }
 
 static hlo_term negation(hlo_term truth) {
@@ -56,7 +66,8 @@ static hlo_term negation(hlo_term truth) {
 
 static hlo_term is_equal(ir_extent a, ir_extent b) {
   if (ir_extent_equal(a, b)) return number(true);
-  return ir_surely_at_most(ir_plus(a, 1), b) || ir_surely_at_most(ir_plus(b, 1), a) ? number(false) : unknown;
+  return ir_surely_at_most(ir_plus(a, 1), b) || ir_surely_at_most(ir_plus(b, 1), a) ? number(false)
+                                                                                    : unknown;
 }
 
 static hlo_term of_formulas(ir_opcode code, ir_extent a, ir_extent b) {
@@ -99,7 +110,9 @@ static hlo_term combine(ir_opcode code, frit_type type, const hlo_term *x) {
   if (hlo_is_number(x[0]) && hlo_is_number(x[1]))
     return of_numbers(code, type, ir_fixed_size(x[0].value), ir_fixed_size(x[1].value));
   hlo_term step = hlo_follow_rounding(code, x), a = hlo_settled(x[0]), b = hlo_settled(x[1]);
-  return step.kind || a.kind != HLO_KNOWN || b.kind != HLO_KNOWN ? step : of_formulas(code, a.value, b.value);
+  return step.kind || a.kind != HLO_KNOWN || b.kind != HLO_KNOWN
+             ? step
+             : of_formulas(code, a.value, b.value);
 }
 
 /* Element `index` of an operand of the current op, where a single element stands for all. */
@@ -130,7 +143,8 @@ static hlo_term evaluate(const hlo_frame *f, frit_op result, int64_t index) {
   case OP_CONCATENATE: return attrs->axis == 0 ? joined_term(f, index) : unknown;
   case OP_SLICE:
     if (ir_rank(result) != 1 || !ir_extents_fixed(attrs->starts)) return unknown;
-    return input_term(f, 0, ir_fixed_size(attrs->starts.items[0]) + index * attrs->strides.items[0]);
+    return input_term(f, 0,
+                      ir_fixed_size(attrs->starts.items[0]) + index * attrs->strides.items[0]);
   default: break;
   }
   if (!ir_is_elementwise(node->op)) return unknown;

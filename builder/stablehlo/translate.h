@@ -34,7 +34,9 @@ static inline hlo_term hlo_known(ir_extent value) {
   return ir_extent_is_valid(value) ? (hlo_term){HLO_KNOWN, value, 0} : (hlo_term){0};
 }
 
-static inline bool hlo_is_number(hlo_term term) { return term.kind == HLO_KNOWN && !ir_is_runtime(term.value); }
+static inline bool hlo_is_number(hlo_term term) {
+  return term.kind == HLO_KNOWN && !ir_is_runtime(term.value);
+}
 
 /* What a slot holds. `terms` has one for each element of a small integer array, or is NULL. The op
  * is recorded all the same, and is dropped later if it only served to spell a shape. */
@@ -213,8 +215,9 @@ ir_shape hlo_bind_unknowns(const hlo_frame *f, size_t argument, ir_shape declare
 void hlo_assert_sizes_fit(const hlo_frame *f);
 /* Learns JAX's names for dimensions from the current op, a call to `callee`. */
 void hlo_learn_names(const hlo_frame *f, const hlo_function *callee);
-/* `x` with `dims` in place of those of its own that only the run can tell from them. The program may
- * know more of the sizes than frit does, and so write as one two extents that frit keeps apart. */
+/* `x` with `dims` in place of those of its own that only the run can tell from them. The program
+ * may know more of the sizes than frit does, and so write as one two extents that frit keeps apart.
+ */
 frit_op hlo_conformed(frit_op x, ir_extents dims);
 
 /* The dims of a result of the current op: as declared, or else as its shape operand says. */

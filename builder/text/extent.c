@@ -27,9 +27,12 @@ static ir_extent dimension_called(text_parser *parser, text_token token, const c
 
 static ir_extent checked(text_parser *parser, text_token at, ir_extent result) {
   if (++parser->extent_operations > MOST_OPERATIONS)
-    text_fail(&parser->lexer, at, FRIT_ERROR_LIMIT, "a text's formulas have at most %d operations in all", MOST_OPERATIONS);
+    text_fail(&parser->lexer, at, FRIT_ERROR_LIMIT,
+              "a text's formulas have at most %d operations in all", MOST_OPERATIONS);
   if (!ir_extent_is_valid(result))
-    text_fail(&parser->lexer, at, FRIT_ERROR_LIMIT, "an extent is too large, or its formula has over %d terms or %d symbols", IR_MOST_TERMS, IR_MOST_SYMBOLS);
+    text_fail(&parser->lexer, at, FRIT_ERROR_LIMIT,
+              "an extent is too large, or its formula has over %d terms or %d symbols",
+              IR_MOST_TERMS, IR_MOST_SYMBOLS);
   return result;
 }
 
@@ -49,15 +52,21 @@ static ir_extent read_factor(text_parser *parser, int depth) {
     text_fail(lexer, token, FRIT_ERROR_LIMIT, "brackets nest more than %d deep", MOST_BRACKETS);
   if (token.kind == TEXT_NUMBER) {
     int64_t number = text_read_i64(lexer);
-    return ir_is_runtime(ir_fixed(number)) ? checked(parser, token, IR_NO_EXTENT) : ir_fixed(number);
+    return ir_is_runtime(ir_fixed(number)) ? checked(parser, token, IR_NO_EXTENT)
+                                           : ir_fixed(number);
   }
-  const char *name = token.kind == '(' ? "" : text_read_name(lexer, &parser->function_arena, "an extent");
-  bool is_extreme = token.kind == TEXT_WORD && (text_spells(token, "min") || text_spells(token, "max"));
-  if (!(token.kind == '(' || is_extreme) || !text_accept(lexer, '(')) return dimension_called(parser, token, name);
+  const char *name =
+      token.kind == '(' ? "" : text_read_name(lexer, &parser->function_arena, "an extent");
+  bool is_extreme =
+      token.kind == TEXT_WORD && (text_spells(token, "min") || text_spells(token, "max"));
+  if (!(token.kind == '(' || is_extreme) || !text_accept(lexer, '('))
+    return dimension_called(parser, token, name);
   ir_extent inside = read_sum(parser, depth + 1);
   if (is_extreme) {
     text_expect(lexer, ',', "','");
-    inside = checked(parser, token, (name[1] == 'i' ? ir_minimum : ir_maximum)(inside, read_sum(parser, depth + 1)));
+    inside =
+        checked(parser, token,
+                (name[1] == 'i' ? ir_minimum : ir_maximum)(inside, read_sum(parser, depth + 1)));
   }
   text_expect(lexer, ')', "')'");
   return inside;
@@ -79,11 +88,13 @@ static ir_extent read_term(text_parser *parser, int depth) {
 static ir_extent read_sum(text_parser *parser, int depth) {
   text_lexer *lexer = &parser->lexer;
   text_token at = lexer->token;
-  bool is_signed_number = at.kind == TEXT_NUMBER && at.length > 1 && at.start[1] >= '0' && at.start[1] <= '9';
+  bool is_signed_number =
+      at.kind == TEXT_NUMBER && at.length > 1 && at.start[1] >= '0' && at.start[1] <= '9';
   bool has_sign = at.kind == TEXT_NUMBER && strchr("+-", *at.start);
   ir_extent sum = has_sign && !is_signed_number ? ir_fixed(0) : read_term(parser, depth);
   for (char sign; (sign = take_sign(lexer));)
-    sum = checked(parser, at, (sign == '+' ? ir_sum : ir_difference)(sum, read_term(parser, depth)));
+    sum =
+        checked(parser, at, (sign == '+' ? ir_sum : ir_difference)(sum, read_term(parser, depth)));
   return sum;
 }
 

@@ -2,12 +2,13 @@
  * derivative rule still applies. Any other is batched through its expansion. */
 #include "builder/composites.h"
 #include "builder/transform/batch.h"
+#include "builder/transform/custom_rule.h"
 #include "builder/transform/flow.h"
 
 #include <string.h>
 
 /* The column of composites.def, which says what each means. */
-typedef enum batching { PARTS, LEADING, SOLVER, MATMUL, EINSUM } batching;
+typedef enum batching { PARTS, LEADING, SOLVER, MATMUL, EINSUM, OWN } batching;
 
 static batching batching_of(const ir_op *op) {
   static const batching column[COMPOSITE_COUNT] = {
@@ -59,6 +60,7 @@ static const char *batch_equation(const batch_step *s) {
 static frit_ops keep_composite(const batch_step *s) {
   const ir_node *node = s->node;
   ir_attrs attrs = *node->attrs;
+  if (batching_of(node->op) == OWN) return batch_with_derivative(s);
   if (batching_of(node->op) == EINSUM) {
     attrs.equation = batch_equation(s);
     return attrs.equation ? record_afresh(s->w, s->builder, node, s->x, attrs, s->batch)

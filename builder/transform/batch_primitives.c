@@ -252,8 +252,8 @@ static frit_ops batch_substitute(const batch_step *s) {
     return apply(s, batch_operands(s, 2), s->node->attrs);
   int64_t count = rank_of_batch(s), columns_at = ir_rank(a) - 1;
   frit_op moved = array_move_axes(b, 0, count, columns_at);
-  ir_extent_list wide = compose_dims(
-      a, 1, IR_EXTENTS(ir_product(ir_extents_product(s->batch), ir_extent_of(b, -1))));
+  ir_extent_list wide =
+      compose_dims(a, 1, IR_EXTENTS(ir_product(ir_extents_product(s->batch), ir_extent_of(b, -1))));
   frit_op x = apply(s, FRIT_OPS(a, compose_reshape(moved, ir_extents_view(&wide))), s->node->attrs)
                   .items[0];
   return values_one(s->w,

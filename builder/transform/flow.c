@@ -125,7 +125,8 @@ static const bool *case_operands(workspace *w, flow_kind kind, const ir_node *no
 
 static bool is_transparent(flow_kind kind, const ir_node *node) {
   if (node->op->code != OP_CALL) return false;
-  if (kind == FLOW_VALUES) return true;
+  /* A given derivative may read inputs that the values do not. */
+  if (kind == FLOW_VALUES) return !node->attrs->derivative;
   forward_rule rule = forward_rule_of(node->op);
   return !rule.apply && !rule.why_zero;
 }

@@ -55,6 +55,9 @@ forward_fn forward_fma, forward_add, forward_subtract, forward_divide, forward_e
 /* forward_folds.c */
 forward_fn forward_reduce, forward_cumulative, forward_scatter, forward_sort, forward_bilinear;
 
+/* custom_rule.c */
+forward_fn forward_with_derivative;
+
 /* transpose_signal.c */
 forward_fn forward_convolution;
 

@@ -51,8 +51,8 @@ static frit_ops slice_each(workspace *w, frit_ops arrays, int64_t axis, int64_t 
   strides.items[axis] = stride;
   frit_op *items = values_new(w, arrays.count);
   for (size_t i = 0; i < arrays.count; i++)
-    items[i] = compose_slice(arrays.items[i], ir_fixed_extents(ir_view(&starts)), ir_extents_view(&limits),
-                             ir_view(&strides));
+    items[i] = compose_slice(arrays.items[i], ir_fixed_extents(ir_view(&starts)),
+                             ir_extents_view(&limits), ir_view(&strides));
   return (frit_ops){items, arrays.count};
 }
 

@@ -19,7 +19,9 @@ static frit_op first_along(frit_op a, int64_t axis, ir_extent count) {
   return compose_slice_axis(a, axis, ir_fixed(0), count);
 }
 
-static ir_extent shorter_side(frit_op a) { return ir_minimum(ir_extent_of(a, -2), ir_extent_of(a, -1)); }
+static ir_extent shorter_side(frit_op a) {
+  return ir_minimum(ir_extent_of(a, -2), ir_extent_of(a, -1));
+}
 
 /* A vector as a matrix of one row, or of one column, to broadcast with. */
 static frit_op as_row(frit_op v) { return frit_expand_dims(v, -2); }
@@ -110,7 +112,8 @@ static frit_op pad_to(frit_op a, frit_op like) {
   ir_extent_list none = ir_zero_extents(a->shape.dims.count), high = none;
   for (int axis = ir_rank(a) - 2; axis < ir_rank(a); axis++)
     high.items[axis] = ir_difference(ir_extent_of(like, axis), ir_extent_of(a, axis));
-  return compose_pad(a, frit_scalar_like(a, 0), ir_extents_view(&none), ir_extents_view(&high), FRIT_SCALAR);
+  return compose_pad(a, frit_scalar_like(a, 0), ir_extents_view(&none), ir_extents_view(&high),
+                     FRIT_SCALAR);
 }
 
 static frit_op permute_rows(frit_op a, frit_op permutation) {
@@ -183,11 +186,12 @@ static const ir_node *qr_behind(const ir_node *node) {
   const ir_attrs *attrs = reflectors->node->attrs;
   ir_list zeros = list_repeat(0, reflectors->shape.dims.count);
   ir_list ones = list_repeat(1, reflectors->shape.dims.count);
-  bool is_corner =
-      (ir_code(reflectors) == OP_SLICE && ir_extents_equal(attrs->starts, ir_fixed_extents(ir_view(&zeros))) &&
-       ir_dims_equal(attrs->strides, ir_view(&ones))) ||
-      (ir_code(reflectors) == OP_PAD && ir_extents_equal(attrs->low, ir_fixed_extents(ir_view(&zeros))) &&
-       ir_dims_equal(attrs->interior, ir_view(&zeros)));
+  bool is_corner = (ir_code(reflectors) == OP_SLICE &&
+                    ir_extents_equal(attrs->starts, ir_fixed_extents(ir_view(&zeros))) &&
+                    ir_dims_equal(attrs->strides, ir_view(&ones))) ||
+                   (ir_code(reflectors) == OP_PAD &&
+                    ir_extents_equal(attrs->low, ir_fixed_extents(ir_view(&zeros))) &&
+                    ir_dims_equal(attrs->interior, ir_view(&zeros)));
   if (is_corner) reflectors = ir_operand(reflectors->node, 0);
   bool has_every_row =
       ir_extent_equal(ir_extent_of(reflectors, -2), ir_extent_of(node->results, -2));
@@ -200,9 +204,8 @@ static const ir_function *compact_product(workspace *w, const ir_node *node) {
   frit_op a = r.parameters.items[0], taus = r.parameters.items[1];
   frit_op v = unit_lower(first_along(a, -1, ir_extent_of(taus, -1)));
   frit_op weighted = frit_multiply(as_column(taus), frit_adjoint(v));
-  frit_op tail =
-      frit_substitute(frit_matmul(weighted, v),
-                      first_along(weighted, -1, ir_extent_of(a, -1)), false, true);
+  frit_op tail = frit_substitute(frit_matmul(weighted, v),
+                                 first_along(weighted, -1, ir_extent_of(a, -1)), false, true);
   return region_close(w, &r, FRIT_OPS(frit_subtract(identity_like(a), frit_matmul(v, tail))));
 }
 
@@ -212,9 +215,7 @@ void forward_householder_product(const forward_step *s) {
   const ir_node *qr = qr_behind(s->node);
   frit_op da = qr ? s->tangents[ir_operand(qr, 0)->id] : NULL, q = s->y[0];
   if (da) {
-    s->dy[0] =
-        differentiate_thin_qr(s->x[0], s->x[1], first_along(da, -1, ir_extent_of(q, -1)))
-            .dq;
+    s->dy[0] = differentiate_thin_qr(s->x[0], s->x[1], first_along(da, -1, ir_extent_of(q, -1))).dq;
     return;
   }
   forward_through(s, compact_product(s->w, s->node));
@@ -280,7 +281,9 @@ void forward_svd(const forward_step *s) {
   frit_op moved = frit_matmul(da, v);
   s->dy[0] = column_products(u, moved);
   if (!s->node->attrs->vectors || !(s->wanted[1] || s->wanted[2])) return;
-  if (s->node->attrs->full_matrices && ((s->wanted[1] && !ir_extent_equal(k, ir_extent_of(da, -2))) || (s->wanted[2] && !ir_extent_equal(k, ir_extent_of(da, -1)))))
+  if (s->node->attrs->full_matrices &&
+      ((s->wanted[1] && !ir_extent_equal(k, ir_extent_of(da, -2))) ||
+       (s->wanted[2] && !ir_extent_equal(k, ir_extent_of(da, -1)))))
     workspace_fail(s->w, FRIT_ERROR_UNSUPPORTED, s->node,
                    "cannot differentiate the full singular vectors of %s, which are not unique",
                    ir_shape_text(da->shape).text);
@@ -320,8 +323,9 @@ void forward_logdet(const forward_step *s) {
 /* The products of the elements before, or after, each one along the last axis of extent `n`. */
 static frit_op exclusive_product(frit_op x, ir_extent n, bool after) {
   frit_op one = frit_full_like(frit_slice_axis(x, -1, 0, 1), 1);
-  frit_op shifted = after ? frit_concatenate(FRIT_OPS(compose_slice_axis(x, -1, ir_fixed(1), n), one), -1)
-                          : frit_concatenate(FRIT_OPS(one, first_along(x, -1, ir_plus(n, -1))), -1);
+  frit_op shifted =
+      after ? frit_concatenate(FRIT_OPS(compose_slice_axis(x, -1, ir_fixed(1), n), one), -1)
+            : frit_concatenate(FRIT_OPS(one, first_along(x, -1, ir_plus(n, -1))), -1);
   return frit_cumulative(shifted, -1, after,
                          compose_reducer(frit_op_builder(x), OP_MULTIPLY, x->shape.type));
 }
@@ -384,7 +388,8 @@ static frit_op adjugate(frit_op a) {
 }
 
 void forward_det(const forward_step *s) {
-  if (!ir_extent_is(ir_extent_of(s->x[0], -1), 0)) s->dy[0] = trace_of_product(adjugate(s->x[0]), s->dx[0]);
+  if (!ir_extent_is(ir_extent_of(s->x[0], -1), 0))
+    s->dy[0] = trace_of_product(adjugate(s->x[0]), s->dx[0]);
 }
 
 void forward_inverse(const forward_step *s) {

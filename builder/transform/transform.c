@@ -184,8 +184,7 @@ static frit_op basis(workspace *w, frit_builder *builder, ir_shape shape) {
 static bool prefers_forward(ir_shape input, ir_shape output) {
   bool from_real = ir_type_in(input.type, IR_FLOAT);
   if (from_real != ir_type_in(output.type, IR_FLOAT)) return from_real;
-  return ir_element_guess(input.dims) <=
-         ir_element_guess(output.dims);
+  return ir_element_guess(input.dims) <= ir_element_guess(output.dims);
 }
 
 /* `function` has one result. Either mode is batched over a basis of the side that it starts

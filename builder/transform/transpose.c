@@ -89,7 +89,8 @@ static frit_ops record_node(const walk *at, void **note) {
     return record_op(at->w, at->builder, node->op, at->operands, node->attrs);
   if (node->op->code == OP_WHILE) return transpose_record_loop(at, note);
   if (node->op->code == OP_CASE) return record_case(at);
-  if (node->op->code != OP_CALL || transpose_rule_of(node, at->operands)) return values_none(at->w, node->result_count);
+  if (node->op->code != OP_CALL || transpose_rule_of(node, at->operands))
+    return values_none(at->w, node->result_count);
   tape *inner = transpose_record(at->w, at->builder, node->attrs->expansion, at->operands, note);
   if (note) *note = inner;
   return walk_results(&inner->known);

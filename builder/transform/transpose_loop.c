@@ -103,7 +103,8 @@ static bool is_induction(const loop_plan *plan, size_t i, int64_t *stride) {
 
 static double bytes_of(ir_shape shape) {
   double bytes = (double)frit_type_size(shape.type);
-  for (size_t i = 0; i < shape.dims.count; i++) bytes *= (double)ir_extent_or(shape.dims.items[i], 1);
+  for (size_t i = 0; i < shape.dims.count; i++)
+    bytes *= (double)ir_extent_or(shape.dims.items[i], 1);
   return bytes;
 }
 

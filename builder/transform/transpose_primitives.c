@@ -26,8 +26,10 @@ static frit_ops known_from(const transpose_step *s, size_t first) {
   return values_from(s->x, first);
 }
 
-static frit_op pad_with_zeros(frit_op x, const ir_extent_list *low, const ir_extent_list *high, const ir_list *interior) {
-  return compose_pad(x, frit_scalar_like(x, 0), ir_extents_view(low), ir_extents_view(high), ir_view(interior));
+static frit_op pad_with_zeros(frit_op x, const ir_extent_list *low, const ir_extent_list *high,
+                              const ir_list *interior) {
+  return compose_pad(x, frit_scalar_like(x, 0), ir_extents_view(low), ir_extents_view(high),
+                     ir_view(interior));
 }
 
 /* The length of `count` elements that have `gap` others between each two. */
@@ -93,7 +95,8 @@ static frit_op pull_slice(const transpose_step *s, frit_op ct) {
     ir_extent taken = ct->shape.dims.items[i];
     int64_t gap = ir_extent_most(taken) > 1 ? attrs->strides.items[i] - 1 : 0;
     ir_list_add(&interior, gap);
-    ir_extents_add(&high, ir_difference(dims.items[i], ir_sum(low.items[i], spread_length(taken, gap))));
+    ir_extents_add(&high,
+                   ir_difference(dims.items[i], ir_sum(low.items[i], spread_length(taken, gap))));
   }
   return pad_with_zeros(ct, &low, &high, &interior);
 }
@@ -114,9 +117,11 @@ typedef struct window {
 } window;
 
 /* Pads the end of one axis with zeros, or cuts it, to `length`. */
-static frit_op pad_axis(frit_op x, int64_t axis, ir_extent before, ir_extent length, int64_t between) {
+static frit_op pad_axis(frit_op x, int64_t axis, ir_extent before, ir_extent length,
+                        int64_t between) {
   if (!compose_ok(x)) return x;
-  ir_extent after = ir_difference(length, ir_sum(before, spread_length(ir_extent_of(x, axis), between)));
+  ir_extent after =
+      ir_difference(length, ir_sum(before, spread_length(ir_extent_of(x, axis), between)));
   return compose_pad_axis(x, frit_scalar_like(x, 0), axis, before, after, between);
 }
 
@@ -128,8 +133,9 @@ static ir_extent reach_of(window w) { return ir_times(ir_plus(w.size, -1), w.dil
 static frit_op sum_windows(frit_op ct, window w) {
   int64_t last = ir_rank(ct) - 1;
   frit_op padded = pad_axis(ct, w.axis, reach_of(w), ir_sum(w.extent, reach_of(w)), w.stride - 1);
-  frit_op windows = frit_windows(frit_reverse(padded, FRIT_DIMS(last)), FRIT_DIMS(w.axis),
-                                 FRIT_DIMS(ir_extent_to_api(w.size)), FRIT_DIMS(1), FRIT_DIMS(w.dilation));
+  frit_op windows =
+      frit_windows(frit_reverse(padded, FRIT_DIMS(last)), FRIT_DIMS(w.axis),
+                   FRIT_DIMS(ir_extent_to_api(w.size)), FRIT_DIMS(1), FRIT_DIMS(w.dilation));
   return frit_sum(frit_diagonal(windows, last, last + 1), FRIT_DIMS(last));
 }
 
@@ -143,10 +149,12 @@ static frit_op join_windows(frit_op ct, window w) {
   ir_extent_list dims = compose_dims(ct, 1, IR_SCALAR);
   dims.items[w.axis] = ir_times(places, step);
   ir_extent_list cut = compose_dims(ct, 1, IR_EXTENTS(ir_fixed(pieces), ir_fixed(step)));
-  ct = pad_axis(ct, last, ir_fixed(0), ir_fixed(pieces * step), ir_extent_is(w.size, 1) ? 0 : w.dilation - 1);
+  ct = pad_axis(ct, last, ir_fixed(0), ir_fixed(pieces * step),
+                ir_extent_is(w.size, 1) ? 0 : w.dilation - 1);
   if (pieces > 1) {
     ct = array_move_axes(compose_reshape(ct, ir_extents_view(&cut)), last + 1, 1, w.axis + 1);
-    if (compose_ok(ct)) ct = sum_windows(ct, (window){w.axis, places, w.count, ir_fixed(pieces), 1, 1});
+    if (compose_ok(ct))
+      ct = sum_windows(ct, (window){w.axis, places, w.count, ir_fixed(pieces), 1, 1});
   } else {
     ct = array_move_axes(ct, last, 1, w.axis + 1);
   }
@@ -160,14 +168,17 @@ static frit_op pull_windows(const transpose_step *s, frit_op ct) {
   for (size_t i = attrs->axes.count; i-- > 0 && compose_ok(ct);) {
     int64_t axis = attrs->axes.items[i];
     window w = {axis,
-                shape_of(s, 0).dims.items[axis], ir_extent_of(ct, axis), attrs->sizes.items[i],
+                shape_of(s, 0).dims.items[axis],
+                ir_extent_of(ct, axis),
+                attrs->sizes.items[i],
                 attrs->strides.items[i],
                 attrs->dilations.items[i]};
     bool overlap = ir_extent_most(w.count) > 1 && w.stride <= ir_extent_most(reach_of(w));
     if (ir_extent_is(w.size, 1) && ir_extent_equal(w.count, w.extent))
       ct = frit_squeeze(ct, -1);
     else
-      ct = (overlap && w.stride <= w.dilation) || ir_is_runtime(w.size) ? sum_windows(ct, w) : join_windows(ct, w);
+      ct = (overlap && w.stride <= w.dilation) || ir_is_runtime(w.size) ? sum_windows(ct, w)
+                                                                        : join_windows(ct, w);
   }
   return compose_as(ct, shape_of(s, 0).type);
 }
@@ -237,7 +248,8 @@ static void transpose_pad(const transpose_step *s) {
     ir_extents_add(&high, ir_at_least_0(ir_times(after, -1)));
     cut |= !ir_extent_is(low.items[i], 0) || !ir_extent_is(high.items[i], 0);
     ir_extents_add(&starts, ir_sum(before, low.items[i]));
-    ir_extents_add(&limits, ir_sum(starts.items[i], spread_length(dims.items[i], attrs->interior.items[i])));
+    ir_extents_add(&limits,
+                   ir_sum(starts.items[i], spread_length(dims.items[i], attrs->interior.items[i])));
     ir_list_add(&strides, attrs->interior.items[i] + 1);
   }
   if (cut) ct = pad_with_zeros(ct, &low, &high, &(ir_list){dims.count, {0}});

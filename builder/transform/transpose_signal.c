@@ -1,5 +1,5 @@
-/* Convolutions and Fourier transforms, whose transposes are again such ops. Going through their parts
- * would store a convolution's windows, and lose a transform's fast routine. */
+/* Convolutions and Fourier transforms, whose transposes are again such ops. Going through their
+ * parts would store a convolution's windows, and lose a transform's fast routine. */
 #include "builder/composites.h"
 #include "builder/math/convolution.h"
 #include "builder/math/formula.h"
@@ -17,8 +17,8 @@ void forward_convolution(const forward_step *s) {
   attrs.input_axes = ir_view(&r.input);
   for (size_t i = 0; i < 2; i++) {
     if (!s->dx[i]) continue;
-    frit_op term =
-        builder_apply(s->node->op, FRIT_OPS(i ? s->x[0] : s->dx[0], i ? s->dx[1] : s->x[1]), &attrs);
+    frit_op term = builder_apply(s->node->op,
+                                 FRIT_OPS(i ? s->x[0] : s->dx[0], i ? s->dx[1] : s->x[1]), &attrs);
     s->dy[0] = s->dy[0] ? frit_add(s->dy[0], term) : term;
   }
 }
@@ -46,8 +46,10 @@ static frit_op regrouped(frit_op kernel, int64_t groups) {
   ir_list order = swapped(ir_list_range(0, ir_rank(kernel)));
   if (groups == 1) return frit_transpose(kernel, ir_view(&order));
   int64_t out = ir_fixed_size_of(kernel, BATCH) / groups, in = ir_fixed_size_of(kernel, FEATURE);
-  ir_extent_list split = ir_extents_join(IR_EXTENTS(ir_fixed(groups), ir_fixed(out), ir_fixed(in)), spatial);
-  ir_extent_list joined = ir_extents_join(IR_EXTENTS(ir_fixed(groups * in), ir_fixed(out)), spatial);
+  ir_extent_list split =
+      ir_extents_join(IR_EXTENTS(ir_fixed(groups), ir_fixed(out), ir_fixed(in)), spatial);
+  ir_extent_list joined =
+      ir_extents_join(IR_EXTENTS(ir_fixed(groups * in), ir_fixed(out)), spatial);
   kernel = compose_move_axis(compose_reshape(kernel, ir_extents_view(&split)), 2, 1);
   return compose_reshape(kernel, ir_extents_view(&joined));
 }
@@ -74,32 +76,45 @@ static void transpose_convolution(const transpose_step *s) {
       ir_list_add(&unreversed, (int64_t)i);
   }
   if (to_input) {
-    frit_window window = {.strides = old->base_dilations, .dilations = old->dilations,
-                          .base_dilations = old->strides, .low = ir_view(&low), .high = ir_view(&high)};
-    frit_convolution_axes axes = {.input = ir_view(&r.output), .output = ir_view(&r.input),
-                                  .reversed = ir_view(&unreversed), .feature_groups = r.feature_groups};
+    frit_window window = {.strides = old->base_dilations,
+                          .dilations = old->dilations,
+                          .base_dilations = old->strides,
+                          .low = ir_view(&low),
+                          .high = ir_view(&high)};
+    frit_convolution_axes axes = {.input = ir_view(&r.output),
+                                  .output = ir_view(&r.input),
+                                  .reversed = ir_view(&unreversed),
+                                  .feature_groups = r.feature_groups};
     kernel = regrouped(frit_transpose(s->x.items[1], ir_view(&r.kernel)), r.feature_groups);
     transpose_give(s, 0, frit_convolution(ct, kernel, &window, &axes));
     return;
   }
   ir_list lists[] = {swapped(r.input), swapped(r.output), swapped(r.kernel)};
-  frit_window window = {.strides = old->dilations, .dilations = old->strides,
-                        .base_dilations = old->base_dilations, .low = ir_view(&low), .high = ir_view(&high)};
-  frit_convolution_axes axes = {.input = ir_view(&lists[0]), .kernel = ir_view(&lists[1]),
-                                .output = ir_view(&lists[2]), .batch_groups = r.feature_groups};
-  transpose_give(s, 1, frit_reverse(frit_convolution(s->x.items[0], ct, &window, &axes), ir_view(&reversed)));
+  frit_window window = {.strides = old->dilations,
+                        .dilations = old->strides,
+                        .base_dilations = old->base_dilations,
+                        .low = ir_view(&low),
+                        .high = ir_view(&high)};
+  frit_convolution_axes axes = {.input = ir_view(&lists[0]),
+                                .kernel = ir_view(&lists[1]),
+                                .output = ir_view(&lists[2]),
+                                .batch_groups = r.feature_groups};
+  transpose_give(
+      s, 1, frit_reverse(frit_convolution(s->x.items[0], ct, &window, &axes), ir_view(&reversed)));
 }
 
 /* The rule needs spatial axes that are fixed, and some elements. */
 static bool has_convolution_rule(const ir_node *node, frit_ops known) {
   frit_op x = ir_operand(node, 0), kernel = ir_operand(node, 1);
-  if (node->attrs->batch_groups > 1 || !(known.items[0] || known.items[1]) || ir_rank(x) <= SPATIAL ||
-      ir_rank(x) + 1 >= FRIT_MAX_RANK || node->attrs->input_axes.count != (size_t)ir_rank(x) ||
-      ir_extents_empty(x->shape.dims) || ir_extents_empty(node->results->shape.dims) ||
-      !ir_extents_fixed(kernel->shape.dims) || !ir_extents_fixed(node->attrs->low) || !ir_extents_fixed(node->attrs->high))
+  if (node->attrs->batch_groups > 1 || !(known.items[0] || known.items[1]) ||
+      ir_rank(x) <= SPATIAL || ir_rank(x) + 1 >= FRIT_MAX_RANK ||
+      node->attrs->input_axes.count != (size_t)ir_rank(x) || ir_extents_empty(x->shape.dims) ||
+      ir_extents_empty(node->results->shape.dims) || !ir_extents_fixed(kernel->shape.dims) ||
+      !ir_extents_fixed(node->attrs->low) || !ir_extents_fixed(node->attrs->high))
     return false;
   for (int d = 0; d < ir_rank(x); d++)
-    if (d != node->attrs->input_axes.items[BATCH] && ir_is_runtime(ir_extent_of(x, d))) return false;
+    if (d != node->attrs->input_axes.items[BATCH] && ir_is_runtime(ir_extent_of(x, d)))
+      return false;
   return true;
 }
 
@@ -110,8 +125,9 @@ static frit_op weighted_conjugate(frit_op half, int64_t length, double once, dou
   frit_type real = ir_real_type(half->shape.type);
   frit_builder *builder = frit_op_builder(half);
   frit_op doubled = MUL(frit_iota(builder, FRIT_I32, FRIT_DIMS(length / 2 + 1), 0), 2);
-  frit_op weights = frit_select(frit_or(EQ(doubled, 0), EQ(doubled, length)),
-                                frit_scalar(builder, real, once), frit_scalar(builder, real, twice));
+  frit_op weights =
+      frit_select(frit_or(EQ(doubled, 0), EQ(doubled, length)), frit_scalar(builder, real, once),
+                  frit_scalar(builder, real, twice));
   return frit_complex(MUL(frit_real(half), weights), frit_negate(MUL(frit_imag(half), weights)));
 }
 
@@ -120,7 +136,8 @@ static void transpose_fourier(const transpose_step *s) {
   const ir_attrs *attrs = s->node->attrs;
   frit_op ct = s->ct.items[0], x = ir_operand(s->node, 0);
   if (op == &ops_rfft.op) {
-    ir_extents sizes = ir_extents_part(x->shape.dims, (size_t)(ir_rank(x) - attrs->count), x->shape.dims.count);
+    ir_extents sizes =
+        ir_extents_part(x->shape.dims, (size_t)(ir_rank(x) - attrs->count), x->shape.dims.count);
     double count = (double)ir_element_count(sizes);
     ct = frit_irfft(weighted_conjugate(ct, ir_fixed_size_of(x, -1), count, count / 2),
                     ir_extents_to_api(sizes));
@@ -137,7 +154,10 @@ static void transpose_fourier(const transpose_step *s) {
 
 transpose_fn *transpose_rule_of(const ir_node *node, frit_ops known) {
   const ir_op *op = node->op;
-  if (op == &ops_convolution.op) return has_convolution_rule(node, known) ? transpose_convolution : NULL;
-  bool is_fourier = op == &ops_fft.op || op == &ops_ifft.op || op == &ops_rfft.op || op == &ops_irfft.op;
-  return is_fourier && !ir_extents_empty(ir_operand(node, 0)->shape.dims) ? transpose_fourier : NULL;
+  if (op == &ops_convolution.op)
+    return has_convolution_rule(node, known) ? transpose_convolution : NULL;
+  bool is_fourier =
+      op == &ops_fft.op || op == &ops_ifft.op || op == &ops_rfft.op || op == &ops_irfft.op;
+  return is_fourier && !ir_extents_empty(ir_operand(node, 0)->shape.dims) ? transpose_fourier
+                                                                          : NULL;
 }

@@ -1,7 +1,7 @@
 /* Making arrays, and moving their elements: constants, views, indexing and layout tags.
  *
- * A run-time dimension passes through all of these, and may be indexed one element at a time. It
- * cannot be sliced, padded, joined along or merged with another axis. */
+ * An extent, a start, a limit or a padding may be a run-time one, from frit_dimension or from
+ * frit_extent_add and its kin. */
 #ifndef FRIT_ARRAY_H
 #define FRIT_ARRAY_H
 
@@ -58,7 +58,7 @@ FRIT_API frit_op frit_broadcast(frit_op x, frit_dims dims);
 /* Axis i of `x` becomes axis axes[i] of the result, and has its extent or 1. */
 FRIT_API frit_op frit_broadcast_in_dim(frit_op x, frit_dims dims, frit_dims axes);
 
-/* The same elements in row-major order, under other dims. */
+/* The same elements in row-major order, under other dims. One of them may be FRIT_INFER. */
 FRIT_API frit_op frit_reshape(frit_op x, frit_dims dims);
 
 /* Adds an axis of extent 1, which is `axis` of the result. */
@@ -70,7 +70,8 @@ FRIT_API frit_op frit_squeeze(frit_op x, int64_t axis);
 /* Axis i of the result is axis axes[i] of `x`. */
 FRIT_API frit_op frit_transpose(frit_op x, frit_dims axes);
 
-/* Every strides[i]-th index in [starts[i], limits[i]) of each axis. Empty `strides` are all 1. */
+/* Every strides[i]-th index in [starts[i], limits[i]) of each axis. Empty `strides` are all 1. A
+ * negative start or limit counts from the end. */
 FRIT_API frit_op frit_slice(frit_op x, frit_dims starts, frit_dims limits, frit_dims strides);
 
 /* Slices the last `starts.count` axes, and keeps the others whole. */
@@ -78,6 +79,15 @@ FRIT_API frit_op frit_slice_minor(frit_op x, frit_dims starts, frit_dims limits)
 
 /* Indices [start, limit) of one axis. */
 FRIT_API frit_op frit_slice_axis(frit_op x, int64_t axis, int64_t start, int64_t limit);
+
+/* One index of `axis`, which is dropped. A negative index counts from the end. */
+FRIT_API frit_op frit_at(frit_op x, int64_t axis, int64_t index);
+
+/* Gives a reduction its `axes` back with extent 1, so that it broadcasts against its operand. */
+FRIT_API frit_op frit_keep_dims(frit_op reduced, frit_dims axes);
+
+/* Moves each element `shift` places up `axis`. Those that pass an end come back at the other. */
+FRIT_API frit_op frit_roll(frit_op x, int64_t axis, int64_t shift);
 
 FRIT_API frit_op frit_reverse(frit_op x, frit_dims axes);
 
@@ -113,6 +123,11 @@ FRIT_API frit_op frit_stack(frit_ops arrays, int64_t axis);
 FRIT_API frit_op frit_pad(frit_op x, frit_op value, frit_dims low, frit_dims high,
                           frit_dims interior);
 
+/* Pad each axis with copies of its first and last element, or with those from its other end. An
+ * axis wraps around at most once. */
+FRIT_API frit_op frit_pad_edge(frit_op x, frit_dims low, frit_dims high);
+FRIT_API frit_op frit_pad_wrap(frit_op x, frit_dims low, frit_dims high);
+
 /* Indexing by values. An index that would read out of bounds is clamped. */
 
 /* The block of `sizes` at `starts`, an integer scalar for each axis. */
@@ -126,6 +141,12 @@ FRIT_API frit_op frit_take(frit_op x, frit_op indices, int64_t axis);
 
 /* result[.., i, ..] = x[.., indices[.., i, ..], ..]. The dims agree on every other axis. */
 FRIT_API frit_op frit_take_along_axis(frit_op x, frit_op indices, int64_t axis);
+
+/* `x` with `updates` added or stored where frit_take would read. `updates` is broadcast to the dims
+ * that frit_take would give. An index out of range is skipped, and of equal ones the last is
+ * stored. */
+FRIT_API frit_op frit_scatter_add(frit_op x, frit_op indices, frit_op updates, int64_t axis);
+FRIT_API frit_op frit_scatter_set(frit_op x, frit_op indices, frit_op updates, int64_t axis);
 
 /* StableHLO's dimension numbers for gather and scatter. These axes are never negative. */
 typedef struct frit_index_axes {

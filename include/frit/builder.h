@@ -43,7 +43,8 @@ FRIT_API char *frit_extent_text(int64_t extent);
 FRIT_API frit_op frit_parameter(frit_builder *builder, const char *name, frit_type type,
                                 frit_dims dims);
 
-/* The inferred shape of `x`; an f32 scalar if `x` is poisoned. */
+/* The inferred shape of `x`; an f32 scalar if `x` is poisoned. Any axis of that can
+ * still be read, and has extent 1. */
 FRIT_API frit_shape frit_op_shape(frit_op x);
 
 /* The builder that recorded `x`, for functions that take ops and need to add a constant. */

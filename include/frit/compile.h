@@ -43,7 +43,8 @@ FRIT_API void frit_options_set_in_place(frit_options *options, size_t parameter,
 
 /* Tells what size a run-time dimension usually has. The code still takes any size, but gets a
  * version that is tuned for this one. */
-FRIT_API void frit_options_set_typical_size(frit_options *options, const char *dimension, int64_t size);
+FRIT_API void frit_options_set_typical_size(frit_options *options, const char *dimension,
+                                            int64_t size);
 
 /* Keeps compiled code in `directory`, which is created if missing, and reuses it. Processes may
  * share it. It holds machine code, so only trusted users may write there. A cache that cannot be

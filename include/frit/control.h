@@ -2,7 +2,8 @@
  *
  * A body is a computation built with a builder of its own, and may be freed once it is recorded.
  * It sees only its parameters, so values from outside are passed as operands. Where a function
- * takes `result_count`, it stores that many of the op's results. */
+ * takes `result_count`, it stores that many of the op's results. To write a body in place, and use
+ * values from outside freely, see block.h. */
 #ifndef FRIT_CONTROL_H
 #define FRIT_CONTROL_H
 

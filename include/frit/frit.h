@@ -7,6 +7,7 @@
 
 #include <frit/allocator.h>
 #include <frit/array.h>
+#include <frit/block.h>
 #include <frit/builder.h>
 #include <frit/collective.h>
 #include <frit/compile.h>

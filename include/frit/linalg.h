@@ -1,8 +1,9 @@
 /* Linear algebra.
  *
- * A matrix is the last two axes, [m,n], and k is min(m, n). Axes before them are a batch, which may
- * hold run-time dimensions. Factorisations and all that is built on them take f32, f64, c64 and
- * c128. A singular or non-finite matrix never fails the call or affects its neighbours. */
+ * A matrix is the last two axes, [m,n], and k is min(m, n). Axes before them are a batch. Any
+ * extent may be a run-time one, but only matrices of fixed size fuse. Factorisations and all that
+ * is built on them take f32, f64, c64 and c128. A singular or non-finite matrix never fails the
+ * call or affects its neighbours. */
 #ifndef FRIT_LINALG_H
 #define FRIT_LINALG_H
 
@@ -31,6 +32,12 @@ FRIT_API frit_op frit_dot_general(frit_op lhs, frit_op rhs, frit_dims lhs_batch,
 FRIT_API frit_op frit_dot_general_as(frit_type type, frit_op lhs, frit_op rhs, frit_dims lhs_batch,
                                      frit_dims rhs_batch, frit_dims lhs_contract,
                                      frit_dims rhs_contract);
+
+/* The cross product of the vectors in the last axis, which has extent 3. The others broadcast. */
+FRIT_API frit_op frit_cross(frit_op a, frit_op b);
+
+/* The exponential of square matrices. */
+FRIT_API frit_op frit_matrix_exp(frit_op a);
 
 /* A sparse matrix times the vector or matrix `x`. Row i has the entries from row_starts[i] to below
  * row_starts[i + 1], and entry j is values[j] in column columns[j]. */
@@ -206,7 +213,7 @@ FRIT_API frit_op frit_det(frit_op a);
  * `a`, and otherwise a matrix of right-hand sides; and the two batches broadcast. */
 
 /* For triangular a [m,m] and b [m,n] with the same batch. Reads only that triangle, and not the
- * diagonal if `unit_diagonal`. Up to m = 32, n may be a run-time dimension. */
+ * diagonal if `unit_diagonal`. */
 FRIT_API frit_op frit_substitute(frit_op a, frit_op b, bool lower, bool unit_diagonal);
 
 typedef enum frit_triangular_option {
@@ -230,8 +237,18 @@ FRIT_API frit_op frit_lu_solve(frit_op l_and_u, frit_op permutation, frit_op b);
 FRIT_API frit_op frit_cholesky_solve(frit_op l, frit_op b);
 
 /* For a [m,n] of full rank, by QR: the x that minimises |a x - b| if m >= n, and otherwise the
- * solution of least norm. */
+ * solution of least norm. A run-time m must be at least n. */
 FRIT_API frit_op frit_lstsq(frit_op a, frit_op b);
+
+typedef struct frit_lstsq_result {
+  frit_op x;
+  frit_op rank; /* i32, for each matrix */
+} frit_lstsq_result;
+
+/* For a of any rank, by SVD: of the x that minimise |a x - b|, the one of least norm. A singular
+ * value counts as 0 if it is at most `tolerance` times the greatest. NumPy's choice is max(m, n)
+ * times the type's epsilon. */
+FRIT_API frit_lstsq_result frit_lstsq_svd(frit_op a, frit_op b, double tolerance);
 
 /* For the matrix whose row i has lower[i], diagonal[i] and upper[i] around its diagonal, with
  * partial pivoting. Those three are [m], and lower[0] and upper[m-1] are not read. `b` is [m] or

@@ -15,6 +15,9 @@ FRIT_BEGIN_DECLS
  * bits of `data` count. */
 FRIT_API frit_op frit_random_fold_in(frit_op key, frit_op data);
 
+/* Independent keys, as u32[dims..., 2]. */
+FRIT_API frit_op frit_random_split(frit_op key, frit_dims dims);
+
 /* Integers of `type` with every bit random. */
 FRIT_API frit_op frit_random_bits(frit_op key, frit_type type, frit_dims dims);
 

@@ -27,6 +27,17 @@ FRIT_API frit_op frit_sum(frit_op x, frit_dims axes);
 FRIT_API frit_op frit_product(frit_op x, frit_dims axes);
 FRIT_API frit_op frit_mean(frit_op x, frit_dims axes);
 
+/* The sum of squared deviations from the mean, over the number of elements less `correction`: 0 for
+ * a population, and 1 for a sample. */
+FRIT_API frit_op frit_variance(frit_op x, frit_dims axes, int64_t correction);
+
+/* Row s of the `count` rows is the sum of the values whose entry in `segments` is s. That has the
+ * leading dims of `values`, in any order. Entries out of range are skipped. */
+FRIT_API frit_op frit_segment_sum(frit_op values, frit_op segments, int64_t count);
+
+/* How often each integer from 0 to below `count` occurs in `x`, as i32. */
+FRIT_API frit_op frit_bincount(frit_op x, int64_t count);
+
 /* NaN if any element is. Of no elements: the type's greatest and least value. */
 FRIT_API frit_op frit_min(frit_op x, frit_dims axes);
 FRIT_API frit_op frit_max(frit_op x, frit_dims axes);
@@ -72,6 +83,14 @@ typedef struct frit_top_k_result {
 /* The `k` greatest elements along the last axis, greatest first, and of equal ones the earliest.
  * Floats are in IEEE's total order, as in XLA: a NaN with its sign bit set is least. */
 FRIT_API frit_top_k_result frit_top_k(frit_op x, int64_t k);
+
+/* For each of `values`, how many elements of the ascending vector `sorted` are less, or with
+ * `right_side`, are not greater. NaN is greater than infinity. */
+FRIT_API frit_op frit_searchsorted(frit_op sorted, frit_op values, bool right_side);
+
+/* At each of `x`, the line through the points (xs[i], ys[i]), for ascending `xs`. Past an end it is
+ * that end's value. */
+FRIT_API frit_op frit_interpolate(frit_op x, frit_op xs, frit_op ys);
 
 FRIT_END_DECLS
 

@@ -58,13 +58,15 @@ FRIT_API const char *frit_executable_dimension_name(const frit_executable *execu
 
 #define FRIT_UNKNOWN_SIZE (-1)
 
-/* `sizes` has an entry for each run-time dimension. This sets each that is FRIT_UNKNOWN_SIZE and that
- * follows from the dims of the arguments, one list for each parameter. It checks nothing. */
-FRIT_API void frit_executable_find_sizes(const frit_executable *executable, const frit_dims *argument_dims, int64_t *sizes);
+/* `sizes` has an entry for each run-time dimension. This sets each that is FRIT_UNKNOWN_SIZE and
+ * that follows from the dims of the arguments, one list for each parameter. It checks nothing. */
+FRIT_API void frit_executable_find_sizes(const frit_executable *executable,
+                                         const frit_dims *argument_dims, int64_t *sizes);
 
 /* An extent of the shapes above, such as n - 1, at these sizes. FRIT_UNKNOWN_SIZE if a size that it
  * needs is unknown, or if it would be negative. */
-FRIT_API int64_t frit_executable_extent(const frit_executable *executable, int64_t extent, frit_dims sizes);
+FRIT_API int64_t frit_executable_extent(const frit_executable *executable, int64_t extent,
+                                        frit_dims sizes);
 
 /* The bytes of scratch for a call with these sizes, which are FRIT_SCALAR if there is no run-time
  * dimension. SIZE_MAX if frit_run_sized would refuse the sizes. */

@@ -7,8 +7,7 @@
 FRIT_BEGIN_DECLS
 
 /* How a window slides. Each list has an item for every axis that it slides along, or is empty for
- * the default. The operand is first dilated, then padded. A run-time dimension can only be an axis
- * whose window is the default, of size 1. */
+ * the default. The operand is first dilated, then padded. */
 typedef struct frit_window {
   frit_dims strides;        /* the step from one window to the next; 1 */
   frit_dims low, high;      /* padding before and after the operand, which may be negative; 0 */

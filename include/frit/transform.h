@@ -47,6 +47,29 @@ FRIT_API frit_computation *frit_jacobian(const frit_computation *computation, in
 FRIT_API frit_computation *frit_hessian(const frit_computation *computation, int64_t result,
                                         int64_t parameter, frit_error **error);
 
+/* `computation` with a derivative of its own, for forward and reverse mode. `derivative` takes the
+ * parameters, the floating-point results, and a tangent for each floating-point parameter. It gives
+ * a tangent for each floating-point result, and must be linear in those that it takes. */
+FRIT_API frit_computation *frit_with_derivative(const frit_computation *computation,
+                                                const frit_computation *derivative,
+                                                frit_error **error);
+
+/* In the middle of a builder. `x` is any floating-point value, and `y` one recorded after it. What
+ * does not depend on `x` is held fixed. */
+
+/* The gradient of the sum of `y`. For several values at once, each holds the others fixed. */
+FRIT_API frit_op frit_grad_of(frit_op y, frit_op x);
+FRIT_API void frit_grad_of_n(frit_op y, frit_ops xs, frit_op *gradients);
+
+/* The derivative of each element of `y` by each of `x`, with the dims of `y` and then of `x`. */
+FRIT_API frit_op frit_jacobian_of(frit_op y, frit_op x);
+
+/* `x` itself, for an `x` that was solved for so that `residual` is 0. Its derivatives follow from
+ * that equation, and not from the steps that found it. `residual` is computed from `x`, and has its
+ * shape. A fixed point of g has the residual g(x) - x, and a minimum has the gradient. A derivative
+ * costs a dense solve, with one row for each element of `x`. */
+FRIT_API frit_op frit_implicit_root(frit_op x, frit_op residual);
+
 /* `x` itself, which derivatives treat as a constant. */
 FRIT_API frit_op frit_stop_gradient(frit_op x);
 

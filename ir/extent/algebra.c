@@ -32,7 +32,9 @@ static void add_term(ir_polynomial *sum, int64_t times, ir_extent factors) {
   int at = 0;
   if (!ir_extent_is_valid(factors)) times = RT_TOO_LARGE;
   if (!ir_is_runtime(factors) || rt_is_too_large(times)) {
-    sum->number = rt_apply(RT_SUM, sum->number, ir_is_runtime(factors) ? times : rt_apply(RT_PRODUCT, times, factors.handle));
+    sum->number =
+        rt_apply(RT_SUM, sum->number,
+                 ir_is_runtime(factors) ? times : rt_apply(RT_PRODUCT, times, factors.handle));
     return;
   }
   while (at < sum->count && compare(sum->terms[at].factors, factors) < 0) at++;
@@ -148,7 +150,8 @@ static ir_extent over_number(ir_extent a, int64_t divisor) {
   }
   ir_extent inside = extent_of(&rest);
   if (!ir_extent_is_valid(inside)) return inside;
-  const ir_formula *inner = rest.count == 1 && rest.terms[0].times == 1 ? ir_formula_of(rest.terms[0].factors) : NULL;
+  const ir_formula *inner =
+      rest.count == 1 && rest.terms[0].times == 1 ? ir_formula_of(rest.terms[0].factors) : NULL;
   if (inner && inner->operation == RT_QUOTIENT && !ir_is_runtime(inner->right))
     add_multiple(&whole, 1,
                  ir_quotient(combination(inner->left, rest.number, inner->right),

@@ -1,7 +1,9 @@
 /* What holds of an extent in every run, and what it is in one. */
 #include "ir/extent/formula.h"
 
-bool ir_extent_is_valid(ir_extent extent) { return !ir_is_runtime(extent) || ir_formula_of(extent); }
+bool ir_extent_is_valid(ir_extent extent) {
+  return !ir_is_runtime(extent) || ir_formula_of(extent);
+}
 
 /* Where ranges do not settle it, one factor is replaced by what bounds it, and so on while `steps`
  * last. So n - n/2 becomes n - n/2 as a fraction, and n - min(n,3) becomes n - n. */

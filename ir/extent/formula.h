@@ -1,8 +1,8 @@
 /* What a run-time extent is made of: a dimension, or an operation on two smaller extents.
  *
  * Formulas are kept in one normal form and interned, so two that are equal as polynomials have the
- * same handle. A sum is a chain ((first + second) + third) + number of terms in a fixed order. A term
- * is number * factors, and its factors are a chain too. A factor is a dimension, a quotient, a
+ * same handle. A sum is a chain ((first + second) + third) + number of terms in a fixed order. A
+ * term is number * factors, and its factors are a chain too. A factor is a dimension, a quotient, a
  * minimum or a maximum. */
 #ifndef FRIT_IR_EXTENT_FORMULA_H
 #define FRIT_IR_EXTENT_FORMULA_H

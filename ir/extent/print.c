@@ -20,7 +20,8 @@ static void put_number(const writer *w, int64_t number) {
 static void put_any(const writer *w, ir_extent extent);
 
 /* In brackets, if its operation is from `loosest` to `tightest`. */
-static void put_operand(const writer *w, ir_extent extent, rt_operation loosest, rt_operation tightest) {
+static void put_operand(const writer *w, ir_extent extent, rt_operation loosest,
+                        rt_operation tightest) {
   const ir_formula *f = ir_formula_of(extent);
   bool has_brackets = f && f->operation >= loosest && f->operation <= tightest;
   if (has_brackets) put_mark(w, "(");
@@ -28,7 +29,9 @@ static void put_operand(const writer *w, ir_extent extent, rt_operation loosest,
   if (has_brackets) put_mark(w, ")");
 }
 
-static void put_factor(const writer *w, ir_extent extent) { put_operand(w, extent, RT_QUOTIENT, RT_QUOTIENT); }
+static void put_factor(const writer *w, ir_extent extent) {
+  put_operand(w, extent, RT_QUOTIENT, RT_QUOTIENT);
+}
 
 /* The terms that are added come first. */
 static void put_sum(const writer *w, ir_extent extent) {
@@ -41,7 +44,8 @@ static void put_sum(const writer *w, ir_extent extent) {
       if (has_begun || sign < 0) put_mark(w, sign < 0 ? "-" : "+");
       if (size != 1 || i == sum.count) put_number(w, size);
       if (size != 1 && i < sum.count) put_mark(w, "*");
-      if (i < sum.count) (size != 1 || (sign < 0 && !has_begun) ? put_factor : put_any)(w, sum.terms[i].factors);
+      if (i < sum.count)
+        (size != 1 || (sign < 0 && !has_begun) ? put_factor : put_any)(w, sum.terms[i].factors);
       has_begun = true;
     }
 }

@@ -1,7 +1,7 @@
 /* The process's formulas. The table only grows, so readers need no lock and fork has none to
  * inherit. It outlives any allocator that the host installs, and so uses the C library's. */
-#include "ir/extent/formula.h"
 #include "runtime/table.h"
+#include "ir/extent/formula.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -66,7 +66,8 @@ static bool is_same(const ir_formula *a, const ir_formula *b, const char *b_name
 static ir_extent intern(const ir_formula *wanted, const char *name) {
   size_t size = strlen(name) + 1;
   uint64_t hash = rt_hash_bytes(wanted->operation + (uint64_t)wanted->typical, name, size);
-  hash = rt_hash_word(rt_hash_word(hash, (uint64_t)wanted->left.handle), (uint64_t)wanted->right.handle);
+  hash = rt_hash_word(rt_hash_word(hash, (uint64_t)wanted->left.handle),
+                      (uint64_t)wanted->right.handle);
   slot *bucket = &buckets[hash % BUCKETS];
   for (ir_formula *added = NULL;;) {
     const ir_formula *first = atomic_load(bucket);
@@ -94,7 +95,8 @@ ir_extent ir_dimension(const char *name) {
 }
 
 ir_extent ir_dimension_within(ir_extent dimension, int64_t low, int64_t high, int64_t typical) {
-  return intern(&(ir_formula){RT_DIMENSION, dimension, .low = low, .high = high, .typical = typical, .symbols = 1},
+  return intern(&(ir_formula){RT_DIMENSION, dimension, .low = low, .high = high, .typical = typical,
+                              .symbols = 1},
                 ir_dimension_name(dimension));
 }
 

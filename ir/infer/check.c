@@ -31,8 +31,10 @@ static bool is_operands(const inference *in, ir_extent extent) {
 /* A formula that is an extent may not be negative, nor so large that computing it overflows. */
 static bool check_formula(inference *in, ir_extent extent, ir_shape of) {
   return (infer_require(in, ir_fixed(0), extent) &&
-          (ir_extent_most(extent) < RT_TOO_LARGE || infer_require(in, extent, ir_fixed(IR_MAX_BYTES)))) ||
-         REJECT(in, "the extent %s of %s cannot be a size", EXTENT_TEXT(extent), ir_shape_text(of).text);
+          (ir_extent_most(extent) < RT_TOO_LARGE ||
+           infer_require(in, extent, ir_fixed(IR_MAX_BYTES)))) ||
+         REJECT(in, "the extent %s of %s cannot be a size", EXTENT_TEXT(extent),
+                ir_shape_text(of).text);
 }
 
 bool infer_check_shape(inference *in, ir_shape shape) {
@@ -40,7 +42,9 @@ bool infer_check_shape(inference *in, ir_shape shape) {
   int64_t bytes = (int64_t)frit_type_size(shape.type);
   for (size_t i = 0; i < shape.dims.count; i++) {
     int64_t extent = ir_extent_or(shape.dims.items[i], 1);
-    if (ir_is_runtime(shape.dims.items[i]) && !is_operands(in, shape.dims.items[i]) && !check_formula(in, shape.dims.items[i], shape)) return false;
+    if (ir_is_runtime(shape.dims.items[i]) && !is_operands(in, shape.dims.items[i]) &&
+        !check_formula(in, shape.dims.items[i], shape))
+      return false;
     if (extent > 0 && (__builtin_mul_overflow(bytes, extent, &bytes) || bytes > IR_MAX_BYTES))
       return ir_fail(in->function, FRIT_ERROR_LIMIT, in->op->name,
                      "%s is too large; the limit for an array is %" PRId64 " bytes",

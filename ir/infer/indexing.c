@@ -44,8 +44,7 @@ bool infer_concatenate(inference *in) {
   ir_extent total = ir_fixed(0);
   for (size_t i = 0; i < in->operand_count; i++) {
     const ir_value *x = in->operands[i];
-    if (!infer_check_same_type(in, first, x) || !infer_check_same_rank(in, first, x))
-      return false;
+    if (!infer_check_same_type(in, first, x) || !infer_check_same_rank(in, first, x)) return false;
     for (int axis = 0; axis < ir_rank(x); axis++)
       if (axis != along && !infer_check_same_extent(in, first, axis, x, axis)) return false;
     /* Past the limit the result is refused, so the sum need not go on to overflow. */
@@ -61,7 +60,8 @@ bool infer_concatenate(inference *in) {
 static bool check_window(inference *in, size_t axis, ir_extent size) {
   const ir_value *x = in->operands[0];
   ir_extent extent = x->shape.dims.items[axis];
-  if (ir_extent_equal(size, extent) || (ir_is_runtime(extent) && ir_extent_is(size, 1))) return true;
+  if (ir_extent_equal(size, extent) || (ir_is_runtime(extent) && ir_extent_is(size, 1)))
+    return true;
   return infer_require(in, size, extent) ||
          REJECT(in, "a window of %s does not fit axis %zu of %s, which has extent %s",
                 EXTENT_TEXT(size), axis, SHAPE_OF(x), EXTENT_TEXT(extent));

@@ -49,7 +49,8 @@ static bool give_batch(inference *in, frit_type type, ir_extents core) {
 static bool check_reflectors(inference *in) {
   const ir_value *a = in->operands[0], *taus = in->operands[1];
   if (!check_second(in, 1)) return false;
-  return (infer_require(in, ir_extent_of(a, -1), ir_extent_of(a, -2)) && infer_require(in, ir_extent_of(taus, -1), ir_extent_of(a, -1))) ||
+  return (infer_require(in, ir_extent_of(a, -1), ir_extent_of(a, -2)) &&
+          infer_require(in, ir_extent_of(taus, -1), ir_extent_of(a, -1))) ||
          REJECT(in, "needs rows >= columns >= taus, got %s and the taus %s", SHAPE_OF(a),
                 SHAPE_OF(taus));
 }
@@ -69,7 +70,8 @@ bool infer_matrix(inference *in) {
   bool vectors = in->attrs->vectors, full = in->attrs->full_matrices;
   switch (in->op->code) {
   case OP_QR: return give_batch(in, type, IR_EXTENTS(m, n)) && give_batch(in, type, IR_EXTENTS(k));
-  case OP_HOUSEHOLDER_PRODUCT: return check_reflectors(in) && give_batch(in, type, IR_EXTENTS(m, n));
+  case OP_HOUSEHOLDER_PRODUCT:
+    return check_reflectors(in) && give_batch(in, type, IR_EXTENTS(m, n));
   case OP_LU:
     return give_batch(in, type, IR_EXTENTS(m, n)) && give_batch(in, FRIT_I32, IR_EXTENTS(k)) &&
            give_batch(in, FRIT_I32, IR_EXTENTS(m));

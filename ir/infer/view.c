@@ -54,7 +54,8 @@ static bool add_sliced_extent(inference *in, size_t axis, ir_extent_list *dims) 
   int64_t stride = in->attrs->strides.items[axis];
   if (!infer_check_distance(in, "a stride", stride, 1, x, axis)) return false;
   bool is_whole = ir_extent_is(start, 0) && ir_extent_equal(end, whole);
-  if (!is_whole && !(infer_require(in, ir_fixed(0), start) && infer_require(in, start, end) && infer_require(in, end, whole)))
+  if (!is_whole && !(infer_require(in, ir_fixed(0), start) && infer_require(in, start, end) &&
+                     infer_require(in, end, whole)))
     return REJECT(in, "axis %zu of %s needs 0 <= start <= limit <= %s, got start %s and limit %s",
                   axis, SHAPE_OF(x), EXTENT_TEXT(whole), EXTENT_TEXT(start), EXTENT_TEXT(end));
   ir_extents_add(dims, ir_over_up(ir_difference(end, start), stride));
@@ -108,11 +109,13 @@ static bool add_window(inference *in, size_t i, ir_extent_list *dims) {
     return false;
   ir_extents_add(dims, size);
   if (ir_extents_fixed(IR_EXTENTS(size, extent))) {
-    dims->items[axis] = ir_fixed(window_count(ir_fixed_size(extent), ir_fixed_size(size), stride, dilation));
+    dims->items[axis] =
+        ir_fixed(window_count(ir_fixed_size(extent), ir_fixed_size(size), stride, dilation));
     return true;
   }
   if (!infer_require(in, ir_fixed(1), size))
-    return REJECT(in, "a window along the run-time axis %zu of %s cannot be empty", axis, SHAPE_OF(x));
+    return REJECT(in, "a window along the run-time axis %zu of %s cannot be empty", axis,
+                  SHAPE_OF(x));
   ir_extent reach = ir_times(ir_plus(size, -1), dilation);
   dims->items[axis] = ir_over_up(ir_difference(extent, reach), stride);
   return true;

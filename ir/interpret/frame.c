@@ -252,7 +252,9 @@ static bool run_entry(machine *m, const ir_function *function, const void *const
 
 bool ir_interpret(const ir_function *function, const int64_t *sizes, const void *const *args,
                   void *const *results, frit_error **error) {
-  if (!check_sizes(ir_dimensions(function), sizes, error) || !ir_check_conditions(function, sizes, error)) return false;
+  if (!check_sizes(ir_dimensions(function), sizes, error) ||
+      !ir_check_conditions(function, sizes, error))
+    return false;
   machine m = {.error = error, .dimensions = ir_dimensions(function), .sizes = sizes};
   m.arena.escape = m.scratch.escape = &m.escape;
   bool ran = run_entry(&m, function, args, results);

@@ -69,7 +69,8 @@ void interpret_pad(const step *s) {
     for (size_t i = operand->dims.count; i-- > 0;) {
       uint64_t extent = (uint64_t)operand->dims.items[i], padded = (uint64_t)result->dims.items[i];
       uint64_t spacing = (uint64_t)s->attrs->interior.items[i] + 1;
-      uint64_t index = (uint64_t)machine_extent(s->machine, s->attrs->low.items[i]) + rest % extent * spacing;
+      uint64_t index =
+          (uint64_t)machine_extent(s->machine, s->attrs->low.items[i]) + rest % extent * spacing;
       inside &= index < padded;
       to += index * stride;
       stride *= padded;

@@ -34,7 +34,8 @@ double count_callees(rewriter *r, const ir_function *function) {
   for (size_t n = 0; n < function->nodes.count; n++) {
     const ir_node *node = function->nodes.items[n];
     const ir_function *body = node->attrs->expansion;
-    double own = node->op->code == OP_CALL && !has_target(r, node) ? count_callees(r, body) : node->operands.count > 0;
+    double own = node->op->code == OP_CALL && !has_target(r, node) ? count_callees(r, body)
+                                                                   : node->operands.count > 0;
     ops += own;
     if (node->op != &ir_ops[OP_CALL] || own < FEWEST_OPS) continue;
     callee *known = find_callee(r, body);

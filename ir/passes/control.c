@@ -132,8 +132,10 @@ void rewrite_while(rewriter *r, const ir_node *node, ir_value **operands, const 
   const ir_function *rewritten[2] = {rewrite_body(r->run, node->attrs->condition, condition)};
   rewritten[1] = rewrite_body(r->run, body, as_body_form(&form));
   if (r->run->pass->hoists) hoist(r, rewritten, 2, form.results.count, &form.operands);
-  add_node(r, OP_WHILE, &form, &(ir_attrs){.apart = node->attrs->apart, .condition = rewritten[0], .body = rewritten[1]},
-           results);
+  add_node(
+      r, OP_WHILE, &form,
+      &(ir_attrs){.apart = node->attrs->apart, .condition = rewritten[0], .body = rewritten[1]},
+      results);
 }
 
 /* If one of two branches is sure to fail, asserts that it is not taken and inlines the other. */

@@ -46,8 +46,11 @@ static ir_value *reshape(rewriter *r, const ir_node *node, ir_value *x) {
 static ir_value *slice_of_pieces(rewriter *r, const ir_attrs *slice, const ir_node *pieces) {
   enum { MOST_PIECES = 64 };
   int64_t axis = pieces->attrs->axis;
-  ir_extent_list starts = ir_extents_join(slice->starts, IR_SCALAR), limits = ir_extents_join(slice->limits, IR_SCALAR);
-  for (size_t i = 0; i < pieces->operands.count && i < MOST_PIECES && ir_surely_at_most(ir_fixed(0), starts.items[axis]); i++) {
+  ir_extent_list starts = ir_extents_join(slice->starts, IR_SCALAR),
+                 limits = ir_extents_join(slice->limits, IR_SCALAR);
+  for (size_t i = 0; i < pieces->operands.count && i < MOST_PIECES &&
+                     ir_surely_at_most(ir_fixed(0), starts.items[axis]);
+       i++) {
     ir_value *piece = ir_operand(pieces, i);
     if (ir_surely_at_most(limits.items[axis], ir_extent_of(piece, axis)))
       return rewrite_op(r, OP_SLICE, FRIT_OPS(piece),

@@ -24,7 +24,9 @@ static bool resize_attr(resizer *r, ir_attrs *attrs, int id) {
   }
   frit_computations callees = ir_attr_functions(attrs, id);
   if (!callees.count) return true;
-  const ir_function **copies = kind == IR_KIND_FUNCTION ? (const ir_function **)field : RT_NEW(&r->arena, const ir_function *, callees.count);
+  const ir_function **copies = kind == IR_KIND_FUNCTION
+                                   ? (const ir_function **)field
+                                   : RT_NEW(&r->arena, const ir_function *, callees.count);
   for (size_t i = 0; copies && i < callees.count; i++)
     copies[i] = r->copies[ir_program_position(&r->program, callees.items[i])];
   if (kind == IR_KIND_FUNCTIONS) ((frit_computations *)field)->items = copies;
@@ -57,7 +59,8 @@ ir_function *ir_resize(const ir_function *function, ir_extents dimensions,
     r.copies = RT_NEW(&r.arena, ir_function *, r.program.functions.count);
   if (!r.copies) rt_fail_memory(error);
   size_t count = r.copies ? r.program.functions.count : 0, made = 0;
-  while (made < count && (r.copies[made] = resize(&r, r.program.functions.items[made], error))) made++;
+  while (made < count && (r.copies[made] = resize(&r, r.program.functions.items[made], error)))
+    made++;
   ir_function *whole = count && made == count ? r.copies[--made] : NULL;
   while (made) ir_release(r.copies[--made]);
   rt_arena_release(&r.arena);

@@ -235,7 +235,8 @@ static ir_value **bind_parameters(rewriter *r, const ir_function *body, body_for
   return arguments;
 }
 
-static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, body_form form, bool is_body) {
+static ir_function *rewrite_function(rewrite_run *run, const ir_function *body, body_form form,
+                                     bool is_body) {
   rewriter r = {.run = run,
                 .arena = &run->arena,
                 .out = rewrite_new_function(run, body->name),

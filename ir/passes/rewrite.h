@@ -30,8 +30,8 @@ struct rewriter {
   ir_function *out;
   rt_table shared, callees;
   const ir_node *origin; /* the old node that is being rewritten, or NULL before the first */
-  bool is_body; /* `out` is a function within the program, and not the whole of it */
-  const void *context;            /* the pass's */
+  bool is_body;          /* `out` is a function within the program, and not the whole of it */
+  const void *context;   /* the pass's */
   const bool *lack_negative_zero; /* by parameter of `out`; may be NULL */
 };
 

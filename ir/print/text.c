@@ -1,8 +1,8 @@
 /* Printing frit's text. Every op prints alike, from its row of the op table. */
 #include "ir/print.h"
 
-#include "ir/print/printer.h"
 #include "ir/extent/formula.h"
+#include "ir/print/printer.h"
 
 #include <frit/builder.h>
 #include <inttypes.h>

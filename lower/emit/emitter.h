@@ -40,10 +40,10 @@ typedef struct emitter {
   scope *scope;
   struct open_tests *open_tests; /* where ix_less lists what it could not settle; may be NULL */
   const struct settled_test *settled_tests; /* that the branch around this code has made */
-  rt_table indices, atoms;       /* interned, so that they compare by address */
-  ir_extents dimensions;         /* the run-time dimensions, */
-  LLVMValueRef *dimension_sizes; /* and their values */
-  struct team *team;             /* NULL outside a GPU's kernels */
+  rt_table indices, atoms;                  /* interned, so that they compare by address */
+  ir_extents dimensions;                    /* the run-time dimensions, */
+  LLVMValueRef *dimension_sizes;            /* and their values */
+  struct team *team;                        /* NULL outside a GPU's kernels */
   LLVMValueRef worker_scratch, pool_address;
   int64_t spill_bytes, stack_bytes, worker_bytes; /* of tiles: small, on the stack, and off it */
   RT_VECTOR(struct idle_tile) idle_tiles;

@@ -163,9 +163,10 @@ static void call_library(entry *n, const plan_stage *stage) {
   const ir_node *node = stage_node(stage);
   library_call described = library_call_of(node);
   LLVMValueRef fields[] = {
-      entry_number(n, described.call.routine),   entry_number(n, described.call.type),
-      entry_number(n, described.call.flags),     size_of(n, described.batch),
-      size_of(n, IR_EXTENTS(described.m)), size_of(n, IR_EXTENTS(described.n)), size_of(n, IR_EXTENTS(described.k))};
+      entry_number(n, described.call.routine), entry_number(n, described.call.type),
+      entry_number(n, described.call.flags),   size_of(n, described.batch),
+      size_of(n, IR_EXTENTS(described.m)),     size_of(n, IR_EXTENTS(described.n)),
+      size_of(n, IR_EXTENTS(described.k))};
   _Static_assert(COUNT_OF(fields) * sizeof(int64_t) == sizeof(rt_library_call),
                  "one for each field");
   size_t word = 0;

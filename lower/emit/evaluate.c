@@ -68,7 +68,8 @@ const idx **viewed_point(kernel_emitter *k, const plan_value *value, const idx *
       follow(e, operand, plan_node_of(value->region, value->value)->operand_links[0], at);
   if (node->op->code == OP_RESHAPE) reshape_indices(e, dims, attrs->dims, at, source);
   for (size_t d = 0; node->op->code == OP_SLICE && d < dims.count; d++)
-    source[d] = ix_add(e, ix_times(e, at[d], attrs->strides.items[d]), ix_extent(e, attrs->starts.items[d]));
+    source[d] = ix_add(e, ix_times(e, at[d], attrs->strides.items[d]),
+                       ix_extent(e, attrs->starts.items[d]));
   for (size_t i = 0; i < attrs->axes.count; i++) {
     int64_t d = attrs->axes.items[i];
     if (node->op->code == OP_REVERSE)

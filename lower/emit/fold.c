@@ -81,11 +81,7 @@ static void combine(const fold *f, val *values) {
 
 val multiply_add(emitter *e, val a, val b, val sum) {
   if (a.type == FRIT_BOOL) return v_or(e, sum, v_and(e, a, b));
-  if (!a.imag) return v_fma(e, a, b, sum);
-  val real = v_fma(e, v_real(a), v_real(b), v_real(sum));
-  val imag = v_fma(e, v_real(a), v_imag(e, b), v_imag(e, sum));
-  return v_complex(e, v_fma(e, v_neg(e, v_imag(e, a)), v_imag(e, b), real),
-                   v_fma(e, v_imag(e, a), v_real(b), imag));
+  return a.imag ? v_add(e, sum, v_mul(e, a, b)) : v_fma(e, a, b, sum);
 }
 
 static const idx **member_point(const fold *f, const accumulator *member) {

@@ -112,7 +112,8 @@ void copy_tile(kernel_emitter *k, const schedule_array *array, bool to_memory) {
                    .unroll = copy->unrolled};
   const idx **at = row_start(k, array);
   nest n = nest_of(k, &copy->nest, at);
-  if (copy->how != BY_ELEMENT_COPY && array->traffic == BY_READ_AHEAD && move.stride == move.length && ix_is_constant(move.length))
+  if (copy->how != BY_ELEMENT_COPY && array->traffic == BY_READ_AHEAD &&
+      move.stride == move.length && ix_is_constant(move.length))
     (void)RT_PUSH(e->arena, &k->upcoming,
                   (upcoming_run){move.memory, first_run(k, array, &move.memory, at),
                                  move.length->constant * array->lanes});

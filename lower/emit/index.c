@@ -1,9 +1,9 @@
 /* The algebra of indices. */
 #include "lower/emit/index.h"
 
+#include "ir/extent/formula.h"
 #include "ir/ir.h"
 #include "lower/emit/gpu/team.h"
-#include "ir/extent/formula.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -71,13 +71,15 @@ const idx *ix(emitter *e, int64_t constant) {
 static bool is_atom(const void *item, const void *key) {
   const atom *a = item, *b = key;
   return a->kind == b->kind && a->lanes == b->lanes && a->low == b->low && a->high == b->high &&
-         a->left == b->left && a->right == b->right && ir_extent_equal(a->extent, b->extent) && (a->left || a->kind == ATOM_EXTENT || a->value.ref == b->value.ref);
+         a->left == b->left && a->right == b->right && ir_extent_equal(a->extent, b->extent) &&
+         (a->left || a->kind == ATOM_EXTENT || a->value.ref == b->value.ref);
 }
 
 static const idx *of_atom(emitter *e, atom wanted) {
   if (wanted.low >= wanted.high) return ix(e, wanted.low);
   uint64_t hash = rt_hash_word((uintptr_t)wanted.left + (uintptr_t)wanted.value.ref,
-                               (uintptr_t)wanted.right + (uint64_t)wanted.high + (uint64_t)ir_extent_to_api(wanted.extent));
+                               (uintptr_t)wanted.right + (uint64_t)wanted.high +
+                                   (uint64_t)ir_extent_to_api(wanted.extent));
   atom *found = rt_table_find(&e->atoms, hash, is_atom, &wanted);
   if (!found) {
     wanted.id = e->atoms.count;
@@ -113,7 +115,8 @@ const idx *ix_extent(emitter *e, ir_extent extent) {
     const idx *left = ix_extent(e, f->left);
     return (f->operation == RT_SUM ? ix_add : ix_mul)(e, left, ix_extent(e, f->right));
   }
-  return of_atom(e, (atom){ATOM_EXTENT, 1, saturated(f->low), saturated(f->high), .extent = extent});
+  return of_atom(e,
+                 (atom){ATOM_EXTENT, 1, saturated(f->low), saturated(f->high), .extent = extent});
 }
 
 const idx *ix_size(emitter *e, ir_extents extents) {
@@ -173,20 +176,25 @@ static const idx *plain_product(emitter *e, const idx *a, const idx *b) {
                  natural ? bound_mul(a->high, b->high) : IX_UNBOUNDED);
 }
 
-static const idx *as_index(emitter *e, atom *one) { return intern(e, &(sum){.count = 1, .terms = {{one, 1}}}); }
+static const idx *as_index(emitter *e, atom *one) {
+  return intern(e, &(sum){.count = 1, .terms = {{one, 1}}});
+}
 
 static atom *only_atom(const idx *a) {
   return a->count == 1 && !a->constant && a->terms->times == 1 ? a->terms->atom : NULL;
 }
 
-static bool is_chain(const atom *a) { return a->kind == ATOM_PRODUCT && only_atom(a->left) && only_atom(a->right); }
+static bool is_chain(const atom *a) {
+  return a->kind == ATOM_PRODUCT && only_atom(a->left) && only_atom(a->right);
+}
 
 /* Factors are chained in the order of their ids, so that equal products are one atom. */
 static const idx *atom_product(emitter *e, atom *a, atom *b) {
   if (is_chain(b)) return ix_mul(e, atom_product(e, a, only_atom(b->left)), b->right);
   atom *last = is_chain(a) ? only_atom(a->right) : a;
   if (last->id <= b->id) return plain_product(e, as_index(e, a), as_index(e, b));
-  return plain_product(e, is_chain(a) ? atom_product(e, only_atom(a->left), b) : as_index(e, b), as_index(e, last));
+  return plain_product(e, is_chain(a) ? atom_product(e, only_atom(a->left), b) : as_index(e, b),
+                       as_index(e, last));
 }
 
 /* Multiplied out, the steps of a reshape cancel against the strides of the array beneath. */
@@ -199,7 +207,8 @@ const idx *ix_mul(emitter *e, const idx *a, const idx *b) {
     idx_term term = a->terms[i];
     total = add_multiple(e, total, as_index(e, term.atom), wrap_mul(term.times, b->constant));
     for (int j = 0; j < b->count; j++)
-      total = add_multiple(e, total, atom_product(e, term.atom, b->terms[j].atom), wrap_mul(term.times, b->terms[j].times));
+      total = add_multiple(e, total, atom_product(e, term.atom, b->terms[j].atom),
+                           wrap_mul(term.times, b->terms[j].times));
   }
   return total;
 }

@@ -1,7 +1,7 @@
 /* Turning indices into code. */
+#include "ir/extent/formula.h"
 #include "lower/emit/index.h"
 #include "lower/emit/interior.h"
-#include "ir/extent/formula.h"
 
 frit_type ix_type(const emitter *e, const idx *a) {
   return (a->lanes > 1 || e->team) && a->low > INT32_MIN && a->high < INT32_MAX ? FRIT_I32
@@ -27,13 +27,16 @@ static val factor_value(emitter *e, ir_extent extent) {
     int position = ir_extents_find(e->dimensions, ir_is_runtime(f->left) ? f->left : extent);
     return (val){e->dimension_sizes[position], NULL, FRIT_I64};
   }
-  val a = ix_value(e, ix_extent(e, f->left), FRIT_I64), b = ix_value(e, ix_extent(e, f->right), FRIT_I64);
+  val a = ix_value(e, ix_extent(e, f->left), FRIT_I64),
+      b = ix_value(e, ix_extent(e, f->right), FRIT_I64);
   if (f->operation != RT_QUOTIENT) return (f->operation == RT_MINIMUM ? v_min : v_max)(e, a, b);
   /* For a negative a, a / b rounded down is ~(~a / b). */
-  val zero = v_int(e, FRIT_I64, 0), flip = v_select(e, v_lt(e, a, zero), v_int(e, FRIT_I64, -1), zero);
+  val zero = v_int(e, FRIT_I64, 0),
+      flip = v_select(e, v_lt(e, a, zero), v_int(e, FRIT_I64, -1), zero);
   if (ir_extent_least(f->left) >= 0) flip = zero;
   val divisor = v_bitcast(e, v_max(e, b, v_int(e, FRIT_I64, 1)), FRIT_U64);
-  val quotient = v_bitcast(e, v_div(e, v_bitcast(e, v_xor(e, a, flip), FRIT_U64), divisor), FRIT_I64);
+  val quotient =
+      v_bitcast(e, v_div(e, v_bitcast(e, v_xor(e, a, flip), FRIT_U64), divisor), FRIT_I64);
   return v_select(e, v_gt(e, b, zero), v_xor(e, quotient, flip), zero);
 }
 
@@ -43,7 +46,8 @@ static val atom_value(emitter *e, atom *wanted) {
     for (int i = 0; i < wanted->lanes; i++) numbers[i] = i;
     return v_table(e, FRIT_I32, numbers, wanted->lanes);
   }
-  if ((wanted->left || wanted->kind == ATOM_EXTENT) && (!wanted->computed_in || wanted->computed_in->closed)) {
+  if ((wanted->left || wanted->kind == ATOM_EXTENT) &&
+      (!wanted->computed_in || wanted->computed_in->closed)) {
     wanted->value = wanted->left ? derived_value(e, wanted) : factor_value(e, wanted->extent);
     wanted->computed_in = e->scope;
   }

@@ -33,9 +33,12 @@ static val compute_pad(kernel_emitter *k, const plan_value *value, const idx *co
     int64_t step = ir_extent_most(extent) > 1 ? attrs->interior.items[d] + 1 : 1;
     const idx *moved = ix_sub(e, at[d], ix_extent(e, attrs->low.items[d]));
     source[d] = ix_div(e, moved, ix(e, step));
-    if (ir_extent_most(attrs->low.items[d]) > 0) inside = v_and(e, inside, ix_less(e, ix(e, -1), moved));
+    if (ir_extent_most(attrs->low.items[d]) > 0)
+      inside = v_and(e, inside, ix_less(e, ix(e, -1), moved));
     if (ir_extent_most(attrs->high.items[d]) > 0)
-      inside = v_and(e, inside, ix_less(e, moved, ix_plus(e, ix_times(e, ix_extent(e, extent), step), 1 - step)));
+      inside =
+          v_and(e, inside,
+                ix_less(e, moved, ix_plus(e, ix_times(e, ix_extent(e, extent), step), 1 - step)));
     inside = v_and(e, inside, ix_equal(e, moved, ix_times(e, source[d], step)));
   }
   return evaluate_where(k, inside, operand, source, evaluate(k, operand_of(value, 1), NULL),
@@ -56,7 +59,8 @@ static val pick_piece(kernel_emitter *k, const plan_value *value, const idx *con
     return evaluate(k, operand_of(value, first), source);
   }
   size_t middle = (first + end) / 2;
-  for (size_t i = first; i < middle; i++) boundary = ix_add(e, boundary, ix_extent(e, ir_extent_of(ir_operand(node, i), axis)));
+  for (size_t i = first; i < middle; i++)
+    boundary = ix_add(e, boundary, ix_extent(e, ir_extent_of(ir_operand(node, i), axis)));
   val before = ix_less(e, at[axis], boundary);
   if (v_known(before, &known))
     return known ? pick_piece(k, value, at, first, middle, start)

@@ -4,8 +4,8 @@
 
 #include "lower/emit/flow.h"
 
-#include <sys/param.h>
 #include <math.h>
+#include <sys/param.h>
 
 /* Ranges are grown from these eighths of the axis, and kept if they cover a quarter of it. */
 static const int seed_eighths[] = {3, 5};
@@ -92,6 +92,7 @@ interior interior_of(emitter *e, const idx *first, int lanes, const idx *extent,
   if (ix_is_constant(position)) return self;
   self.splits = true;
   self.position = position->terms[0].atom;
+  self.outer_atoms = e->atoms.count;
   self.covered = self.position->low;
   self.first = ix_times(e, position, self.unit);
   return self;
@@ -128,7 +129,8 @@ static void begin_copy_for(interior *self, range part) {
 
 /* ---- Along an axis of run-time length ---- */
 
-/* A value far from both ends: every extent is huge, and every counter a few steps from the start. */
+/* A value far from both ends: every extent is huge, and every counter a few steps from the start.
+ */
 static double far_inside(const idx *a) {
   const double few = 8, huge = 0x1p20;
   double sum = (double)a->constant;
@@ -137,7 +139,8 @@ static double far_inside(const idx *a) {
     double own = fmin((double)term->low / 2 + (double)term->high / 2, few);
     if (term->kind == ATOM_EXTENT) own = (double)ir_extent_typical(term->extent) * huge;
     if (term->left)
-      own = term->kind == ATOM_PRODUCT ? far_inside(term->left) * far_inside(term->right) : far_inside(term->left) / fmax(far_inside(term->right), 1);
+      own = term->kind == ATOM_PRODUCT ? far_inside(term->left) * far_inside(term->right)
+                                       : far_inside(term->left) / fmax(far_inside(term->right), 1);
     sum += own * (double)a->terms[i].times;
   }
   return sum;
@@ -166,6 +169,14 @@ static const idx *extreme(const interior *self, const idx *gap, bool is_greatest
   return worst;
 }
 
+/* A loop of fixed length may walk part of such an axis, as when a fold is cut. */
+static bool tests_run_time_extent(const interior *self) {
+  for (size_t i = 0; i < self->tests.gaps.count; i++)
+    for (int t = 0; t < self->tests.gaps.items[i]->count; t++)
+      if (self->tests.gaps.items[i]->terms[t].atom->kind == ATOM_EXTENT) return true;
+  return false;
+}
+
 /* The copy is for where each test goes the way that it does far from both ends. */
 static bool begin_open_copy(interior *self) {
   emitter *e = self->e;
@@ -177,7 +188,8 @@ static bool begin_open_copy(interior *self) {
     bool is_less = far_inside(gap) < 0;
     const idx *worst = extreme(self, gap, is_less);
     if (!worst || (far_inside(worst) < 0) != is_less) continue;
-    holds = v_and(e, holds, (is_less ? v_lt : v_ge)(e, ix_value(e, worst, FRIT_I64), v_int(e, FRIT_I64, 0)));
+    holds = v_and(e, holds,
+                  (is_less ? v_lt : v_ge)(e, ix_value(e, worst, FRIT_I64), v_int(e, FRIT_I64, 0)));
     settled = rt_arena_copy(e->arena, &(settled_test){gap, is_less, settled}, 1, sizeof *settled);
   }
   close_scope(e);
@@ -199,6 +211,7 @@ bool interior_next(interior *self) {
   close_scope(e);
   LLVMBuildBr(e->builder, self->after);
   LLVMPositionBuilderAtEnd(e->builder, self->dispatch);
+  if (!self->seeds) self->is_open |= tests_run_time_extent(self);
   if (self->is_open && !self->seeds++ && begin_open_copy(self)) return true;
   while (!self->is_open && self->seeds < (int)COUNT_OF(seed_eighths)) {
     const atom *position = self->position;

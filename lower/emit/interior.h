@@ -26,7 +26,7 @@ typedef struct interior {
   emitter *e;
   const idx *first;
   bool splits;
-  bool is_open;      /* the axis has a run-time length */
+  bool is_open;       /* the axis has a run-time length */
   size_t outer_atoms; /* how many there were before the body */
   const settled_test *outer_settled;
 

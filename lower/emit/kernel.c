@@ -49,7 +49,8 @@ const idx *place_item(kernel_emitter *k, const idx *item) {
     if (axis == LANE_STRETCH) {
       stretch = digit;
     } else if (is_blocked(layout, axis)) {
-      const idx *last = ix_plus(e, ix_extent(e, k->schedule->kernel->extents[axis]), -layout->block);
+      const idx *last =
+          ix_plus(e, ix_extent(e, k->schedule->kernel->extents[axis]), -layout->block);
       k->at[axis] = ix_min(e, ix_times(e, digit, layout->block), last);
     } else {
       k->at[axis] = digit;
@@ -166,7 +167,7 @@ kernel_emitter *emit_kernel(emitter *e, const kernel_schedule *schedule) {
     emit_product(k, begin, end);
   else
     FOR (e, item, begin, end, false)
-    emit_item(k, ix_counter(e, ix_value(e, item, FRIT_I64), 0, most - 1));
+      emit_item(k, ix_counter(e, ix_value(e, item, FRIT_I64), 0, most - 1));
   if (k->streams) finish_streaming(e);
   LLVMBuildRetVoid(e->builder);
   k->worker_bytes = e->worker_bytes;

@@ -18,12 +18,14 @@ typedef struct module_emitter {
 
 static const idx *library_workspace(emitter *e, library_call described) {
   rt_library_call *call = &described.call;
-  if (ir_extent_known(described.m, &call->m) && ir_extent_known(described.n, &call->n) && ir_extent_known(described.k, &call->k))
+  if (ir_extent_known(described.m, &call->m) && ir_extent_known(described.n, &call->n) &&
+      ir_extent_known(described.k, &call->k))
     return ix(e, rt_library_workspace(call));
   rt_workspace_bound bound = rt_library_workspace_bound(call);
   const idx *rows = ix_extent(e, described.m), *columns = ix_extent(e, described.n);
-  return ix_add(e, ix_mul(e, ix_plus(e, ix_times(e, rows, bound.per_element), bound.per_column), columns),
-                ix_plus(e, ix_times(e, rows, bound.per_row), bound.fixed));
+  return ix_add(
+      e, ix_mul(e, ix_plus(e, ix_times(e, rows, bound.per_element), bound.per_column), columns),
+      ix_plus(e, ix_times(e, rows, bound.per_row), bound.fixed));
 }
 
 /* How many threads may each need room of their own for a kernel, and how much. */
@@ -81,7 +83,8 @@ static const char *symbol(module_emitter *m, const char *name, const char *suffi
 }
 
 /* Defines `name` as a call of the first of the versions' functions that takes the sizes. */
-static void emit_choice(emitter *e, const lower_plan *plan, const LLVMValueRef *versions, unsigned dims_at, const char *name) {
+static void emit_choice(emitter *e, const lower_plan *plan, const LLVMValueRef *versions,
+                        unsigned dims_at, const char *name) {
   LLVMTypeRef type = LLVMGlobalGetValueType(versions[0]);
   LLVMValueRef arguments[8];
   enter_function(e, LLVMAddFunction(e->module, name, type));
@@ -98,7 +101,8 @@ static void emit_choice(emitter *e, const lower_plan *plan, const LLVMValueRef *
     LLVMBasicBlockRef taken = new_block(e), next = ranges ? new_block(e) : taken;
     LLVMBuildCondBr(e->builder, fits.ref, taken, next);
     LLVMPositionBuilderAtEnd(e->builder, taken);
-    LLVMBuildRet(e->builder, LLVMBuildCall2(e->builder, type, versions[v], arguments, LLVMCountParamTypes(type), ""));
+    LLVMBuildRet(e->builder, LLVMBuildCall2(e->builder, type, versions[v], arguments,
+                                            LLVMCountParamTypes(type), ""));
     LLVMPositionBuilderAtEnd(e->builder, next);
     LLVMSetLinkage(versions[v], LLVMInternalLinkage);
   }
@@ -144,8 +148,10 @@ static void emit_kernels(module_emitter *m, size_t version, size_t module, size_
 static bool emit_all(module_emitter *m, const char *name, const LLVMModuleRef *modules,
                      size_t count, frit_error **error) {
   if (setjmp(m->escape)) return rt_fail_memory(error);
-  const lower_plan *plan = m->plan, *last = plan->version_count ? plan->versions[plan->version_count - 1] : plan;
-  kernel_emitter **all = RT_NEW(&m->arena, kernel_emitter *, last->first_kernel + last->kernels.count);
+  const lower_plan *plan = m->plan,
+                   *last = plan->version_count ? plan->versions[plan->version_count - 1] : plan;
+  kernel_emitter **all =
+      RT_NEW(&m->arena, kernel_emitter *, last->first_kernel + last->kernels.count);
   for (size_t module = count; module-- > 0;) {
     enter_module(m, modules[module]);
     for (size_t v = 0; v <= plan->version_count; v++) {
@@ -156,7 +162,8 @@ static bool emit_all(module_emitter *m, const char *name, const LLVMModuleRef *m
   LLVMValueRef entries[MOST_VERSIONS + 1], sizers[MOST_VERSIONS + 1];
   for (size_t v = 0; v <= plan->version_count; v++) {
     enter_version(m, plan_version(plan, v), all);
-    emit_entry(&m->e, m->plan, m->kernels, plan->version_count ? "version" : symbol(m, name, "_run"));
+    emit_entry(&m->e, m->plan, m->kernels,
+               plan->version_count ? "version" : symbol(m, name, "_run"));
     entries[v] = m->e.function;
     emit_scratch_size(m, plan->version_count ? "scratch" : symbol(m, name, "_scratch"));
     sizers[v] = m->e.function;

@@ -58,8 +58,7 @@ static bool next_copy(nest *n, size_t level, bool is_new) {
   const idx *lane = ix_lane(e, running->lanes);
   if (is_new || !interior_next(&n->part)) {
     if (!loop_next(running)) return false;
-    n->part =
-        interior_of(e, ix_sub(e, running->index, lane), running->lanes, running->count, true);
+    n->part = interior_of(e, ix_sub(e, running->index, lane), running->lanes, running->count, true);
     (void)interior_next(&n->part);
   }
   set_index(n, form, ix_add(e, n->part.first, lane));

@@ -26,7 +26,8 @@ static int64_t *offsets_in_constant(const product *p, const product_side *side, 
   for (int i = side->dims.count; i-- > 0;) {
     size_t axis = 0;
     while (links[axis].dim != side->dims.items[i]) axis++;
-    int64_t stride = ir_element_count(ir_extents_part(x->shape.dims, axis + 1, x->shape.dims.count));
+    int64_t stride =
+        ir_element_count(ir_extents_part(x->shape.dims, axis + 1, x->shape.dims.count));
     int64_t extent = ir_fixed_size_of(x, (int64_t)axis);
     for (int64_t at = 0; at < *count; at++) offsets[at] += at / inner % extent * stride;
     inner *= extent;
@@ -121,7 +122,8 @@ void pack_rows(const product *p) {
 static void pack_columns_along(const product *p) {
   emitter *e = p->k->e;
   int lanes = p->form->lanes, parts = ir_type_in(packed_type(p), IR_COMPLEX) ? 2 : 1;
-  view lines = new_tile(e, packed_type(p), IR_EXTENTS(ir_fixed(lanes), ir_fixed(packed_terms(p))), 1);
+  view lines =
+      new_tile(e, packed_type(p), IR_EXTENTS(ir_fixed(lanes), ir_fixed(packed_terms(p))), 1);
   FOR (e, vector, ix(e, 0), ix_div_up(e, p->columns.size, lanes), false) {
     FOR (e, lane, ix(e, 0), ix(e, lanes), false) {
       const idx *column = ix_add(e, ix_times(e, vector, lanes), lane);

@@ -32,8 +32,8 @@ static const idx *at_least_one(emitter *e, const idx *count) {
   return ix_counter(e, v_max(e, ix_value(e, count, FRIT_I64), one), 1, MAX(count->high, 1));
 }
 
-/* The size of part `number` of `total`, if parts have `most`. It is counted in the largest unit that
- * it can be, so that loops over it see that they have no tail. */
+/* The size of part `number` of `total`, if parts have `most`. It is counted in the largest unit
+ * that it can be, so that loops over it see that they have no tail. */
 static const idx *part_size(emitter *e, const idx *total, int64_t most, const idx *number) {
   int64_t unit = ix_is_constant(total) ? most : 1;
   for (int64_t rest = total->constant % unit; rest;) {
@@ -49,9 +49,11 @@ static block block_at(const product *p, const product_side *side, const idx *num
   emitter *e = p->k->e;
   const idx *run = run_length(e, p->stage, side);
   const idx *part = take_digit(e, &number, at_least_one(e, ix_div_up(e, run, side->length)));
-  block b = {.side = side, .first_run = ix_times(e, number, side->runs),
+  block b = {.side = side,
+             .first_run = ix_times(e, number, side->runs),
              .runs = part_size(e, run_count(e, p->stage, side), side->runs, number),
-             .start = ix_times(e, part, side->length), .length = part_size(e, run, side->length, part)};
+             .start = ix_times(e, part, side->length),
+             .length = part_size(e, run, side->length, part)};
   b.size = ix_mul(e, b.runs, b.length);
   b.first = ix_add(e, ix_mul(e, b.first_run, run), b.start);
   return b;
@@ -131,8 +133,9 @@ static void add_term(const strip *s, const idx *term, val columns) {
                   : load(e, &p->packed_rows, (const idx *[]){s->rows[r], term});
     val sum = var_get(e, s->running[r]);
     var_set(e, s->running[r],
-            p->form->has_pairs ? v_add(e, sum, sum_of_pairs(e, row, v_spread(e, columns, p->form->lanes)))
-                               : multiply_add(e, row, columns, sum));
+            p->form->has_pairs
+                ? v_add(e, sum, sum_of_pairs(e, row, v_spread(e, columns, p->form->lanes)))
+                : multiply_add(e, row, columns, sum));
   }
 }
 
@@ -143,7 +146,8 @@ static val packed_columns_at(const product *p, const idx *first, const idx *term
     first = ix_add(e, first, p->columns.first);
     term = ix_add(e, term, p->terms.first);
   }
-  return load(e, &p->packed_columns, (const idx *[]){ix_div(e, first, ix(e, p->form->lanes)), term});
+  return load(e, &p->packed_columns,
+              (const idx *[]){ix_div(e, first, ix(e, p->form->lanes)), term});
 }
 
 /* Adds the block's terms for the vector of columns from the place `first`. If the columns are not
@@ -155,7 +159,8 @@ static void sum_vector(const strip *s, const idx *first) {
   bool is_packed = form->row_source != BY_UNPACKED && form->column_source != BY_UNPACKED;
   val zero = v_int(e, stage_node(p->stage)->results->shape.type, 0);
   for (int r = 0; r < form->strip; r++) s->running[r] = var_new(e, zero, form->lanes);
-  const idx *length = is_packed ? ix_div_up(e, p->terms.size, 1 + form->has_pairs) : p->terms.length;
+  const idx *length =
+      is_packed ? ix_div_up(e, p->terms.size, 1 + form->has_pairs) : p->terms.length;
   FOR (e, run, ix(e, 0), is_packed ? ix(e, 1) : p->terms.runs, false)
     FOR (e, position, ix(e, 0), length, false) {
       const idx *term = ix_add(e, ix_mul(e, run, length), position);
@@ -200,7 +205,8 @@ static void finish_strip(const strip *s, const idx *first_row) {
   kernel_emitter *k = p->k;
   emitter *e = k->e;
   int lanes = k->layout->lanes;
-  FOR (e, r, ix(e, 0), ix_min(e, ix(e, p->form->strip), ix_sub(e, p->rows.size, first_row)), false) {
+  FOR (e, r, ix(e, 0), ix_min(e, ix(e, p->form->strip), ix_sub(e, p->rows.size, first_row)),
+       false) {
     go_to_place(p, &p->rows, ix_add(e, first_row, r));
     for (int dim = 0; dim < ir_rank(stage_node(p->stage)->results); dim++)
       if (p->stage->axis[dim] != NO_AXIS) k->at[p->stage->axis[dim]] = p->at[dim];
@@ -220,7 +226,8 @@ static void finish_strip(const strip *s, const idx *first_row) {
 const idx *product_items(emitter *e, const kernel_schedule *schedule) {
   const product_form *form = schedule->layout.product;
   const plan_stage *dot = schedule->kernel->stages.items[0];
-  const idx *blocks = ix_mul(e, block_count(e, dot, &form->rows), block_count(e, dot, &form->columns));
+  const idx *blocks =
+      ix_mul(e, block_count(e, dot, &form->rows), block_count(e, dot, &form->columns));
   return ix_mul(e, size_of(e, dot, &form->batch, 0, form->batch.count), blocks);
 }
 
@@ -270,7 +277,8 @@ void emit_product(kernel_emitter *k, const idx *begin, const idx *end) {
       WHEN (e, blocks == ix(e, 1) ? v_ne(e, var_get(e, packed), wanted) : v_int(e, FRIT_BOOL, true))
         pack_columns(&p);
       pack_rows(&p);
-      sum_block(&p, sums, ix_equal(e, number, ix(e, 0)), ix_equal(e, number, ix_plus(e, blocks, -1)));
+      sum_block(&p, sums, ix_equal(e, number, ix(e, 0)),
+                ix_equal(e, number, ix_plus(e, blocks, -1)));
     }
     var_set(e, packed, wanted);
   }

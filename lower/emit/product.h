@@ -4,8 +4,8 @@
 
 #include "lower/emit/nest.h"
 
-/* Positions [start, start + length) of each of `runs` runs, from `first_run`. A *place* in the block
- * counts those in order. */
+/* Positions [start, start + length) of each of `runs` runs, from `first_run`. A *place* in the
+ * block counts those in order. */
 typedef struct block {
   const product_side *side;
   const idx *first_run, *runs, *start, *length;
@@ -23,8 +23,8 @@ typedef struct product {
   view packed_columns; /* [vector of columns, term], with a column in each lane */
 } product;
 
-/* Sets `at` to a position of a run of the block, counted from the block's own first and start; or to
- * a place. */
+/* Sets `at` to a position of a run of the block, counted from the block's own first and start; or
+ * to a place. */
 void go_to_run(const product *p, const block *b, const idx *run, const idx *position);
 void go_to_place(const product *p, const block *b, const idx *place);
 

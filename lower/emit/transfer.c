@@ -164,7 +164,8 @@ static void move_open_run(emitter *e, const transfer *move, const idx *const *ro
     FOR (e, part, ix(e, 0), move->length, false) move_columns(e, move, rows, part, 1);
   WHEN (e, v_not(e, is_short))
     FOR (e, square, ix(e, 0), ix_div_up(e, move->length, width), false)
-      move_columns(e, move, rows, ix_min(e, ix_times(e, square, width), ix_plus(e, move->length, -width)), width);
+      move_columns(e, move, rows,
+                   ix_min(e, ix_times(e, square, width), ix_plus(e, move->length, -width)), width);
 }
 
 static void move_apart(emitter *e, const transfer *move) {

@@ -8,8 +8,8 @@
 typedef struct transfer {
   view tile, memory;
   const idx *in_tile, *in_memory; /* where the first example's run starts */
-  const idx *length;               /* of a run, in parts */
-  const idx *stride;               /* between examples in memory */
+  const idx *length;              /* of a run, in parts */
+  const idx *stride;              /* between examples in memory */
   const idx *examples;            /* how many lanes are active */
   strategy how;                   /* the schedule's copy */
   bool to_memory;

@@ -118,7 +118,8 @@ static view interleaved_tile(emitter *e, frit_type type, ir_extents dims) {
 
 view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes) {
   ir_extent_list room = {0};
-  for (size_t d = 0; d < dims.count; d++) ir_extents_add(&room, ir_fixed(ir_extent_most(dims.items[d])));
+  for (size_t d = 0; d < dims.count; d++)
+    ir_extents_add(&room, ir_fixed(ir_extent_most(dims.items[d])));
   dims = ir_extents_view(&room);
   lanes = lanes_in_value(e, lanes);
   ir_extent_list padded = with_padded_rows(e, dims, lanes * (int64_t)frit_type_size(type));

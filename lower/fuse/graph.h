@@ -24,7 +24,8 @@ typedef struct axis_list {
 
 /* Whether a tile could have room for it. */
 static inline bool is_bounded(ir_extent extent) {
-  return !ir_is_runtime(extent) || (ir_extent_most(extent) < INT32_MAX && ir_extent_most(extent) >= 0);
+  return !ir_is_runtime(extent) ||
+         (ir_extent_most(extent) < INT32_MAX && ir_extent_most(extent) >= 0);
 }
 
 static inline bool are_bounded(ir_extents list) {
@@ -154,7 +155,7 @@ struct plan_kernel {
 
   const ir_extent *extents; /* by axis */
   axis_set axes;            /* that may be parallel; its schedule can give some up */
-  bool has_product;          /* it starts with a METHOD_PRODUCT, and so takes only elementwise code */
+  bool has_product; /* it starts with a METHOD_PRODUCT, and so takes only elementwise code */
   bool asserts, may_not_end, calls_host; /* as some stage does */
   double work;
   int code;

@@ -19,7 +19,8 @@ library_call library_call_of(const ir_node *node) {
                 (attrs->vectors ? RT_VECTORS : 0) | (attrs->full_matrices ? RT_FULL_MATRICES : 0);
   out.m = ir_extent_of(x, -2);
   out.n = ir_extent_of(x, -1);
-  out.k = code == OP_HOUSEHOLDER_PRODUCT ? ir_extent_of(ir_operand(node, 1), -1) : ir_minimum(out.m, out.n);
+  out.k = code == OP_HOUSEHOLDER_PRODUCT ? ir_extent_of(ir_operand(node, 1), -1)
+                                         : ir_minimum(out.m, out.n);
   out.batch = ir_extents_part(x->shape.dims, 0, x->shape.dims.count - 2);
   return out;
 }

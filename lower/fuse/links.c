@@ -1,11 +1,12 @@
 /* For each op, which dimension of its space drives each axis of its operands and results. */
 #include "lower/fuse/steps.h"
 
-/* With run-time extents, a group ends where the products are the same formula. Failing that it takes
- * all the rest, but for any last axes that the two share. */
+/* With run-time extents, a group ends where the products are the same formula. Failing that it
+ * takes all the rest, but for any last axes that the two share. */
 static void end_open_group(ir_extents from, ir_extents to, reshape_group *g) {
   for (g->from_end = g->from + 1; g->from_end <= from.count; g->from_end++) {
-    ir_extent have = ir_extents_product(ir_extents_part(from, g->from, g->from_end)), need = ir_fixed(1);
+    ir_extent have = ir_extents_product(ir_extents_part(from, g->from, g->from_end)),
+              need = ir_fixed(1);
     for (g->to_end = g->to; g->to_end < to.count && ir_extent_is_valid(have);) {
       need = ir_product(need, to.items[g->to_end++]);
       if (ir_extent_equal(have, need)) return;
@@ -13,7 +14,8 @@ static void end_open_group(ir_extents from, ir_extents to, reshape_group *g) {
   }
   g->from_end = from.count;
   g->to_end = to.count;
-  while (g->from_end > g->from + 1 && g->to_end > g->to + 1 && ir_extent_equal(from.items[g->from_end - 1], to.items[g->to_end - 1])) {
+  while (g->from_end > g->from + 1 && g->to_end > g->to + 1 &&
+         ir_extent_equal(from.items[g->from_end - 1], to.items[g->to_end - 1])) {
     g->from_end--;
     g->to_end--;
   }
@@ -25,7 +27,8 @@ bool next_reshape_group(ir_extents from, ir_extents to, reshape_group *group) {
   while (j < to.count && ir_extent_is(to.items[j], 1)) j++;
   if (i == from.count || j == to.count) return false;
   *group = (reshape_group){i, i + 1, j, j + 1};
-  if (!ir_extents_fixed(ir_extents_part(from, i, from.count)) || !ir_extents_fixed(ir_extents_part(to, j, to.count))) {
+  if (!ir_extents_fixed(ir_extents_part(from, i, from.count)) ||
+      !ir_extents_fixed(ir_extents_part(to, j, to.count))) {
     end_open_group(from, to, group);
     return true;
   }
@@ -91,7 +94,9 @@ static void link_view(const ir_node *node, plan_link *links) {
     for (reshape_group g = {0};
          !ir_is_empty(x) && next_reshape_group(x->shape.dims, result->shape.dims, &g);) {
       links[g.from_end - 1] =
-          link_to((int64_t)g.to_end - 1, g.from_end - g.from == 1 && g.to_end - g.to == 1 && ir_extent_equal(x->shape.dims.items[g.from], result->shape.dims.items[g.to]));
+          link_to((int64_t)g.to_end - 1,
+                  g.from_end - g.from == 1 && g.to_end - g.to == 1 &&
+                      ir_extent_equal(x->shape.dims.items[g.from], result->shape.dims.items[g.to]));
       for (size_t d = g.from; d < g.from_end; d++)
         links[d].drivers = axis_bit((int)g.to_end) - axis_bit((int)g.to);
     }
@@ -115,7 +120,8 @@ static void link_view(const ir_node *node, plan_link *links) {
 
 static void link_pad(const ir_node *node, plan_link *links) {
   for (int d = 0; d < ir_rank(node->results); d++)
-    links[d].exact &= ir_extent_is(node->attrs->low.items[d], 0) && ir_extent_is(node->attrs->high.items[d], 0);
+    links[d].exact &=
+        ir_extent_is(node->attrs->low.items[d], 0) && ir_extent_is(node->attrs->high.items[d], 0);
 }
 
 /* The axis whose position an integer array follows, give or take a constant and apart from its

@@ -93,8 +93,8 @@ static double matrix_work(const plan_node *linked, double cost) {
   enum { PER_PIVOT = 12, PER_JACOBI_STEP = 30 };
   const ir_node *node = linked->node;
   const ir_value *x = ir_operand(node, node->op->code == OP_SUBSTITUTE);
-  double steps =
-      fmin(nominal_extent(ir_extent_of(x, -2)), nominal_extent(ir_extent_of(ir_operand(node, 0), -1)));
+  double steps = fmin(nominal_extent(ir_extent_of(x, -2)),
+                      nominal_extent(ir_extent_of(ir_operand(node, 0), -1)));
   if (node->op->code == OP_EIGH || node->op->code == OP_SVD) steps *= PER_JACOBI_STEP;
   return nominal_size(x->shape.dims) * (cost + steps) +
          nominal_size(linked->space) * steps * PER_PIVOT;

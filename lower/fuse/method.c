@@ -1,8 +1,8 @@
 /* Choosing how a large dot, factorisation or reduction runs: as ordinary loops, in a way of its own
  * that limits fusion, or as a library call. */
 #include "lower/fuse/library.h"
-#include "lower/fuse/steps.h"
 #include "lower/fuse/product.h"
+#include "lower/fuse/steps.h"
 #include "runtime/formula.h"
 
 #include <math.h>
@@ -48,10 +48,13 @@ static estimate product_in_loops(const lower_machine *machine, const ir_node *do
   double shorter = fmin(m, n), longer = fmax(m, n), line = terms * (double)frit_type_size(type);
   double lanes = native_lanes(machine, type), products = ir_type_in(type, IR_COMPLEX) ? 5 : 1;
   double slowdown = (double)machine->memory.long_write / RT_CACHE_LINE;
-  estimate cost = {.arithmetic = batch * m * n * terms * products / lanes / machine->units.per_cycle};
+  estimate cost = {.arithmetic =
+                       batch * m * n * terms * products / lanes / machine->units.per_cycle};
   if (shorter * line > (double)machine->caches.l1 && shorter >= lanes)
-    cost.traffic = cost.arithmetic * (shorter * line < (double)machine->memory.cached_bytes ? 0.5 : 1);
-  bool is_along = m > n ? runs_along(lhs, attrs->lhs_contract) : runs_along(rhs, attrs->rhs_contract);
+    cost.traffic =
+        cost.arithmetic * (shorter * line < (double)machine->memory.cached_bytes ? 0.5 : 1);
+  bool is_along =
+      m > n ? runs_along(lhs, attrs->lhs_contract) : runs_along(rhs, attrs->rhs_contract);
   if (!is_along && longer >= lanes && terms > (double)machine->memory.streams &&
       longer * line >= (double)machine->caches.l2)
     cost.traffic += batch * longer * line * (slowdown - 1) / machine_rate(machine, longer * line);
@@ -67,8 +70,9 @@ static plan_method choose_for_dot(const lower_options *options, const ir_node *d
   product_form form;
   for (size_t operand = 0; operand < 2; operand++)
     if (form_product(machine, NULL, dot, operand, &form))
-      costs[count++] = (estimate){.arithmetic = form.cost.arithmetic + machine->algorithms.library_call,
-                                  .traffic = 2 * bytes / machine_rate(machine, bytes)};
+      costs[count++] =
+          (estimate){.arithmetic = form.cost.arithmetic + machine->algorithms.library_call,
+                     .traffic = 2 * bytes / machine_rate(machine, bytes)};
   if (count == 1) return METHOD_LOOPS;
   costs[0] = product_in_loops(machine, dot);
   return choose(options, costs, count) ? METHOD_PRODUCT : METHOD_LOOPS;
@@ -187,7 +191,8 @@ bool has_disjoint_updates(const lower_machine *machine, const ir_node *node) {
   return attrs->index_map.count && attrs->index_axis && !attrs->operand_batch.count &&
          !ir_dims_has(attrs->window_axes, 0) && ir_type_in(indices->shape.type, IR_SIGNED) &&
          ir_rank(updates) + 1 < FRIT_MAX_RANK &&
-         ir_nominal_size(updates) >= (double)(machine->threads.fewest_parts * machine->threads.part);
+         ir_nominal_size(updates) >=
+             (double)(machine->threads.fewest_parts * machine->threads.part);
 }
 
 /* ---- Joins ---- */

@@ -15,7 +15,7 @@ typedef struct forming {
   const ir_node *dot;
   product_form *form;
   int count;
-  double extents[MOST_DIMS];    /* nominal, by dimension of the space */
+  double extents[MOST_DIMS]; /* nominal, by dimension of the space */
   bool is_fixed[MOST_DIMS];
   double strides[2][MOST_DIMS]; /* in the operand with the rows, and in that with the columns */
   int native;
@@ -108,8 +108,8 @@ static bool is_plain(const forming *f, int role) {
   return !x->node->operands.count || !ir_class_is_pointwise(x->node->op->class);
 }
 
-/* Takes into the run the dimensions that adjoin it in the operands `first` to `last`. In one that is
- * computed, lanes would then differ in their tests of position, so only a short run grows. */
+/* Takes into the run the dimensions that adjoin it in the operands `first` to `last`. In one that
+ * is computed, lanes would then differ in their tests of position, so only a short run grows. */
 static void find_run(const forming *f, product_side *side, int first, int last) {
   const int8_t *dims = side->dims.items;
   for (side->outer = MAX(side->dims.count - 1, 0); side->outer; side->outer--)
@@ -249,9 +249,9 @@ static void cut_blocks(const forming *f) {
   const machine_algorithms *sizes = &f->machine->algorithms;
   bool is_unpacked = form->column_source == BY_UNPACKED;
   double rows = fmin(all_of(f, &form->rows), (double)sizes->block_rows);
-  double columns = fmin(all_of(f, &form->columns),
-                        (double)(is_unpacked ? f->machine->memory.long_read : sizes->block_width) /
-                            f->bytes);
+  double columns =
+      fmin(all_of(f, &form->columns),
+           (double)(is_unpacked ? f->machine->memory.long_read : sizes->block_width) / f->bytes);
   for (;;) {
     cut_side(f, &form->columns, columns, form->lanes);
     cut_terms(f);
@@ -278,7 +278,9 @@ static void cut_blocks(const forming *f) {
 static double packing_cycles(const forming *f, const product_side *side, int role) {
   if (!side->dims.count) return 1;
   double stride = f->strides[role][side->dims.items[side->dims.count - 1]], run = run_of(f, side);
-  double each = stride <= 1 ? 2 : stride <= f->machine->lanes.shuffled_stride ? 2 * stride : f->native;
+  double each = stride <= 1                                   ? 2
+                : stride <= f->machine->lanes.shuffled_stride ? 2 * stride
+                                                              : f->native;
   return (each * ceil(run / f->native) + 2) / run;
 }
 
@@ -308,9 +310,8 @@ static estimate cost_of(const forming *f) {
     cycles += column_blocks * rows * terms *
               packing_cycles(f, form->row_source == BY_PACKED_ALONG ? &form->terms : &form->rows,
                              OF_ROWS);
-  return (estimate){.arithmetic = batch * cycles,
-                    .code = 4 * form->strip * vectors,
-                    .items = item_count(f)};
+  return (estimate){
+      .arithmetic = batch * cycles, .code = 4 * form->strip * vectors, .items = item_count(f)};
 }
 
 bool form_product(const lower_machine *machine, const plan_region *region, const ir_node *dot,

@@ -1,10 +1,11 @@
 /* How a large dot is cut into blocks.
  *
- * Its space, the batch aside, has three *sides*. One operand has the rows and the other the columns,
- * along which the lanes run, and both have the terms. An item is one block of rows by one of columns.
- * For each block of terms it *packs* the operands: it evaluates them, with whatever they inline, into
- * tiles that stay in the second-level cache. Then a few rows, a *strip*, by a vector of columns are
- * summed in registers. After the last block of terms, the kernel's other stages run on the sums. */
+ * Its space, the batch aside, has three *sides*. One operand has the rows and the other the
+ * columns, along which the lanes run, and both have the terms. An item is one block of rows by one
+ * of columns. For each block of terms it *packs* the operands: it evaluates them, with whatever
+ * they inline, into tiles that stay in the second-level cache. Then a few rows, a *strip*, by a
+ * vector of columns are summed in registers. After the last block of terms, the kernel's other
+ * stages run on the sums. */
 #ifndef FRIT_LOWER_FUSE_PRODUCT_H
 #define FRIT_LOWER_FUSE_PRODUCT_H
 
@@ -12,8 +13,8 @@
 #include "lower/fuse/graph.h"
 
 /* Dimensions of the dot's space that count as one, outermost first. Those from `outer` on make a
- * *run*, which an operand has in one piece. A block is `length` positions of each of `runs` runs; if
- * there are several, they are whole. */
+ * *run*, which an operand has in one piece. A block is `length` positions of each of `runs` runs;
+ * if there are several, they are whole. */
 typedef struct product_side {
   axis_list dims;
   int outer;
@@ -26,7 +27,7 @@ typedef struct product_form {
   size_t column_operand;
   strategy row_source, column_source; /* UNPACKED, or how each is packed */
   int strip, lanes;
-  bool has_pairs;    /* small integers, of which one instruction multiplies and adds two */
+  bool has_pairs;     /* small integers, of which one instruction multiplies and adds two */
   frit_type sum_type; /* in which the blocks' sums are added */
   estimate cost;
 } product_form;

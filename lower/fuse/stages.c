@@ -120,7 +120,8 @@ static bool must_store_operand(const lower_machine *machine, const plan_node *us
     return old->is_updated && old->users > 1 &&
            is_most_of(machine, ir_operand(node, i), node->results);
   }
-  if (user->method != METHOD_LOOPS) return user->method != METHOD_COLUMNS && user->method != METHOD_PRODUCT;
+  if (user->method != METHOD_LOOPS)
+    return user->method != METHOD_COLUMNS && user->method != METHOD_PRODUCT;
   if (node->op->class != IR_CLASS_CONTROL) return false;
   return node->op->code == OP_WHILE ? i >= node->result_count : i > 0;
 }
@@ -131,7 +132,8 @@ static bool repeats_operand(const lower_machine *machine, const plan_node *user,
   if (user->method == METHOD_PRODUCT)
     return nominal_size(user->space) / size_of(ir_operand(node, i)) >
            (double)machine->algorithms.dot_rows * 2;
-  if (node->op->code == OP_SUBSTITUTE) return i == 0 && ir_extent_most(ir_extent_of(node->results, -1)) > 1;
+  if (node->op->code == OP_SUBSTITUTE)
+    return i == 0 && ir_extent_most(ir_extent_of(node->results, -1)) > 1;
   if (node->op->code == OP_SCATTER) return false;
   if (node->op->code == OP_PAD) return i == 1;
   if (node->op->code == OP_CONCATENATE || node->op->class == IR_CLASS_UPDATE ||
@@ -157,7 +159,8 @@ static void reach_operands(const lower_machine *machine, plan_region *region, co
     uint64_t access = same_indices ? from->access : rt_hash_word(from->access + i, node->id);
     bool repeats = repeats_operand(machine, user, i);
     to->shared |= from->shared || repeats || (operand->live && to->access != access);
-    to->in_dot |= from->in_dot || (repeats && node->op->code == OP_DOT_GENERAL && user->method == METHOD_LOOPS);
+    to->in_dot |= from->in_dot ||
+                  (repeats && node->op->code == OP_DOT_GENERAL && user->method == METHOD_LOOPS);
     const ir_value *stored = node->op->code == OP_CONCATENATE
                                  ? ir_beneath_reshapes(ir_operand(node, i))
                                  : ir_operand(node, i);

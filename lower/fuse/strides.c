@@ -48,9 +48,8 @@ static double through_node(search *s, const ir_value *x, int axis) {
   case OP_DYNAMIC_SLICE: return stride_in(s, from, axis);
   case OP_DIAGONAL: return INFINITY;
   case OP_GATHER:
-    return ir_dims_has(attrs->window_axes, axis)
-               ? size_after(x, (size_t)axis, x->shape.dims.count)
-               : INFINITY;
+    return ir_dims_has(attrs->window_axes, axis) ? size_after(x, (size_t)axis, x->shape.dims.count)
+                                                 : INFINITY;
   default:
     for (size_t i = 0; i < node->operands.count && s->steps > 0; i++)
       most = fmax(most, stride_in(s, ir_operand(node, i), axis));
@@ -62,7 +61,8 @@ static double stride_in(search *s, const ir_value *x, int axis) {
   const ir_node *node = x->node;
   if (ir_splat_element(x) || node->op->code == OP_IOTA) return 0;
   bool is_stored = !node->operands.count || !ir_class_is_pointwise(node->op->class) ||
- node->op->code == OP_WITH_LAYOUT ||                   (s->region && plan_node_of(s->region, x)->stage);
+                   node->op->code == OP_WITH_LAYOUT ||
+                   (s->region && plan_node_of(s->region, x)->stage);
   return is_stored || --s->steps < 0 ? size_after(x, (size_t)axis, x->shape.dims.count)
                                      : through_node(s, x, axis);
 }
@@ -79,4 +79,3 @@ bool runs_along(const ir_value *x, frit_dims axes) {
       return true;
   return false;
 }
-

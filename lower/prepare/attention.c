@@ -1,13 +1,15 @@
 /* A product, a softmax and a product, as a loop over blocks of the softmax's axis. For each row the
- * loop keeps the greatest score so far, the sum of the weights and the weighted sum of the values, and
- * scales the sums down whenever the greatest grows. So no array has all the scores. */
+ * loop keeps the greatest score so far, the sum of the weights and the weighted sum of the values,
+ * and scales the sums down whenever the greatest grows. So no array has all the scores. */
 #include "lower/fuse/measure.h"
 #include "lower/prepare/prepare.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-enum { MOST_STEPS = 64 }; /* ops between the first product and the softmax that move into the loop */
+enum {
+  MOST_STEPS = 64
+}; /* ops between the first product and the softmax that move into the loop */
 
 typedef struct attention {
   const ir_node *dot; /* the second */
@@ -27,7 +29,8 @@ static ir_value *folded_back(const ir_value *x, ir_opcode code, int64_t axis) {
   double init = 1;
   if (fold->op->code != OP_REDUCE || fold->result_count != 1 ||
       ir_reducer_op(fold->attrs->body, 0) != code || !ir_splat_number(ir_operand(fold, 1), &init) ||
-      init != (code == OP_ADD ? 0 : -INFINITY) || !ir_dims_equal(fold->attrs->axes, FRIT_DIMS(axis)))
+      init != (code == OP_ADD ? 0 : -INFINITY) ||
+      !ir_dims_equal(fold->attrs->axes, FRIT_DIMS(axis)))
     return NULL;
   for (size_t d = 0; d < axes.count; d++)
     if ((d && axes.items[d] < axes.items[d - 1]) ||
@@ -48,8 +51,12 @@ static bool find_on_side(const ir_node *dot, size_t side, attention *a) {
   frit_dims contract[] = {dot->attrs->lhs_contract, dot->attrs->rhs_contract};
   const ir_node *quotient = ir_operand(dot, side)->node;
   if (contract[0].count != 1 || quotient->op->code != OP_DIVIDE) return false;
-  *a = (attention){dot, side, .weights = ir_operand(quotient, 0), .values = ir_operand(dot, !side),
-                   .axis = contract[side].items[0], .values_axis = contract[!side].items[0]};
+  *a = (attention){dot,
+                   side,
+                   .weights = ir_operand(quotient, 0),
+                   .values = ir_operand(dot, !side),
+                   .axis = contract[side].items[0],
+                   .values_axis = contract[!side].items[0]};
   if (ir_code(a->weights) != OP_EXP ||
       folded_back(ir_operand(quotient, 1), OP_ADD, a->axis) != a->weights)
     return false;
@@ -114,7 +121,8 @@ static ir_value *passed(block_loop *l, ir_value *x) {
 }
 
 static ir_value *slice_of(block_loop *l, ir_value *x, int64_t axis, ir_extents sizes) {
-  x = padded(l->r, x, filled(l->r->out, x->shape.type, IR_SCALAR, 0), axis, ir_fixed(0), ir_fixed(roundup(l->length, l->block) - l->length));
+  x = padded(l->r, x, filled(l->r->out, x->shape.type, IR_SCALAR, 0), axis, ir_fixed(0),
+             ir_fixed(roundup(l->length, l->block) - l->length));
   ir_value *operands[1 + FRIT_MAX_RANK] = {passed(l, x)};
   for (size_t d = 0; d < sizes.count; d++)
     operands[1 + d] = (int64_t)d == axis ? l->start : like(l->start, 0);
@@ -186,7 +194,8 @@ static ir_value *block_of(block_loop *l, ir_value *x, int64_t axis) {
   (void)RT_PUSH(l->r->arena, &l->known, (taken){x, axis, NULL});
   ir_extent_list dims = ir_extents_join(x->shape.dims, IR_SCALAR);
   dims.items[axis] = ir_fixed(l->block);
-  ir_value *block = own < MOST_STEPS ? compute_block(l, x->node, axis, ir_extents_view(&dims)) : NULL;
+  ir_value *block =
+      own < MOST_STEPS ? compute_block(l, x->node, axis, ir_extents_view(&dims)) : NULL;
   if (!block) block = slice_of(l, x, axis, ir_extents_view(&dims));
   rewrite_check(l->r, l->body);
   return l->known.items[own].block = block;
@@ -213,7 +222,8 @@ static void take_block(block_loop *l, const attention *a, ir_value **state) {
   ir_list rows = all_but(ir_rank(scores), a->axis);
   if (l->length % l->block) {
     ir_value *at = positions(l, dims, a->axis);
-    scores = either(binary(OP_LESS, at, like(at, (double)l->length)), scores, like(scores, -INFINITY));
+    scores =
+        either(binary(OP_LESS, at, like(at, (double)l->length)), scores, like(scores, -INFINITY));
   }
   ir_value *greatest = binary(OP_MAXIMUM, state[GREATEST],
                               fold_of(l->r, OP_MAXIMUM, scores, -INFINITY, FRIT_DIMS(a->axis)));
@@ -221,7 +231,8 @@ static void take_block(block_loop *l, const attention *a, ir_value **state) {
   ir_value *shift =
       either(binary(OP_EQUAL, greatest, like(greatest, -INFINITY)), like(greatest, 0), greatest);
   ir_value *shrink = unary(OP_EXP, binary(OP_SUBTRACT, state[GREATEST], shift));
-  operands[a->side] = unary(OP_EXP, binary(OP_SUBTRACT, scores, stretched(shift, dims, ir_view(&rows))));
+  operands[a->side] =
+      unary(OP_EXP, binary(OP_SUBTRACT, scores, stretched(shift, dims, ir_view(&rows))));
   ir_extent_list sizes = ir_extents_join(a->values->shape.dims, IR_SCALAR);
   sizes.items[a->values_axis] = ir_fixed(l->block);
   operands[!a->side] = slice_of(l, a->values, a->values_axis, ir_extents_view(&sizes));
@@ -233,14 +244,15 @@ static void take_block(block_loop *l, const attention *a, ir_value **state) {
                        ir_emit(l->body, OP_DOT_GENERAL, (frit_ops){operands, 2}, a->dot->attrs));
 }
 
-/* For each row, the last position that a mask lets through. If some value is not finite it is the very
- * last, since a weight of 0 then matters too. NULL unless the scores end in a mask. */
+/* For each row, the last position that a mask lets through. If some value is not finite it is the
+ * very last, since a weight of 0 then matters too. NULL unless the scores end in a mask. */
 static ir_value *last_unmasked(rewriter *r, const attention *a, ir_extents rows, double *masked) {
   const ir_node *select = a->scores->node;
   if (select->op->code != OP_SELECT || !ir_splat_number(ir_operand(select, 2), masked)) return NULL;
   ir_value *mask = ir_operand(select, 0);
   ir_list axes = ir_list_range(0, ir_rank(mask)), kept = {0};
-  int axis = ir_code(mask) == OP_BROADCAST_IN_DIM ? ir_dims_find(mask->node->attrs->axes, a->axis) : -1;
+  int axis =
+      ir_code(mask) == OP_BROADCAST_IN_DIM ? ir_dims_find(mask->node->attrs->axes, a->axis) : -1;
   if (axis >= 0 && !ir_extent_is(ir_extent_of(ir_operand(mask->node, 0), axis), 1)) {
     axes.count = 0;
     ir_list_extend(&axes, mask->node->attrs->axes);
@@ -260,7 +272,8 @@ static ir_value *last_unmasked(rewriter *r, const attention *a, ir_extents rows,
                 like(last, INT32_MAX));
 }
 
-/* A row is done after the last block, or once all that is left is masked and would weigh nothing. */
+/* A row is done after the last block, or once all that is left is masked and would weigh nothing.
+ */
 static ir_function *make_condition(block_loop *l, bool has_mask, double masked) {
   ir_function *f = rewrite_scratch_function(l->r);
   ir_value *given[CARRIED + 1] = {0};
@@ -270,10 +283,11 @@ static ir_function *make_condition(block_loop *l, bool has_mask, double masked) 
   if (!has_mask) return rewrite_extract(l->r, f, FRIT_OPS(goes_on));
   ir_extents rows = given[GREATEST]->shape.dims;
   ir_list all = ir_list_range(0, (int64_t)rows.count);
-  ir_value *weight = unary(OP_EXP, binary(OP_SUBTRACT, like(given[GREATEST], masked), given[GREATEST]));
-  ir_value *has_more =
-      binary(OP_OR, binary(OP_LESS_EQUAL, stretched(given[START], rows, FRIT_SCALAR), given[CARRIED]),
-             binary(OP_NOT_EQUAL, weight, like(weight, 0)));
+  ir_value *weight =
+      unary(OP_EXP, binary(OP_SUBTRACT, like(given[GREATEST], masked), given[GREATEST]));
+  ir_value *has_more = binary(
+      OP_OR, binary(OP_LESS_EQUAL, stretched(given[START], rows, FRIT_SCALAR), given[CARRIED]),
+      binary(OP_NOT_EQUAL, weight, like(weight, 0)));
   goes_on = binary(OP_AND, stretched(goes_on, rows, FRIT_SCALAR), has_more);
   return rewrite_extract(l->r, f, FRIT_OPS(fold_of(l->r, OP_OR, goes_on, 0, ir_view(&all))));
 }
@@ -285,7 +299,8 @@ void fold_attention(rewriter *r, const ir_node *node, ir_value **results) {
   if (!r->origin || !find_attention(machine, r->origin, &a) || count_uses(a.weights) != 2 ||
       count_uses(ir_operand(r->origin, a.side)) != 1 || !find_attention(machine, node, &a))
     return;
-  block_loop l = {.r = r, .length = ir_fixed_size_of(a.scores, a.axis), .body = rewrite_scratch_function(r)};
+  block_loop l = {
+      .r = r, .length = ir_fixed_size_of(a.scores, a.axis), .body = rewrite_scratch_function(r)};
   l.block = howmany(l.length, howmany(l.length, machine->algorithms.attention_block));
   frit_type type = a.scores->shape.type;
   ir_extent_list rows = {0};
@@ -293,7 +308,8 @@ void fold_attention(rewriter *r, const ir_node *node, ir_value **results) {
     if (d != a.axis) ir_extents_add(&rows, ir_extent_of(a.scores, d));
   ir_value *state[CARRIED] = {filled(r->out, FRIT_I32, IR_SCALAR, 0),
                               filled(r->out, type, ir_extents_view(&rows), -INFINITY),
-                              filled(r->out, type, ir_extents_view(&rows), 0), like(node->results, 0)};
+                              filled(r->out, type, ir_extents_view(&rows), 0),
+                              like(node->results, 0)};
   for (size_t i = 0; i < CARRIED; i++) state[i] = passed(&l, state[i]);
   l.start = state[START];
   take_block(&l, &a, state);

@@ -1,8 +1,8 @@
 /* Cutting long folds into parts, which threads share, and folding the parts' results. */
 #include "ir/accumulate.h"
+#include "lower/fuse/measure.h"
 #include "lower/fuse/steps.h"
 #include "lower/prepare/prepare.h"
-#include "lower/fuse/measure.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -43,9 +43,11 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   int axis = 0;
   while (axis < ir_rank(x) && (!ir_dims_has(axes, axis) || ir_extent_is(ir_extent_of(x, axis), 1)))
     axis++;
-  if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || ir_is_empty(x) || ir_nominal_size(x) > (double)IR_MAX_BYTES)
+  if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || ir_is_empty(x) ||
+      ir_nominal_size(x) > (double)IR_MAX_BYTES)
     return none;
-  int64_t extent = ir_extent_typical(ir_extent_of(x, axis)), results = (int64_t)ir_nominal_size(node->results);
+  int64_t extent = ir_extent_typical(ir_extent_of(x, axis)),
+          results = (int64_t)ir_nominal_size(node->results);
   int64_t per_position = (int64_t)ir_nominal_size(x) / extent, length = extent;
   int64_t row_bytes = kept_row(node) * (int64_t)frit_type_size(x->shape.type);
   /* On a GPU, each row's part has threads of its own. */
@@ -90,7 +92,8 @@ static bool join_last_axes(rewriter *r, const ir_node *node, ir_value **results)
   if (node->result_count != 1 || last < 1 || !ir_dims_has(axes, last) ||
       !ir_dims_has(axes, last - 1) ||
       (ir_extent_or(ir_extent_of(x, last), 0) >= lanes->whole_axis) ||
-      ir_extent_typical(ir_extent_of(x, last - 1)) < lanes->whole_axis || !keeps_positions(x, &(int){64}))
+      ir_extent_typical(ir_extent_of(x, last - 1)) < lanes->whole_axis ||
+      !keeps_positions(x, &(int){64}))
     return false;
   ir_extent_list dims = ir_extents_join(ir_extents_part(x->shape.dims, 0, (size_t)last), IR_SCALAR);
   dims.items[last - 1] = ir_product(ir_extent_of(x, last - 1), ir_extent_of(x, last));
@@ -103,7 +106,8 @@ static bool join_last_axes(rewriter *r, const ir_node *node, ir_value **results)
   return true;
 }
 
-/* Whether any of a batch of loops goes on. Fusion takes that apart, so that each tests for itself. */
+/* Whether any of a batch of loops goes on. Fusion takes that apart, so that each tests for itself.
+ */
 static bool is_loop_test(const rewriter *r) {
   frit_ops returned = r->origin ? r->origin->function->results : (frit_ops){0};
   return r->is_body && returned.count == 1 && returned.items[0] == r->origin->results &&
@@ -157,20 +161,23 @@ static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node)
   const ir_value *x = node->results, *updates = ir_operand(node, 2);
   const ir_attrs *attrs = node->attrs;
   if (!ir_rank(updates) || ir_dims_has(attrs->window_axes, 0) || !attrs->index_axis ||
-      attrs->operand_batch.count || !ir_extents_fixed(x->shape.dims) || ir_is_empty(x) || ir_is_empty(updates) ||
-      ir_is_empty(ir_operand(node, 1)) || MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
+      attrs->operand_batch.count || !ir_extents_fixed(x->shape.dims) || ir_is_empty(x) ||
+      ir_is_empty(updates) || ir_is_empty(ir_operand(node, 1)) ||
+      MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
     return (cut){0};
   ir_extent extent = ir_extent_of(updates, 0);
   double in_part =
       fmax((double)machine->threads.part, machine->threads.private_updates * ir_nominal_size(x));
-  return even_cut(machine, 0, extent, (int64_t)ceil(in_part * nominal_extent(extent) / ir_nominal_size(updates)));
+  return even_cut(machine, 0, extent,
+                  (int64_t)ceil(in_part * nominal_extent(extent) / ir_nominal_size(updates)));
 }
 
 /* Updates whose indices differ need no arrays of their own, only a first axis of parts. */
 static ir_value *cut_disjoint(rewriter *r, const ir_node *node) {
   ir_value *indices = ir_operand(node, 1), *updates = ir_operand(node, 2);
   ir_extent extent = ir_extent_of(updates, 0);
-  int64_t length = (int64_t)((double)machine_of(r)->threads.part * nominal_extent(extent) / ir_nominal_size(updates));
+  int64_t length = (int64_t)((double)machine_of(r)->threads.part * nominal_extent(extent) /
+                             ir_nominal_size(updates));
   cut at = length > 1 ? even_cut(machine_of(r), 0, extent, length) : (cut){0};
   if (!at.length) return node->results;
   ir_attrs attrs = *node->attrs;
@@ -225,7 +232,8 @@ static ir_value *before_parts(rewriter *r, const ir_attrs *attrs, ir_value *with
   ir_extent end = attrs->reverse ? ir_fixed(0) : ir_plus(ir_extent_of(within, axis + 1), -1);
   ir_extent shift = ir_fixed(attrs->reverse ? -1 : 1);
   ir_list axes = ir_list_range(0, ir_rank(within));
-  ir_value *before = padded(r, sliced(r, within, axis + 1, end, ir_plus(end, 1)), neutral, axis, shift, ir_times(shift, -1));
+  ir_value *before = padded(r, sliced(r, within, axis + 1, end, ir_plus(end, 1)), neutral, axis,
+                            shift, ir_times(shift, -1));
   before = rewrite_op(r, OP_CUMULATIVE, FRIT_OPS(before), attrs);
   return rewrite_op(r, OP_BROADCAST_IN_DIM, FRIT_OPS(before),
                     &(ir_attrs){.dims = within->shape.dims, .axes = ir_view(&axes)});
@@ -239,8 +247,8 @@ void cut_cumulative(rewriter *r, const ir_node *node, ir_value **results) {
   ir_value *x = ir_operand(node, 0);
   ir_opcode code = ir_reducer_op(attrs->body, 0);
   if (!ir_reducer_has_identity(attrs->body) ||
-      (code == OP_MULTIPLY && ir_type_in(x->shape.type, IR_INEXACT)) ||
-      ir_is_empty(x) || ir_rank(x) == FRIT_MAX_RANK)
+      (code == OP_MULTIPLY && ir_type_in(x->shape.type, IR_INEXACT)) || ir_is_empty(x) ||
+      ir_rank(x) == FRIT_MAX_RANK)
     return;
   ir_extent extent = ir_extent_of(x, attrs->axis);
   if (ir_nominal_size(x) >= nominal_extent(extent) * (double)machine->threads.few_results) return;

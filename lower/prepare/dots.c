@@ -67,12 +67,14 @@ static void cut_dot(rewriter *r, const ir_node *node, ir_value **results) {
   int64_t in_part = terms_in_part(machine, node), terms = (int64_t)term_count(node);
   size_t which = 0; /* the longest of the contracted axes */
   for (size_t i = 1; i < attrs->lhs_contract.count; i++)
-    if (size_along(lhs, FRIT_DIMS(attrs->lhs_contract.items[i])) > size_along(lhs, FRIT_DIMS(attrs->lhs_contract.items[which])))
+    if (size_along(lhs, FRIT_DIMS(attrs->lhs_contract.items[i])) >
+        size_along(lhs, FRIT_DIMS(attrs->lhs_contract.items[which])))
       which = i;
   if (!in_part || terms == 1) return;
   int axes[] = {(int)attrs->lhs_contract.items[which], (int)attrs->rhs_contract.items[which]};
   ir_extent extent = ir_extent_of(lhs, axes[0]);
-  int64_t length = even_cut(machine, 0, extent, howmany(in_part, terms / ir_extent_typical(extent))).length;
+  int64_t length =
+      even_cut(machine, 0, extent, howmany(in_part, terms / ir_extent_typical(extent))).length;
   if (!length) return;
   ir_value *zero = rewrite_number(r, (ir_shape){.type = shape.type}, 0), *sides[2];
   ir_list batch[] = {after_cut(attrs->lhs_batch, axes[0]), after_cut(attrs->rhs_batch, axes[1])};

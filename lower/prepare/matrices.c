@@ -9,7 +9,8 @@ static ir_extent_list batch_with(const ir_value *matrices, ir_extents minor) {
                          minor);
 }
 
-static ir_value *reshaped_matrices(rewriter *r, ir_value *x, const ir_value *like, ir_extents minor) {
+static ir_value *reshaped_matrices(rewriter *r, ir_value *x, const ir_value *like,
+                                   ir_extents minor) {
   ir_extent_list dims = batch_with(like, minor);
   return reshaped(r, x, ir_extents_view(&dims));
 }
@@ -51,16 +52,17 @@ static ir_value *upper_triangle(rewriter *r, ir_value *x) {
   return rewrite_op(r, OP_SELECT, FRIT_OPS(is_upper, x, rewrite_number(r, x->shape, 0)), NULL);
 }
 
-/* Each block of rows of a tall matrix is Q R. The R, stacked, have its singular values and its right
- * vectors, and their left ones times the Q are its own. */
+/* Each block of rows of a tall matrix is Q R. The R, stacked, have its singular values and its
+ * right vectors, and their left ones times the Q are its own. */
 void prepare_svd(rewriter *r, const ir_node *node, ir_value **results) {
   const lower_machine *machine = machine_of(r);
   ir_value *a = ir_operand(node, 0);
   int rank = ir_rank(a);
-  int64_t rows = ir_extent_or(ir_extent_of(a, -2), 0), columns = ir_extent_or(ir_extent_of(a, -1), 0);
+  int64_t rows = ir_extent_or(ir_extent_of(a, -2), 0),
+          columns = ir_extent_or(ir_extent_of(a, -1), 0);
   int64_t length = columns * machine->algorithms.tall_block;
-  if (node->attrs->full_matrices || !rows || !columns || ir_is_empty(a) || rank + 1 >= FRIT_MAX_RANK ||
-      rows * columns < machine->threads.part)
+  if (node->attrs->full_matrices || !rows || !columns || ir_is_empty(a) ||
+      rank + 1 >= FRIT_MAX_RANK || rows * columns < machine->threads.part)
     return;
   cut at = even_cut(machine, rank - 2, ir_fixed(rows), length);
   if (at.length <= columns) return;
@@ -75,12 +77,13 @@ void prepare_svd(rewriter *r, const ir_node *node, ir_value **results) {
   if (!node->attrs->vectors) return;
   ir_list batch = ir_list_range(0, rank - 1);
   ir_value *q = rewrite_op(r, OP_HOUSEHOLDER_PRODUCT, FRIT_OPS(qr[0], qr[1]), NULL);
-  ir_value *u = rewrite_op(r, OP_DOT_GENERAL,
-                           FRIT_OPS(q, reshaped_matrices(r, small[1], a, IR_EXTENTS(ir_fixed(parts), n, n))),
-                           &(ir_attrs){.lhs_batch = ir_view(&batch),
-                                       .rhs_batch = ir_view(&batch),
-                                       .lhs_contract = FRIT_DIMS(rank),
-                                       .rhs_contract = FRIT_DIMS(rank - 1)});
+  ir_value *u =
+      rewrite_op(r, OP_DOT_GENERAL,
+                 FRIT_OPS(q, reshaped_matrices(r, small[1], a, IR_EXTENTS(ir_fixed(parts), n, n))),
+                 &(ir_attrs){.lhs_batch = ir_view(&batch),
+                             .rhs_batch = ir_view(&batch),
+                             .lhs_contract = FRIT_DIMS(rank),
+                             .rhs_contract = FRIT_DIMS(rank - 1)});
   u = reshaped_matrices(r, u, a, IR_EXTENTS(ir_fixed(parts * at.length), n));
   results[1] = sliced(r, u, rank - 2, ir_fixed(0), ir_fixed(rows));
 }

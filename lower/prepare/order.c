@@ -58,7 +58,9 @@ static bool find_keys(const ir_node *test, keys *found) {
 bool is_long_sort(const lower_machine *machine, const ir_node *node) {
   if (node->op->code != OP_SORT) return false;
   ir_extent length = ir_extent_of(node->results, node->attrs->axis);
-  bool is_long = ir_is_runtime(length) ? !is_gpu(machine) && ir_extent_most(length) > machine->sizes.short_axis : ir_fixed_size(length) >= machine->algorithms.radix_sort;
+  bool is_long = ir_is_runtime(length)
+                     ? !is_gpu(machine) && ir_extent_most(length) > machine->sizes.short_axis
+                     : ir_fixed_size(length) >= machine->algorithms.radix_sort;
   return is_long && ir_extent_least(length) <= INT32_MAX &&
          find_keys(node->attrs->body->results.items[0]->node, &(keys){0});
 }
@@ -132,7 +134,10 @@ static ir_value *find_order(rewriter *r, const ir_node *sort, ir_extent count) {
   }
   operands[words] = model(r, operands[0], FRIT_I32, count);
   ir_extent length = ir_extent_of(operands[0], -1);
-  operands[words + 1] = model(r, operands[0], FRIT_U64, ir_is_runtime(length) ? ir_times(length, 2) : ir_fixed(rt_order_workspace(ir_fixed_size(length))));
+  operands[words + 1] =
+      model(r, operands[0], FRIT_U64,
+            ir_is_runtime(length) ? ir_times(length, 2)
+                                  : ir_fixed(rt_order_workspace(ir_fixed_size(length))));
   return rewrite_op(r, OP_CUSTOM_CALL, (frit_ops){operands, words + 2},
                     &(ir_attrs){.target = RT_ORDER_TARGET, .count = 2});
 }
@@ -178,11 +183,12 @@ void order_prefix(rewriter *r, const ir_node *node, ir_value **results) {
   const ir_node *sort = sorted->node;
   if (!is_long_sort(machine_of(r), sort)) return;
   int64_t axis = sort->attrs->axis, count = ir_extent_typical(node->attrs->limits.items[axis]);
-  if (ir_extent_equal(node->attrs->limits.items[axis], ir_extent_of(sorted, axis)) || count > ir_extent_typical(ir_extent_of(sorted, axis)) / RT_SELECTION_SHARE ||
+  if (ir_extent_equal(node->attrs->limits.items[axis], ir_extent_of(sorted, axis)) ||
+      count > ir_extent_typical(ir_extent_of(sorted, axis)) / RT_SELECTION_SHARE ||
       (count <= machine_of(r)->lanes.fewest && suits_network(machine_of(r), sort)))
     return;
-  ir_value *first =
-      in_order(r, ir_operand(sort, ir_result_index(sorted)), axis, find_order(r, sort, node->attrs->limits.items[axis]));
+  ir_value *first = in_order(r, ir_operand(sort, ir_result_index(sorted)), axis,
+                             find_order(r, sort, node->attrs->limits.items[axis]));
   results[0] = ir_extents_equal(first->shape.dims, node->results->shape.dims)
                    ? first
                    : rewrite_op(r, OP_SLICE, FRIT_OPS(first), node->attrs);

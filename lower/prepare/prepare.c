@@ -3,8 +3,8 @@
 #include "lower/prepare/prepare.h"
 
 #include "ir/accumulate.h"
-#include "lower/fuse/steps.h"
 #include "lower/fuse/product.h"
+#include "lower/fuse/steps.h"
 
 /* Converting all of a scatter's operand would cost more than its few updates. It is left to a
  * strategy that converts only what they touch. */
@@ -42,9 +42,10 @@ static ir_value *prepare_pad(rewriter *r, const ir_node *node) {
     high.items[axes.items[d]] = node->attrs->high.items[d];
     interior.items[axes.items[d]] = node->attrs->interior.items[d];
   }
-  ir_value *padded = rewrite_op(
-      r, OP_PAD, FRIT_OPS(ir_operand(transpose, 0), ir_operand(node, 1)),
-      &(ir_attrs){.low = ir_extents_view(&low), .high = ir_extents_view(&high), .interior = ir_view(&interior)});
+  ir_value *padded = rewrite_op(r, OP_PAD, FRIT_OPS(ir_operand(transpose, 0), ir_operand(node, 1)),
+                                &(ir_attrs){.low = ir_extents_view(&low),
+                                            .high = ir_extents_view(&high),
+                                            .interior = ir_view(&interior)});
   return rewrite_op(r, OP_TRANSPOSE, FRIT_OPS(padded), transpose->attrs);
 }
 
@@ -62,9 +63,11 @@ static ir_value *prepare_windows(rewriter *r, const ir_node *node) {
   double stride = source_stride(NULL, x, ir_rank(x) - 1);
   const ir_value *beneath = ir_code(x) == OP_TRANSPOSE ? ir_operand(x->node, 0) : x;
   if (stride == 1 ? ir_code(beneath) != OP_PAD
-                  : stride > machine->lanes.shuffled_stride || node->attrs->strides.items[axes.count - 1] > 1)
+                  : stride > machine->lanes.shuffled_stride ||
+                        node->attrs->strides.items[axes.count - 1] > 1)
     return node->results;
-  return rewrite_op(r, OP_WINDOWS, FRIT_OPS(rewrite_op(r, OP_WITH_LAYOUT, FRIT_OPS(x), NULL)), node->attrs);
+  return rewrite_op(r, OP_WINDOWS, FRIT_OPS(rewrite_op(r, OP_WITH_LAYOUT, FRIT_OPS(x), NULL)),
+                    node->attrs);
 }
 
 /* The least or greatest of half floats is one of them, so it may be found in f32, where lanes are

@@ -19,7 +19,8 @@ ir_value *converted(rewriter *r, ir_value *x, frit_type type);
 ir_value *transposed(rewriter *r, ir_value *x, frit_dims axes);
 ir_value *reshaped(rewriter *r, ir_value *x, ir_extents dims);
 ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, ir_extent start, ir_extent limit);
-ir_value *padded(rewriter *r, ir_value *x, ir_value *fill, int64_t axis, ir_extent before, ir_extent after);
+ir_value *padded(rewriter *r, ir_value *x, ir_value *fill, int64_t axis, ir_extent before,
+                 ir_extent after);
 /* The body that applies a binary op to two scalars, and a reduce of one array by that. */
 const ir_function *scalar_body(rewriter *r, ir_opcode code, frit_type type);
 ir_value *folded(rewriter *r, ir_opcode code, ir_value *x, ir_value *init, frit_dims axes);

@@ -22,7 +22,8 @@ ir_value *reshaped(rewriter *r, ir_value *x, ir_extents dims) {
 ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, ir_extent start, ir_extent limit) {
   if (ir_extent_equal(ir_extent_of(x, axis), ir_difference(limit, start))) return x;
   ir_list strides = {.count = x->shape.dims.count};
-  ir_extent_list starts = ir_zero_extents(strides.count), limits = ir_extents_join(x->shape.dims, IR_SCALAR);
+  ir_extent_list starts = ir_zero_extents(strides.count),
+                 limits = ir_extents_join(x->shape.dims, IR_SCALAR);
   for (size_t d = 0; d < strides.count; d++) strides.items[d] = 1;
   starts.items[axis] = start;
   limits.items[axis] = limit;
@@ -32,14 +33,17 @@ ir_value *sliced(rewriter *r, ir_value *x, int64_t axis, ir_extent start, ir_ext
                                 .strides = ir_view(&strides)});
 }
 
-ir_value *padded(rewriter *r, ir_value *x, ir_value *fill, int64_t axis, ir_extent before, ir_extent after) {
+ir_value *padded(rewriter *r, ir_value *x, ir_value *fill, int64_t axis, ir_extent before,
+                 ir_extent after) {
   if (ir_extent_is(before, 0) && ir_extent_is(after, 0)) return x;
   ir_list zeros = {.count = x->shape.dims.count};
   ir_extent_list low = ir_zero_extents(zeros.count), high = low;
   low.items[axis] = before;
   high.items[axis] = after;
   return rewrite_op(r, OP_PAD, FRIT_OPS(x, fill),
-                    &(ir_attrs){.low = ir_extents_view(&low), .high = ir_extents_view(&high), .interior = ir_view(&zeros)});
+                    &(ir_attrs){.low = ir_extents_view(&low),
+                                .high = ir_extents_view(&high),
+                                .interior = ir_view(&zeros)});
 }
 
 const ir_function *scalar_body(rewriter *r, ir_opcode code, frit_type type) {

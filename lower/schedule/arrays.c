@@ -77,7 +77,8 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
   bool may_be_large = nominal_bytes(value) >= (double)d->machine->memory.read_ahead_from ||
                       (!ir_extents_fixed(value->shape.dims) && !is_gpu(d->machine));
   /* A band of rows is already as many streams as the prefetches could keep going. */
-  if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS && !d->layout->product)
+  if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS &&
+      !d->layout->product)
     array.traffic = BY_READ_AHEAD;
   return array;
 }

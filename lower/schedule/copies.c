@@ -22,9 +22,9 @@ static ir_extent run_length(const draft *d, const schedule_array *array, int *fi
   const ir_extent *tile = array->tile.items;
   int rank = (int)array->tile.count;
   bool is_padded =
-      rank > 1 &&
-      machine_row_padding(d->machine, ir_extent_most(tile[rank - 2]), ir_extent_most(tile[rank - 1]),
-                          array->lanes * (int64_t)frit_type_size(array->value->value->shape.type));
+      rank > 1 && machine_row_padding(
+                      d->machine, ir_extent_most(tile[rank - 2]), ir_extent_most(tile[rank - 1]),
+                      array->lanes * (int64_t)frit_type_size(array->value->value->shape.type));
   ir_extent run = ir_fixed(ir_type_in(array->value->value->shape.type, IR_COMPLEX) ? 2 : 1);
   for (*first = rank; *first > (is_padded ? rank - 1 : 0) && !ir_is_runtime(run);) {
     int axis = (int)array->axis[*first - 1];
@@ -46,7 +46,8 @@ static strategy transpose_for(const draft *d, const schedule_array *array, sched
   int64_t part = (int64_t)frit_type_size(ir_real_type(array->value->value->shape.type));
   int64_t group = d->machine->units.shuffle_bytes / part;
   int64_t run = ir_extent_or(copy.run, INT64_MAX);
-  if (ir_extent_equal(copy.stride, copy.run) && run < 2 * group && run != group && has_small_factors(d->machine, run))
+  if (ir_extent_equal(copy.stride, copy.run) && run < 2 * group && run != group &&
+      has_small_factors(d->machine, run))
     return BY_DEALT_COPY;
   bool is_whole = d->made->tail != BY_MASKED_PASSES && d->made->tail != BY_MASKED_TAIL;
   bool is_wide = array->lanes * part > MAX(RT_CACHE_LINE, d->machine->units.vector_bytes);
@@ -57,9 +58,11 @@ static schedule_copy copy_for(const draft *d, const schedule_array *array) {
   const ir_value *value = array->value->value;
   int rank = ir_rank(value), outer = rank, per_part = d->machine->units.transpose;
   schedule_copy copy = {.run = run_length(d, array, &outer)};
-  if (array->lanes > 1 && outer < rank && ir_extent_most(copy.run) > 1) copy.stride = point_stride(d, array);
+  if (array->lanes > 1 && outer < rank && ir_extent_most(copy.run) > 1)
+    copy.stride = point_stride(d, array);
   ir_extents sizes = IR_EXTENTS(copy.run, copy.stride);
-  if (ir_extent_is(copy.stride, 0) || !ir_extent_is_valid(copy.stride) || (is_gpu(d->machine) && !ir_extents_fixed(sizes))) {
+  if (ir_extent_is(copy.stride, 0) || !ir_extent_is_valid(copy.stride) ||
+      (is_gpu(d->machine) && !ir_extents_fixed(sizes))) {
     int lane_dim = is_across(d->layout) ? NO_AXIS : minor_axis(value, rank);
     copy = (schedule_copy){
         .how = BY_ELEMENT_COPY,

@@ -84,7 +84,8 @@ void describe_transport(rt_text *text, const kernel_schedule *schedule,
     rt_print(text, " through a tile of %s by %s", ir_extents_text(array->tile).text,
              strategy_name(copy->how));
     if (copy->how != BY_ELEMENT_COPY)
-      rt_print(text, " of runs of %s%s", ir_extent_text(copy->run).text, copy->unrolled ? " unrolled" : "");
+      rt_print(text, " of runs of %s%s", ir_extent_text(copy->run).text,
+               copy->unrolled ? " unrolled" : "");
     describe_nest(text, &schedule->layout, " over", &copy->nest);
   }
   if (array->traffic != BY_CACHED) rt_print(text, ", %s", strategy_name(array->traffic));

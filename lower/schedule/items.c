@@ -52,7 +52,8 @@ static int64_t fixed_lane_points(const draft *d) {
 static strategy tail_for(const draft *d) {
   int64_t points = fixed_lane_points(d), lanes = lanes_across(d->layout);
   if (is_gpu(d->machine)) return points && points % lanes == 0 ? BY_NO_TAIL : BY_MASKED_PASSES;
-  bool can_overlap = d->layout->lane_axes.count == 1 && points >= lanes && !d->layout->product && can_repeat_points(d);
+  bool can_overlap = d->layout->lane_axes.count == 1 && points >= lanes && !d->layout->product &&
+                     can_repeat_points(d);
   if (can_overlap && points >= d->machine->lanes.long_run * lanes)
     d->made->aligned_to = streamed_from_lanes(d);
   if (d->made->aligned_to) return BY_ALIGNED_VECTORS;
@@ -96,7 +97,11 @@ void divide_work(const draft *d) {
   for (size_t s = 0; is_across(d->layout) && s < d->kernel->stages.count; s++)
     made->has_interior |=
         d->kernel->stages.items[s]->has_edges && made->tail != BY_MASKED_PASSES &&
-        repays_interior(d, ir_fixed((int64_t)fmin(points_on(d->kernel->extents, axes_in(&d->layout->lane_axes)), INT32_MAX)), d->layout->lanes, d->kernel->code);
+        repays_interior(
+            d,
+            ir_fixed((int64_t)fmin(points_on(d->kernel->extents, axes_in(&d->layout->lane_axes)),
+                                   INT32_MAX)),
+            d->layout->lanes, d->kernel->code);
   made->spreads_read_ahead = !is_gpu(d->machine) && has_long_steps(d->kernel);
   double work = pass_work(d), in_row = digit_steps(d->kernel, d->layout, LANE_STRETCH);
   double all = fmax(in_row + (made->aligned_to != NULL), 1);

@@ -101,7 +101,9 @@ static void cover(const kernel_survey *survey, kernel_layout *layout, int axis, 
       cover_whole(survey, layout, axis, survey->machine->lanes.whole_axis))
     return;
   ir_extent extent = survey->kernel->extents[axis];
-  while (ir_is_runtime(extent) && block >= 2 * survey->machine->lanes.square && !ir_surely_at_most(ir_fixed(block), extent)) block /= 2;
+  while (ir_is_runtime(extent) && block >= 2 * survey->machine->lanes.square &&
+         !ir_surely_at_most(ir_fixed(block), extent))
+    block /= 2;
   if (survey->has_state || survey->has_lines || !ir_surely_at_most(ir_fixed(block), extent) ||
       !fits(survey, layout->axes, survey->native * block))
     return;
@@ -271,7 +273,8 @@ static void add_product(const kernel_survey *survey, layout_list *list, size_t c
 layout_list list_layouts(const kernel_survey *survey) {
   const plan_kernel *kernel = survey->kernel;
   layout_list list = {0};
-  for (size_t operand = 2; kernel->has_product && operand-- > 0;) add_product(survey, &list, operand);
+  for (size_t operand = 2; kernel->has_product && operand-- > 0;)
+    add_product(survey, &list, operand);
   if (kernel->has_product) return list;
   double votes[FRIT_MAX_RANK] = {0};
   count_votes(survey, votes);

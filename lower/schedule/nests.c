@@ -8,8 +8,7 @@
 static void add_loop(const draft *d, schedule_nest *nest, int dim, int lanes) {
   ir_extent extent = extent_in_pass(d->layout, nest, dim);
   if (ir_extent_is(extent, 1)) return;
-  while (!is_gpu(d->machine) && lanes > 1 && lanes / 2 >= ir_extent_most(extent))
-    lanes /= 2;
+  while (!is_gpu(d->machine) && lanes > 1 && lanes / 2 >= ir_extent_most(extent)) lanes /= 2;
   (void)RT_PUSH(d->arena, &nest->loops,
                 (schedule_loop){.dim = dim, .step = lanes, .in_lanes = lanes > 1});
 }

@@ -87,8 +87,7 @@ double terms_in_turn(const stage_schedule *stage) {
   double terms = 1;
   for (size_t i = 0; i < stage->terms.loops.count; i++) {
     schedule_loop loop = stage->terms.loops.items[i];
-    terms *= ceil((double)ir_extent_most(stage->terms.extents.items[loop.dim]) /
-                  (double)loop.step);
+    terms *= ceil((double)ir_extent_most(stage->terms.extents.items[loop.dim]) / (double)loop.step);
   }
   return terms;
 }
@@ -137,7 +136,8 @@ strategy_set schedule_strategies(const lower_machine *machine, const kernel_sche
       when(layout->order.items[0] != LANE_STRETCH, BY_ROWS_IN_ORDER);
   if (layout->product)
     used |= strategy_bit(layout->product->row_source) |
-            strategy_bit(layout->product->column_source) | when(layout->product->has_pairs, BY_PAIRS);
+            strategy_bit(layout->product->column_source) |
+            when(layout->product->has_pairs, BY_PAIRS);
   for (size_t i = 0; i < schedule->input_count; i++) used |= array_strategies(&schedule->inputs[i]);
   for (size_t s = 0; s < schedule->kernel->all_stages.count; s++)
     used |= stage_strategies(&schedule->stages[s]);

@@ -56,8 +56,8 @@ static void check_items(verifier *v) {
   if (layout->blocked_axis != NO_AXIS &&
       require(v, left & axis_bit(layout->blocked_axis), "the blocked axis is not free"))
     require(v,
-            layout->block >= 1 &&
-                ir_surely_at_most(ir_fixed(layout->block), v->kernel->extents[layout->blocked_axis]),
+            layout->block >= 1 && ir_surely_at_most(ir_fixed(layout->block),
+                                                    v->kernel->extents[layout->blocked_axis]),
             "a block may be longer than its axis");
   take_axes(v, &layout->order, &left, &stretches);
   require(v, !left && stretches == 1, "the items leave out an axis");
@@ -171,11 +171,15 @@ static void check_copy(verifier *v, const schedule_array *array) {
   check_nest(v, &copy->nest, shape.dims, 0, outer, false);
   if (copy->how == BY_ELEMENT_COPY || v->failed) return;
   ir_extent run = ir_extents_product(ir_extents_part(array->tile, (size_t)outer, (size_t)rank));
-  require(v, ir_extent_equal(copy->run, ir_times(run, ir_type_in(shape.type, IR_COMPLEX) ? 2 : 1)) && ir_extent_most(copy->stride) > 0,
+  require(v,
+          ir_extent_equal(copy->run, ir_times(run, ir_type_in(shape.type, IR_COMPLEX) ? 2 : 1)) &&
+              ir_extent_most(copy->stride) > 0,
           "a copy moves only part of its tile");
   for (int d = outer + 1; d < rank; d++)
-    require(v, array->axis[d] == NO_AXIS && !ir_is_runtime(array->tile.items[d]), "a copy's run is not in one piece");
-  require(v, copy->how != BY_DEALT_COPY || ir_extent_equal(copy->stride, copy->run), "dealt points do not adjoin");
+    require(v, array->axis[d] == NO_AXIS && !ir_is_runtime(array->tile.items[d]),
+            "a copy's run is not in one piece");
+  require(v, copy->how != BY_DEALT_COPY || ir_extent_equal(copy->stride, copy->run),
+          "dealt points do not adjoin");
   require(v,
           copy->how != BY_SLICED_COPY || v->schedule->tail == BY_NO_TAIL || overlaps(v->schedule),
           "a copy takes no notice of idle lanes");
@@ -203,8 +207,7 @@ static void check_result(verifier *v, const stage_schedule *stage, size_t i) {
   check_array(v, result);
   require(v, !leaves_kernel(value) || result->place == IN_MEMORY || result->is_copied,
           "a result never reaches memory");
-  require(v, result->place != IN_TILE || are_bounded(result->tile),
-          "a tile has no fixed size");
+  require(v, result->place != IN_TILE || are_bounded(result->tile), "a tile has no fixed size");
   for (size_t r = 0; result->place == IN_REGISTER && r < value->readers.count; r++)
     require(v, is_in_same_loop(v, stage->stage, value->readers.items[r]),
             "a result is read and not stored");
@@ -238,7 +241,8 @@ static void check_sums(verifier *v, const stage_schedule *stage) {
 }
 
 /* Takes a side's dimensions out of `left`. */
-static void check_side(verifier *v, const plan_stage *dot, const product_side *side, axis_set *left) {
+static void check_side(verifier *v, const plan_stage *dot, const product_side *side,
+                       axis_set *left) {
   int64_t run = 1;
   take_axes(v, &side->dims, left, &(int){0});
   for (int i = side->outer; i < side->dims.count; i++)

@@ -30,7 +30,8 @@ static bool hold_next(call *c, PyObject *object) {
   return c->held_count > at;
 }
 
-frit_shape native_sized_result(const frit_executable *executable, size_t index, frit_dims sizes, int64_t *extents) {
+frit_shape native_sized_result(const frit_executable *executable, size_t index, frit_dims sizes,
+                               int64_t *extents) {
   frit_shape shape = frit_executable_result_shape(executable, index);
   for (size_t axis = 0; axis < shape.dims.count; axis++) {
     extents[axis] = frit_executable_extent(executable, shape.dims.items[axis], sizes);
@@ -58,7 +59,8 @@ static PyObject *new_results(const call *c) {
   if (!dims) return PyErr_NoMemory();
   int64_t *sizes = (int64_t *)(dims + c->held_count);
   for (size_t i = 0; i < count; i++) sizes[i] = FRIT_UNKNOWN_SIZE;
-  for (size_t i = 0; i < c->held_count; i++) dims[i] = (frit_dims){c->tensors[i].shape, (size_t)c->tensors[i].ndim};
+  for (size_t i = 0; i < c->held_count; i++)
+    dims[i] = (frit_dims){c->tensors[i].shape, (size_t)c->tensors[i].ndim};
   frit_executable_find_sizes(c->executable, dims, sizes);
   PyObject *results = new_results_at(c, (frit_dims){sizes, count});
   PyMem_Free(dims);

@@ -107,5 +107,7 @@ static PyObject *run_on_gpu(PyObject *module, PyObject *args) {
   return result;
 }
 
-PyMethodDef native_gpu_methods[] = {
-    {"describe", describe, METH_O, NULL}, {"result_shapes", result_shapes, METH_VARARGS, NULL}, {"run_on_gpu", run_on_gpu, METH_VARARGS, NULL}, {0}};
+PyMethodDef native_gpu_methods[] = {{"describe", describe, METH_O, NULL},
+                                    {"result_shapes", result_shapes, METH_VARARGS, NULL},
+                                    {"run_on_gpu", run_on_gpu, METH_VARARGS, NULL},
+                                    {0}};

@@ -99,8 +99,9 @@ extern PyMethodDef native_program_methods[];
 
 extern PyMethodDef native_xla_methods[];
 
-/* call.c: a result's shape, with its dims in `extents`. One that the sizes do not give is 0, and the
- * run then says what is wrong. */
-frit_shape native_sized_result(const frit_executable *executable, size_t index, frit_dims sizes, int64_t *extents);
+/* call.c: a result's shape, with its dims in `extents`. One that the sizes do not give is 0, and
+ * the run then says what is wrong. */
+frit_shape native_sized_result(const frit_executable *executable, size_t index, frit_dims sizes,
+                               int64_t *extents);
 
 #endif

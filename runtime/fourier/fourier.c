@@ -29,11 +29,13 @@ typedef struct step {
 static void transform_columns(const void *context, int64_t begin, int64_t end, int64_t thread) {
   const step *s = context;
   const rt_fourier_plan *p = s->w->plan;
-  int64_t columns = (s->is_first ? p->second : p->first).length, in_group = RT_GROUP_BYTES / p->size;
+  int64_t columns = (s->is_first ? p->second : p->first).length,
+          in_group = RT_GROUP_BYTES / p->size;
   int64_t groups = howmany(columns, in_group);
   for (int64_t g = groups * begin / s->shares; g < groups * end / s->shares; g++) {
     int64_t first = g * in_group;
-    rt_group whole = {.count = (int)MIN(in_group, columns - first), .stride = columns * s->whole->stride};
+    rt_group whole = {.count = (int)MIN(in_group, columns - first),
+                      .stride = columns * s->whole->stride};
     rt_group between = {.count = whole.count, .stride = s->is_first ? 1 : columns};
     for (int l = 0; l < whole.count; l++) {
       whole.lines[l] = s->whole->lines[0] + (first + l) * s->whole->stride * p->size;
@@ -88,8 +90,8 @@ static void transform_complex(const worker *w, const rt_group *from, const rt_gr
   }
   transform_smooth(w, &padded, &padded);
   for (int l = 0; l < from->count; l++)
-    p->routines->multiply(&(rt_product){padded.lines[l], padded.lines[l], p->filter, 1, 1, p->smooth,
-                                        .conjugates_to = true});
+    p->routines->multiply(&(rt_product){padded.lines[l], padded.lines[l], p->filter, 1, 1,
+                                        p->smooth, .conjugates_to = true});
   transform_smooth(w, &padded, &padded);
   for (int l = 0; l < from->count; l++)
     p->routines->multiply(&(rt_product){to->lines[l], padded.lines[l], p->chirp, to->stride, 1,
@@ -196,8 +198,8 @@ static void run(job *j, const rt_services *services) {
 static rt_fourier_kind read_config(const char *config, size_t *axis) {
   size_t length = strcspn(config, " ");
   rt_fourier_kind kind = 0;
-  while (kind < RT_FOURIER_KINDS && (strncmp(config, rt_fourier_name(kind), length) != 0 ||
-                                     rt_fourier_name(kind)[length]))
+  while (kind < RT_FOURIER_KINDS &&
+         (strncmp(config, rt_fourier_name(kind), length) != 0 || rt_fourier_name(kind)[length]))
     kind++;
   *axis = strtoul(config + length, NULL, 10);
   return kind;

@@ -9,7 +9,13 @@
 #define RT_FOURIER_TARGET "frit_fourier"
 
 /* The inverses divide by the length. Real transforms are along the last axis. */
-typedef enum rt_fourier_kind { RT_FFT, RT_IFFT, RT_RFFT, RT_IRFFT, RT_FOURIER_KINDS } rt_fourier_kind;
+typedef enum rt_fourier_kind {
+  RT_FFT,
+  RT_IFFT,
+  RT_RFFT,
+  RT_IRFFT,
+  RT_FOURIER_KINDS
+} rt_fourier_kind;
 
 static inline const char *rt_fourier_name(rt_fourier_kind kind) {
   return (const char *const[]){"fft", "ifft", "rfft", "irfft"}[kind];

@@ -45,8 +45,9 @@ typedef struct rt_line_routines {
                     const rt_twist *twist, void *buffer);
   void (*multiply)(const rt_product *product);
 
-  /* Between the spectrum of 2 * half real numbers, and that of the same taken as `half` complex ones.
-   * `powers` has those of the longer one's root, up to half / 2. The lines may be the same. */
+  /* Between the spectrum of 2 * half real numbers, and that of the same taken as `half` complex
+   * ones. `powers` has those of the longer one's root, up to half / 2. The lines may be the same.
+   */
   void (*unmix)(void *line, const void *powers, int64_t half);
   void (*mix)(void *to, const void *from, const void *powers, int64_t half);
 } rt_line_routines;

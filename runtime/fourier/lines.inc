@@ -1,5 +1,5 @@
-/* Defines ROUTINES, for complex numbers of two REAL, in vectors of PER_VECTOR of them. Each function
- * has the attribute TARGET. */
+/* Defines ROUTINES, for complex numbers of two REAL, in vectors of PER_VECTOR of them. Each
+ * function has the attribute TARGET. */
 #include "runtime/fourier/lines.h"
 
 #include <string.h>
@@ -35,7 +35,9 @@ typedef struct factor {
   vector re, im;
 } factor;
 
-INLINE factor factor_of(vector w) { return (factor){PARTS(w, 0, 0), PARTS(w, 1, 1) * EVERYWHERE(-1, 1)}; }
+INLINE factor factor_of(vector w) {
+  return (factor){PARTS(w, 0, 0), PARTS(w, 1, 1) * EVERYWHERE(-1, 1)};
+}
 INLINE factor same_factor(number w) {
   return (factor){EVERYWHERE(w.re, w.re), EVERYWHERE(w.im, w.im) * EVERYWHERE(-1, 1)};
 }
@@ -45,8 +47,8 @@ INLINE vector conjugate(vector z) { return z * EVERYWHERE(1, -1); }
 
 /* ---- Stockham's passes ----
  *
- * One takes [radix, m, run] to [m, radix, run], where a run is of vectors. Output k of butterfly j is
- * multiplied by the power j * k * step. */
+ * One takes [radix, m, run] to [m, radix, run], where a run is of vectors. Output k of butterfly j
+ * is multiplied by the power j * k * step. */
 
 typedef struct pass {
   const vector *from;
@@ -224,7 +226,8 @@ INLINE void mix_at(void *to, const void *from, const void *powers, int64_t half,
 
 INLINE void mix_inner(void *to, const void *from, const void *powers, int64_t half, REAL sign) {
   int64_t k = 1;
-  for (; 2 * (k + PER_VECTOR) <= half; k += PER_VECTOR) mix_at(to, from, powers, half, k, sign, true);
+  for (; 2 * (k + PER_VECTOR) <= half; k += PER_VECTOR)
+    mix_at(to, from, powers, half, k, sign, true);
   for (; 2 * k <= half; k++) mix_at(to, from, powers, half, k, sign, false);
 }
 

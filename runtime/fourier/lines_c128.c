@@ -2,6 +2,5 @@
 #define ROUTINES rt_lines_c128
 #define REAL double
 #define PER_VECTOR 1
-#define TARGET 
+#define TARGET
 #include "runtime/fourier/lines.inc"
-

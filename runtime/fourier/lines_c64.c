@@ -2,6 +2,5 @@
 #define ROUTINES rt_lines_c64
 #define REAL float
 #define PER_VECTOR 2
-#define TARGET 
+#define TARGET
 #include "runtime/fourier/lines.inc"
-

@@ -125,14 +125,16 @@ static void take_for_threads(rt_fourier_plan *p, room *r, int64_t lines) {
   p->buffer_count = MAX(MIN(ROOM_FOR_THREADS / p->buffer_bytes, p->between ? columns : groups), 1);
   p->slot_bytes =
       roundup((p->as_complex + p->padded + p->between) * p->in_group * p->size, RT_GROUP_BYTES);
-  p->slot_count = MAX(MIN(ROOM_FOR_THREADS / MAX(p->slot_bytes, 1), MIN(groups, p->buffer_count)), 1);
+  p->slot_count =
+      MAX(MIN(ROOM_FOR_THREADS / MAX(p->slot_bytes, 1), MIN(groups, p->buffer_count)), 1);
   p->buffers = take(r, p->buffer_count * p->buffer_bytes);
   p->slots = take(r, p->slot_count * p->slot_bytes);
 }
 
 int64_t rt_plan_fourier(rt_fourier_plan *plan, rt_fourier_kind kind, frit_type type, int64_t length,
                         int64_t lines, char *workspace) {
-  *plan = (rt_fourier_plan){kind, routines_for(type), (int64_t)frit_type_size(type), .length = length};
+  *plan =
+      (rt_fourier_plan){kind, routines_for(type), (int64_t)frit_type_size(type), .length = length};
   room r = {workspace ? workspace + -(uintptr_t)workspace % RT_GROUP_BYTES : NULL, 0};
   choose_lengths(plan, lines);
   plan->roots = take_roots(&r, plan->smooth, plan->first.sign);

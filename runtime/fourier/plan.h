@@ -1,9 +1,9 @@
 /* How a long transform is done, and its tables, which each call makes in its workspace.
  *
  * A real transform of even length is a complex one of half of it. A complex one whose length has a
- * large prime factor is a convolution with a chirp (Bluestein), by two transforms of a length that has
- * none. One of those that is too long for a buffer is a matrix whose columns are transformed, twisted
- * and written as rows, and whose new columns are transformed again. */
+ * large prime factor is a convolution with a chirp (Bluestein), by two transforms of a length that
+ * has none. One of those that is too long for a buffer is a matrix whose columns are transformed,
+ * twisted and written as rows, and whose new columns are transformed again. */
 #ifndef FRIT_RUNTIME_FOURIER_PLAN_H
 #define FRIT_RUNTIME_FOURIER_PLAN_H
 
@@ -30,8 +30,8 @@ typedef struct rt_fourier_plan {
   int64_t buffer_bytes, buffer_count, slot_bytes, slot_count;
 } rt_fourier_plan;
 
-/* Returns the bytes of workspace that the plan takes. Unless that is NULL, it fills in the tables, but
- * leaves the filter to be transformed. */
+/* Returns the bytes of workspace that the plan takes. Unless that is NULL, it fills in the tables,
+ * but leaves the filter to be transformed. */
 int64_t rt_plan_fourier(rt_fourier_plan *plan, rt_fourier_kind kind, frit_type type, int64_t length,
                         int64_t lines, char *workspace);
 

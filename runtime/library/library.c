@@ -104,12 +104,14 @@ int64_t rt_library_workspace(const rt_library_call *call) {
 }
 
 rt_workspace_bound rt_library_workspace_bound(const rt_library_call *call) {
-  static const int squares[] = {[RT_QR] = 1, [RT_HOUSEHOLDER_PRODUCT] = 1, [RT_LU] = 1, [RT_EIGH] = 5, [RT_SVD] = 12};
+  static const int squares[] = {
+      [RT_QR] = 1, [RT_HOUSEHOLDER_PRODUCT] = 1, [RT_LU] = 1, [RT_EIGH] = 5, [RT_SVD] = 12};
   enum { PER_LINE = BLOCK + 64, PARTS = 4 };
   int64_t size = (int64_t)frit_type_size((frit_type)call->type);
   if (!squares[call->routine]) return (rt_workspace_bound){0};
-  return (rt_workspace_bound){squares[call->routine] * size, call->routine == RT_SVD ? PER_LINE * size : 0, PER_LINE * size,
-                              (BLOCK_FACTOR + PARTS) * size + (int64_t)PARTS * RT_SCRATCH_ALIGNMENT};
+  return (rt_workspace_bound){
+      squares[call->routine] * size, call->routine == RT_SVD ? PER_LINE * size : 0, PER_LINE * size,
+      (BLOCK_FACTOR + PARTS) * size + (int64_t)PARTS * RT_SCRATCH_ALIGNMENT};
 }
 
 typedef struct batch {
@@ -186,7 +188,8 @@ static void multiply_batch(const rt_services *services, const rt_library_call *c
   rt_blas_leave(blas_threads);
 }
 
-/* Of a matrix with no elements, only LU's permutation and a full set of singular vectors have any. */
+/* Of a matrix with no elements, only LU's permutation and a full set of singular vectors have any.
+ */
 static void factor_empty(const rt_library_call *call, void *const *buffers) {
   int64_t order = MAX(call->m, call->n), size = (int64_t)frit_type_size((frit_type)call->type);
   for (int64_t i = 0; call->routine == RT_LU && i < call->batch * call->m; i++)

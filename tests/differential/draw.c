@@ -45,7 +45,16 @@ int64_t draw_extent(scope *s) {
 
 int64_t bound_extent(const scope *s, int64_t extent) {
   const generator *g = s->generator;
-  return !is_runtime(extent) ? extent : extent == g->batch.extent ? g->batch.size : g->length.size;
+  return ir_evaluate(ir_extent_from_api(extent),
+                     ir_extents_from_api(FRIT_DIMS(g->batch.extent, g->length.extent)),
+                     (int64_t[]){g->batch.size, g->length.size});
+}
+
+int64_t draw_formula(scope *s, int64_t size, int64_t extent) {
+  if (!is_runtime(extent) || chance(s, 20)) return size;
+  int64_t base = frit_extent_divide(s->builder, extent, ONE_OF(s, 1, 1, 1, 2, 3));
+  if (chance(s, 10)) base = frit_extent_minimum(s->builder, base, draw(s, 1, 40));
+  return frit_extent_add(s->builder, base, size - bound_extent(s, base));
 }
 
 ir_list bound_dims(const scope *s, frit_dims dims) {

@@ -46,14 +46,16 @@ static frit_op reshaped(scope *s, value x) {
   ir_list to = {0};
   for (size_t i = 0; i < from.count; i++) {
     int64_t extent = from.items[i];
-    while (extent >= 0 && i + 1 < from.count && from.items[i + 1] >= 0 && chance(s, 50))
-      extent *= from.items[++i];
-    int64_t divisor = draw(s, 1, 12);
-    while (extent % divisor) divisor--;
-    if (extent >= 0 && chance(s, 50)) {
-      if (chance(s, 50) && extent) divisor = extent / divisor;
-      ir_list_add(&to, divisor);
-      extent /= divisor;
+    while (i + 1 < from.count && chance(s, 50))
+      extent = frit_extent_multiply(s->builder, extent, from.items[++i]);
+    int64_t size = bound_extent(s, extent), divisor = draw(s, 1, 12);
+    while (size % divisor) divisor--;
+    if (chance(s, is_runtime(extent) ? 25 : 50)) {
+      if (chance(s, 50) && size) divisor = size / divisor;
+      int64_t rest = frit_extent_divide(s->builder, extent, divisor);
+      bool leads = chance(s, 50);
+      ir_list_add(&to, leads ? divisor : rest);
+      extent = leads ? rest : divisor;
     }
     ir_list_add(&to, extent);
   }
@@ -63,11 +65,13 @@ static frit_op reshaped(scope *s, value x) {
 static frit_op sliced(scope *s, value x) {
   ir_list starts = {0}, limits = {0}, strides = {0};
   for (int axis = 0; axis < rank_of(x); axis++) {
-    int64_t extent = dims_of(x).items[axis];
-    bool whole = extent <= 0 || chance(s, 50);
-    int64_t start = whole ? 0 : draw(s, 0, chance(s, 50) ? extent > 1 : extent - 1);
-    ir_list_add(&starts, start);
-    ir_list_add(&limits, whole || chance(s, 40) ? extent : draw(s, start + !chance(s, 3), extent));
+    int64_t extent = dims_of(x).items[axis], size = bound_extent(s, extent);
+    bool whole = size == 0 || chance(s, 50);
+    int64_t start = whole ? 0 : draw(s, 0, chance(s, 50) ? size > 1 : size - 1);
+    ir_list_add(&starts, start > 1 ? draw_formula(s, start, extent) : start);
+    ir_list_add(&limits, whole || chance(s, 40)
+                             ? extent
+                             : draw_formula(s, draw(s, start + !chance(s, 3), size), extent));
     ir_list_add(&strides, whole ? 1 : ONE_OF(s, 1, 1, 1, 2, 3, 7));
   }
   return frit_slice(x.op, ir_view(&starts), ir_view(&limits), ir_view(&strides));
@@ -84,8 +88,8 @@ static frit_op diagonal(scope *s, value x) {
 static frit_op windowed(scope *s, value x) {
   ir_list axes = {0}, sizes = {0}, strides = {0}, dilations = {0};
   for (int axis = 0; axis < rank_of(x) && axes.count < 2; axis++) {
-    int64_t extent = dims_of(x).items[axis];
-    if (is_runtime(extent) || chance(s, 40)) continue;
+    int64_t extent = bound_extent(s, dims_of(x).items[axis]);
+    if (!extent || chance(s, 40)) continue;
     ir_list_add(&axes, axis);
     ir_list_add(&sizes, draw(s, 1, extent < 4 ? extent : 4));
     ir_list_add(&strides, ONE_OF(s, 1, 1, 2, 3));
@@ -114,9 +118,11 @@ void step_pad(scope *s) {
   value x = pick(s, IR_ANY, 1, NEED_ANY), fill = obtain(s, type_of(x), FRIT_SCALAR, NEED_ANY);
   ir_list low = {0}, high = {0}, interior = {0};
   for (int axis = 0; axis < rank_of(x); axis++) {
-    bool padded = !is_runtime(dims_of(x).items[axis]) && chance(s, 60);
+    int64_t extent = dims_of(x).items[axis];
+    bool padded = chance(s, 60) && (!is_runtime(extent) || bound_extent(s, extent) > 3);
     ir_list_add(&low, padded ? ONE_OF(s, -2, -1, 0, 1, 1, 2, 17) : 0);
-    ir_list_add(&high, padded ? ONE_OF(s, -1, 0, 1, 1, 3) : 0);
+    int64_t after = padded ? ONE_OF(s, -1, 0, 1, 1, 3) : 0;
+    ir_list_add(&high, padded && chance(s, 25) ? draw_formula(s, after, extent) : after);
     ir_list_add(&interior, padded ? ONE_OF(s, 0, 0, 0, 1, 2) : 0);
   }
   offer(s, merged(frit_pad(x.op, fill.op, ir_view(&low), ir_view(&high), ir_view(&interior)), x,
@@ -138,7 +144,8 @@ void step_concatenate(scope *s) {
 
 static int64_t draw_window(scope *s, int64_t extent) {
   if (extent == 0 || chance(s, 45)) return extent;
-  return is_runtime(extent) || chance(s, 40) ? 1 : draw(s, 1, extent);
+  int64_t size = bound_extent(s, extent);
+  return !size || chance(s, 40) ? 1 : draw_formula(s, draw(s, 1, size), extent);
 }
 
 void step_dynamic_slice(scope *s) {

@@ -112,8 +112,9 @@ static sliding draw_sliding(scope *s, frit_dims dims) {
   for (size_t i = 0; i < dims.count; i++) ir_list_add(&ones, 1);
   sliding w = {ones, ones, zeros, zeros, ones, ones};
   for (int64_t left = ONE_OF(s, 1, 1, 2), axis = (int64_t)dims.count; left && axis-- > 0;) {
-    if (dims.items[axis] <= 0 || chance(s, 25)) continue;
-    slide_along(s, &w, (int)axis, dims.items[axis]);
+    int64_t size = bound_extent(s, dims.items[axis]);
+    if (!size || chance(s, 25)) continue;
+    slide_along(s, &w, (int)axis, size);
     left--;
   }
   return w;

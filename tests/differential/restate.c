@@ -47,16 +47,23 @@ static const ir_blob *widened_blob(const ir_blob *blob, frit_type type) {
  */
 static ir_extents new_dims(const restater *r, ir_extents dims) {
   if (!(r->changes & STATIC_SIZES)) return dims;
-  ir_list bound = test_bound_dims(r->entry, r->args, ir_extents_to_api(dims));
+  ir_extents dimensions = ir_dimensions(r->entry);
+  ir_list sizes = test_bound_dims(r->entry, r->args, ir_extents_to_api(dimensions));
+  ir_extent_list replacements = {0};
+  for (size_t d = 0; d < dimensions.count; d++)
+    ir_extents_add(&replacements, sizes.items[d] ? ir_fixed(sizes.items[d]) : dimensions.items[d]);
   ir_extent *items = test_allocate(dims.count, sizeof *items);
   for (size_t i = 0; i < dims.count; i++)
-    items[i] = bound.items[i] ? ir_fixed(bound.items[i]) : dims.items[i];
+    items[i] = ir_substitute(dims.items[i], dimensions, replacements.items);
   return (ir_extents){items, dims.count};
 }
 
 static ir_attrs new_attrs(const restater *r, const ir_node *node, frit_builder *builder) {
   ir_attrs attrs = *node->attrs;
   attrs.dims = new_dims(r, attrs.dims);
+  attrs.starts = new_dims(r, attrs.starts);
+  attrs.low = new_dims(r, attrs.low);
+  attrs.high = new_dims(r, attrs.high);
   attrs.limits = new_dims(r, attrs.limits);
   attrs.sizes = new_dims(r, attrs.sizes);
   if (r->changes & WIDE_FLOATS) {
@@ -87,7 +94,8 @@ static frit_op plain_window(frit_op x, frit_op init, const ir_attrs *attrs) {
     ir_list_add(&strides, attrs->strides.items[axis]);
     ir_list_add(&dilations, attrs->dilations.items[axis]);
   }
-  frit_op padded = frit_pad(x, init, attrs->low, attrs->high, ir_view(&gaps));
+  frit_op padded = frit_pad(x, init, ir_extents_to_api(attrs->low), ir_extents_to_api(attrs->high),
+                            ir_view(&gaps));
   frit_op windows =
       frit_windows(padded, ir_view(&axes), ir_view(&sizes), ir_view(&strides), ir_view(&dilations));
   ir_list within = ir_list_range(rank, rank + (int64_t)axes.count);

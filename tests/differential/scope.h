@@ -81,6 +81,8 @@ test_array draw_array(scope *s, frit_type type, frit_dims dims, value like, uint
 
 /* The size that a run-time dimension is given, and dims and a count of elements with those. */
 int64_t bound_extent(const scope *s, int64_t extent);
+/* A number, or a formula in `extent`, that comes to `size`. */
+int64_t draw_formula(scope *s, int64_t size, int64_t extent);
 ir_list bound_dims(const scope *s, frit_dims dims);
 double bound_count(const scope *s, frit_dims dims);
 

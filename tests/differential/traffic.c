@@ -72,15 +72,17 @@ void step_large_product(scope *s) {
     return;
   }
   value y = obtain(s, chance(s, 50) ? FRIT_U8 : FRIT_I16, ir_view(&a.rhs_dims), NEED_EXACT);
-  offer(s, exact(frit_dot_general_as(FRIT_I32, x.op, y.op, ir_view(&a.lhs_batch), ir_view(&a.rhs_batch),
-                                     ir_view(&a.lhs_contract), ir_view(&a.rhs_contract))));
+  offer(s, exact(frit_dot_general_as(FRIT_I32, x.op, y.op, ir_view(&a.lhs_batch),
+                                     ir_view(&a.rhs_batch), ir_view(&a.lhs_contract),
+                                     ir_view(&a.rhs_contract))));
 }
 
 /* Any layout, groups and window. A program that is smooth checks its derivative too. */
 void step_convolution(scope *s) {
   int64_t rank = draw(s, 3, 4), groups = ONE_OF(s, 1, 1, 1, 2, 3);
   int64_t in = ONE_OF(s, 1, 3, 8, 17), out = ONE_OF(s, 1, 3, 8, 20);
-  ir_list axes[3], x_dims = {.count = (size_t)rank}, w_dims = x_dims, lists[5] = {0}, reversed = {0};
+  ir_list axes[3], x_dims = {.count = (size_t)rank}, w_dims = x_dims, lists[5] = {0},
+                   reversed = {0};
   for (int i = 0; i < 3; i++) {
     axes[i] = ir_list_range(0, rank);
     shuffle(s, &axes[i]);
@@ -93,18 +95,24 @@ void step_convolution(scope *s) {
   for (int i = 2; i < rank; i++) {
     x_dims.items[axes[0].items[i]] = recipe_limited(s->generator->recipe, ONE_OF(s, 3, 7, 10, 18));
     count *= (double)(w_dims.items[axes[1].items[i]] = draw(s, 1, 4));
-    for (int l = 0; l < 5; l++) ir_list_add(&lists[l], l < 3 ? ONE_OF(s, 1, 1, 1, 2, 3) : draw(s, -1, 3));
+    for (int l = 0; l < 5; l++)
+      ir_list_add(&lists[l], l < 3 ? ONE_OF(s, 1, 1, 1, 2, 3) : draw(s, -1, 3));
     if (chance(s, 20)) ir_list_add(&reversed, i - 2);
   }
   if (bound_count(s, ir_view(&x_dims)) * count * (double)out > 100 * most_elements(s)) return;
   frit_type type = draw_type(s, IR_WIDE_FLOAT);
   value x = tame(obtain(s, type, ir_view(&x_dims), NEED_EXACT), !is_smooth(s));
   value w = tame(obtain(s, type, ir_view(&w_dims), NEED_EXACT), !is_smooth(s));
-  frit_window window = {.strides = ir_view(&lists[0]), .dilations = ir_view(&lists[1]),
-                        .base_dilations = ir_view(&lists[2]), .low = ir_view(&lists[3]), .high = ir_view(&lists[4])};
+  frit_window window = {.strides = ir_view(&lists[0]),
+                        .dilations = ir_view(&lists[1]),
+                        .base_dilations = ir_view(&lists[2]),
+                        .low = ir_view(&lists[3]),
+                        .high = ir_view(&lists[4])};
   frit_op y = frit_convolution(x.op, w.op, &window,
-                               &(frit_convolution_axes){.input = ir_view(&axes[0]), .kernel = ir_view(&axes[1]),
-                                                        .output = ir_view(&axes[2]), .reversed = ir_view(&reversed),
+                               &(frit_convolution_axes){.input = ir_view(&axes[0]),
+                                                        .kernel = ir_view(&axes[1]),
+                                                        .output = ir_view(&axes[2]),
+                                                        .reversed = ir_view(&reversed),
                                                         .feature_groups = groups});
   if (!builder_ok(s->builder)) return;
   value product = {.op = x.op, .magnitude = x.magnitude * w.magnitude, .whole = x.whole && w.whole};

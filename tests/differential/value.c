@@ -148,9 +148,25 @@ value tame(value v, bool whole) {
   return (value){op, TAME_MAGNITUDE + 1, v.error, whole}; /* rounding may add up to 1 */
 }
 
+/* Whether the sizes meet all that the ops so far need of them. Once they do not, they never do. */
+static bool sizes_suit(const scope *s) {
+  const ir_function *function = s->builder->function;
+  ir_list sizes = bound_dims(s, ir_extents_to_api(ir_dimensions(function)));
+  return ir_check_conditions(function, sizes.items, NULL);
+}
+
+/* With static sizes, such an axis could not be indexed. */
+static bool has_empty_formula(const scope *s, frit_dims dims) {
+  for (size_t i = 0; i < dims.count; i++)
+    if (is_runtime(dims.items[i]) && !frit_dimension_name(dims.items[i]) &&
+        bound_extent(s, dims.items[i]) <= 0)
+      return true;
+  return false;
+}
+
 void offer(scope *s, value v) {
-  if (!builder_ok(s->builder) || s->count == MOST_VALUES ||
-      bound_count(s, dims_of(v)) > most_elements(s))
+  if (!builder_ok(s->builder) || s->count == MOST_VALUES || !sizes_suit(s) ||
+      has_empty_formula(s, dims_of(v)) || bound_count(s, dims_of(v)) > most_elements(s))
     return;
   if (!ir_type_in(type_of(v), IR_INEXACT)) v = exact(v.op);
   if (is_smooth(s)) v = (value){.op = v.op, .magnitude = v.magnitude};

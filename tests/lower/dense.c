@@ -12,8 +12,8 @@ static test_array whole(frit_type type, frit_dims dims, uint64_t seed) {
   return x;
 }
 
-static void expect_in_compiled_modes(const frit_computation *c, test_arrays args, test_array expected,
-                                     test_tolerance tolerance) {
+static void expect_in_compiled_modes(const frit_computation *c, test_arrays args,
+                                     test_array expected, test_tolerance tolerance) {
   for (size_t mode = 1; mode < test_mode_count(); mode++)
     test_expect_close(test_mode_name(mode), test_run(mode, c, args).items[0], expected, tolerance);
 }
@@ -39,7 +39,8 @@ START_TEST(a_large_product_is_exact_on_whole_numbers) {
   struct product_case p = products[_i];
   test_array a = whole(p.operands, p.turns_lhs ? FRIT_DIMS(p.k, p.m) : FRIT_DIMS(p.m, p.k), 1);
   test_array w = whole(p.operands, p.turns_rhs ? FRIT_DIMS(p.n, p.k) : FRIT_DIMS(p.k, p.n), 2);
-  test_array bias = whole(p.result, FRIT_DIMS(p.n), 3), y = test_zeros(p.result, FRIT_DIMS(p.m, p.n));
+  test_array bias = whole(p.result, FRIT_DIMS(p.n), 3),
+             y = test_zeros(p.result, FRIT_DIMS(p.m, p.n));
   for (int64_t i = 0; i < p.m * p.n; i++) {
     double complex sum = test_get_complex(bias, (size_t)(i % p.n));
     for (int64_t t = 0, row = i / p.n, column = i % p.n; t < p.k; t++)
@@ -51,10 +52,11 @@ START_TEST(a_large_product_is_exact_on_whole_numbers) {
   int64_t m = frit_dimension(b, "m"), k = frit_dimension(b, "k"), n = frit_dimension(b, "n");
   frit_op lhs = frit_parameter(b, "a", a.type, p.is_run_time ? FRIT_DIMS(m, k) : a.dims);
   frit_op rhs = frit_parameter(b, "w", w.type, p.is_run_time ? FRIT_DIMS(n, k) : w.dims);
-  frit_op sum = frit_dot_general_as(p.result, lhs, p.is_constant ? test_constant(b, w) : rhs,
-                                    FRIT_SCALAR, FRIT_SCALAR, FRIT_DIMS(!p.turns_lhs),
-                                    FRIT_DIMS(p.turns_rhs));
-  sum = frit_add(sum, frit_parameter(b, "bias", bias.type, p.is_run_time ? FRIT_DIMS(n) : bias.dims));
+  frit_op sum =
+      frit_dot_general_as(p.result, lhs, p.is_constant ? test_constant(b, w) : rhs, FRIT_SCALAR,
+                          FRIT_SCALAR, FRIT_DIMS(!p.turns_lhs), FRIT_DIMS(p.turns_rhs));
+  sum =
+      frit_add(sum, frit_parameter(b, "bias", bias.type, p.is_run_time ? FRIT_DIMS(n) : bias.dims));
   expect_in_compiled_modes(test_build(b, FRIT_OPS(sum)), TEST_ARRAYS(a, w, bias), y,
                            TEST_ABSOLUTE(0.25));
 }
@@ -69,7 +71,8 @@ static frit_op attend(frit_op q, frit_op k, frit_op v, double masked) {
   return frit_matmul(frit_softmax(scores, FRIT_DIMS(2)), v);
 }
 
-/* The first row sees nothing. One value is infinite, and spoils even the rows that do not see it. */
+/* The first row sees nothing. One value is infinite, and spoils even the rows that do not see it.
+ */
 START_TEST(attention_is_the_same_in_blocks) {
   enum { LENGTH = 1031, WIDTH = 3 };
   double masked = _i % 2 ? -1e30 : -INFINITY;
@@ -91,8 +94,9 @@ START_TEST(attention_is_the_same_in_blocks) {
   }
   frit_builder *b = frit_builder_new("attention");
   frit_op queries = test_parameter(b, q), keys = test_parameter(b, k);
-  expect_in_compiled_modes(test_build(b, FRIT_OPS(attend(queries, keys, test_parameter(b, v), masked))),
-                           TEST_ARRAYS(q, k, v), y, TEST_ABSOLUTE(1e-12));
+  expect_in_compiled_modes(
+      test_build(b, FRIT_OPS(attend(queries, keys, test_parameter(b, v), masked))),
+      TEST_ARRAYS(q, k, v), y, TEST_ABSOLUTE(1e-12));
 }
 END_TEST
 
@@ -100,7 +104,8 @@ START_TEST(attention_stores_no_scores) {
   frit_builder *b = frit_builder_new("attention");
   frit_op x = frit_parameter(b, "x", FRIT_F32, FRIT_DIMS(4, 2048 << 4 * _i, 128));
   const frit_computation *c = test_build(b, FRIT_OPS(attend(x, x, x, -INFINITY)));
-  ck_assert_uint_lt(frit_executable_scratch_size(compiled(c, test_options(2)), FRIT_SCALAR), 1U << (20 + 4 * _i));
+  ck_assert_uint_lt(frit_executable_scratch_size(compiled(c, test_options(2)), FRIT_SCALAR),
+                    1U << (20 + 4 * _i));
 }
 END_TEST
 
@@ -109,8 +114,8 @@ START_TEST(a_convolution_and_its_gradients_store_no_windows) {
   frit_op x = frit_parameter(b, "x", FRIT_F32, FRIT_DIMS(4, 32, 128, 128));
   frit_op w = frit_parameter(b, "w", FRIT_F32, FRIT_DIMS(32, 32, 7, 7));
   frit_op y = frit_convolution(x, w, &(frit_window){.strides = FRIT_DIMS(1 + _i, 1 + _i)}, NULL);
-  const frit_computation *gradient = test_keep(
-      frit_grad(test_build(b, FRIT_OPS(frit_multiply(y, y))), 0, FRIT_SCALAR, NULL));
+  const frit_computation *gradient =
+      test_keep(frit_grad(test_build(b, FRIT_OPS(frit_multiply(y, y))), 0, FRIT_SCALAR, NULL));
   size_t input = sizeof(float[4][32][128][128]);
   ck_assert_uint_lt(frit_executable_scratch_size(compiled(gradient, test_options(2)), FRIT_SCALAR),
                     4 * input);
@@ -138,8 +143,8 @@ START_TEST(a_tall_matrix_has_orthonormal_singular_vectors) {
   frit_builder *b = frit_builder_new("tall");
   frit_svd_result svd = frit_svd(test_parameter(b, a), false);
   frit_op again = frit_matmul(frit_multiply(svd.u, frit_convert(svd.values, a.type)), svd.vh);
-  test_expect(test_build(b, FRIT_OPS(again, frit_matmul(frit_adjoint(svd.u), svd.u))), TEST_ARRAYS(a),
-              TEST_ARRAYS(a, identity), TEST_ABSOLUTE(1e-13));
+  test_expect(test_build(b, FRIT_OPS(again, frit_matmul(frit_adjoint(svd.u), svd.u))),
+              TEST_ARRAYS(a), TEST_ARRAYS(a, identity), TEST_ABSOLUTE(1e-13));
 }
 END_TEST
 

@@ -18,7 +18,9 @@ static void forget_the_tail(kernel_schedule *s) { s->tail = BY_NO_TAIL; }
 static void drop_a_loop(kernel_schedule *s) { last(s)->terms.loops.count--; }
 static void skip_terms(kernel_schedule *s) { last(s)->terms.loops.items[0].step = 3; }
 static void keep_the_result(kernel_schedule *s) { last(s)->results->place = IN_TILE; }
-static void shorten_a_copy(kernel_schedule *s) { s->inputs->copy.run--; }
+static void shorten_a_copy(kernel_schedule *s) {
+  s->inputs->copy.run = ir_plus(s->inputs->copy.run, -1);
+}
 static void stop_blocking(kernel_schedule *s) { last(s)->sum_block = 0; }
 static void start_lanes_from_init(kernel_schedule *s) { last(s)->how = BY_LANES_FROM_INIT; }
 static void reorder_terms(kernel_schedule *s) {
@@ -53,8 +55,8 @@ static const struct {
 START_TEST(a_damaged_schedule_is_refused) {
   frit_error *error = NULL;
   lower_options options = {machine_for(LOWER_AVX2, (machine_caches){0}), .fuse = true};
-  lower_plan *plan =
-      plan_create(test_keep(ir_optimize(test_parse(cases[_i].program), true, NULL)), &options, &error);
+  lower_plan *plan = plan_create(test_keep(ir_optimize(test_parse(cases[_i].program), true, NULL)),
+                                 &options, &error);
   ck_assert_msg(plan, "%s", frit_error_message(error));
   kernel_schedule schedule = *plan->kernels.items[0]->schedule;
   ck_assert(schedule_verify(&options.machine, &schedule, &error));

@@ -68,7 +68,8 @@ START_TEST(mismatches_show_both_shapes) {
                       "result 0 must be i32[n,3] with n = 2, got i32[4,3]");
   bad.dtype = (DLDataType){6, 8, 1};
   ck_assert(!run(e, bad, good, &error));
-  test_expect_failure(&error, FRIT_ERROR_SHAPE, "argument 0 must be i32[n,3], got bool[4,3]");
+  test_expect_failure(&error, FRIT_ERROR_SHAPE,
+                      "argument 0 must be i32[n,3] with n = 4, got bool[4,3]");
   bad.dtype = (DLDataType){kDLInt, 32, 4};
   ck_assert(!run(e, bad, good, &error));
   test_expect_failure(&error, FRIT_ERROR_SHAPE, "4 lanes");

@@ -59,7 +59,8 @@ START_TEST(foreign_code_is_refused) {
   rt_signature signature = {.features = RT_X86_64 | RT_AARCH64};
   ck_assert(!try_handmade(signature, reverse, NULL, NULL, &error));
   test_expect_failure(&error, FRIT_ERROR_UNSUPPORTED, "features that this CPU lacks");
-  ck_assert(!frit_load_object(&(frit_object){.abi_version = RT_LATEST_ABI_VERSION + 1}, NULL, &error));
+  ck_assert(
+      !frit_load_object(&(frit_object){.abi_version = RT_LATEST_ABI_VERSION + 1}, NULL, &error));
   test_expect_failure(&error, FRIT_ERROR_UNSUPPORTED, "runtime ABI");
   ck_assert(!frit_load_object(&(frit_object){.abi_version = RT_ABI_VERSION}, NULL, &error));
   test_expect_failure(&error, FRIT_ERROR_PARSE, "damaged");

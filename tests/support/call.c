@@ -14,12 +14,20 @@ typedef struct call {
   void **arg_data, **result_data;
 } call;
 
-static int64_t bound_extent(const frit_computation *f, test_arrays args, int64_t extent) {
-  for (size_t i = 0; extent < 0 && i < args.count; i++) {
-    int axis = ir_dims_find(frit_computation_parameter_shape(f, i).dims, extent);
+static int64_t size_of(const frit_computation *f, test_arrays args, ir_extent dimension) {
+  for (size_t i = 0; i < args.count; i++) {
+    int axis = ir_extents_find(f->parameters.items[i]->shape.dims, dimension);
     if (axis >= 0 && (size_t)axis < args.items[i].dims.count) return args.items[i].dims.items[axis];
   }
-  return extent < 0 ? 0 : extent;
+  return 0;
+}
+
+static int64_t bound_extent(const frit_computation *f, test_arrays args, int64_t extent) {
+  ir_extents dimensions = ir_dimensions(f);
+  ir_list sizes = {0};
+  for (size_t d = 0; d < dimensions.count; d++)
+    ir_list_add(&sizes, size_of(f, args, dimensions.items[d]));
+  return ir_evaluate(ir_extent_from_api(extent), dimensions, sizes.items);
 }
 
 ir_list test_bound_dims(const frit_computation *computation, test_arrays args, frit_dims dims) {

@@ -402,7 +402,9 @@ def with_gradient(work: Workload) -> Workload:
 
     peers: dict[str, Function] = {"torch": with_torch} if "torch" in work.peers else {}
     source = work.source or work.jax
-    return Workload(f"{work.name}_grad", work.inputs, with_jax, peers, 3 * work.flops, source, ("--grad",))
+    return Workload(
+        f"{work.name}_grad", work.inputs, with_jax, peers, 3 * work.flops, source, ("--grad",)
+    )
 
 
 def gradients_group(n: Scale) -> Iterator[Workload]:

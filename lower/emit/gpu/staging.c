@@ -38,8 +38,8 @@ static const idx *in_tile(emitter *e, const band *b, int column) {
 static void stage_in(emitter *e, const band *b) {
   const transfer *move = b->move;
   const idx *start = ix_add(e, move->in_memory, b->first);
-  const idx *last =
-      ix_plus(e, ix_times(e, move->examples, move->stride->constant), b->width - 1 - move->stride->constant);
+  const idx *last = ix_plus(e, ix_times(e, move->examples, move->stride->constant),
+                            b->width - 1 - move->stride->constant);
   val *loaded = RT_NEW(e->arena, val, (size_t)b->width);
   for (int step = 0; step < b->width; step++) {
     const idx *offset = part_at(e, b, step).in_memory;

@@ -83,7 +83,7 @@ START_TEST(empty_arrays) {
 END_TEST
 
 /* Two steps, with and without Bluestein's algorithm, and few and many lines. */
-static const int64_t long_lengths[][2] = {{1, 130},  {2, 4096}, {19, 1000}, {1, 30030}, {3, 10007},
+static const int64_t long_lengths[][2] = {{1, 130},  {2, 4096}, {19, 1000}, {1, 30030},  {3, 10007},
                                           {5, 4106}, {9, 2187}, {11, 3721}, {1, 1 << 17}};
 
 /* A line that is 1 at one place and 2 at another has a spectrum that is quick to write down. */
@@ -118,7 +118,8 @@ START_TEST(long_axes_that_are_not_the_last) {
   test_array x = test_random(FRIT_F64, FRIT_DIMS(2, 67, 3, 36), 3);
   test_array whole = define(define(define(x, 36, 1, -1), 3, 36, -1), 67, 108, -1);
   frit_builder *b = frit_builder_new("volume");
-  frit_op half = frit_rfft(frit_parameter(b, "x", x.type, FRIT_DIMS(frit_dimension(b, "n"), 67, 3, 36)), 3);
+  frit_op half =
+      frit_rfft(frit_parameter(b, "x", x.type, FRIT_DIMS(frit_dimension(b, "n"), 67, 3, 36)), 3);
   test_expect(test_build(b, FRIT_OPS(half, frit_irfft(half, FRIT_DIMS(67, 3, 36)))), TEST_ARRAYS(x),
               TEST_ARRAYS(first_half(whole), x), TEST_EPSILONS(12));
 }

@@ -162,7 +162,6 @@ END_TEST
 START_TEST(mistakes_name_the_op_and_the_shapes) {
   REFUSED(frit_matrix_diag(OPERAND(FRIT_F32, FRIT_SCALAR)), "matrix_diag: needs vectors");
   REFUSED(frit_trace(REALS(3)), "trace: needs matrices in the last two dimensions, got f32[3]");
-  REFUSED(frit_trace(REALS(3, frit_dimension(b, "n"))), "which side of f32[3,n] is shorter");
   REFUSED(frit_matrix_set_diag(REALS(5, 2, 3), REALS(5, 3)),
           "f32[5,2,3] needs a diagonal of shape f32[5,2], got f32[5,3]");
   REFUSED(frit_vector_norm(REALS(3), FRIT_NORM_NUCLEAR, FRIT_DIMS(0)), "only a matrix");

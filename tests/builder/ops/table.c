@@ -31,7 +31,7 @@ static ir_attrs random_attrs(test_rng *rng, const frit_computation *const *bodie
                     .axis = test_between(rng, -3, 3),
                     .axes = random_list(rng, -3, 3),
                     .count = test_between(rng, -1, 2),
-                    .starts = random_list(rng, -1, 1),
+                    .starts = ir_extents_from_api(random_list(rng, -1, 1)),
                     .limits = ir_extents_from_api(random_list(rng, 0, 3)),
                     .reverse = test_between(rng, 0, 1),
                     .right_side = test_between(rng, 0, 1),

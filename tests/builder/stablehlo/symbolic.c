@@ -30,7 +30,7 @@ static const char once[] = EXPORTED(
                      "%r = stablehlo.add %3, %4 : tensor<?xf32>\n");
 
 /* x[1:], padded with b / 2 zeros */
-static const char per_size[] = EXPORTED(
+static const char with_formulas[] = EXPORTED(
     "tensor<?xf32>",
     "%0 = stablehlo.real_dynamic_slice %x, %unit, %n, %unit"
     "  : (tensor<?xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<?xf32>\n"
@@ -83,11 +83,18 @@ START_TEST(any_number_of_right_hand_sides) {
 }
 END_TEST
 
-START_TEST(other_programs_are_specialised) {
-  expect_refusal(per_size, FRIT_ERROR_UNSUPPORTED, "the run-time dimension");
+START_TEST(formulas_work_open_or_specialised) {
   test_array x = TEST_ARRAY(FRIT_F32, FRIT_DIMS(4), 1, 2, 3, 4);
-  test_expect(test_keep(specialize(per_size, 4, 4, NULL)), TEST_ARRAYS(x, x),
-              TEST_ARRAYS(TEST_ARRAY(FRIT_F32, FRIT_DIMS(5), 2, 3, 4, 0, 0)), TEST_EXACT);
+  test_arrays expected = TEST_ARRAYS(TEST_ARRAY(FRIT_F32, FRIT_DIMS(5), 2, 3, 4, 0, 0));
+  test_array open = test_zeros(FRIT_F32, FRIT_DIMS(5));
+  frit_error *error = NULL;
+  frit_executable *executable = frit_compile(round_trip(read_program(with_formulas)), NULL, &error);
+  frit_run_sized(executable, FRIT_DIMS(4), (const void *[]){x.data, x.data}, &open.data, &error);
+  frit_executable_free(executable);
+  ASSERT_NO_ERROR(error);
+  test_expect_close("open", open, expected.items[0], TEST_EXACT);
+  test_expect(test_keep(specialize(with_formulas, 4, 4, NULL)), TEST_ARRAYS(x, x), expected,
+              TEST_EXACT);
 }
 END_TEST
 
@@ -164,7 +171,7 @@ END_TEST
 void add_tests(TCase *tests) {
   tcase_add_test(tests, one_compile_serves_every_size);
   tcase_add_test(tests, any_number_of_right_hand_sides);
-  tcase_add_test(tests, other_programs_are_specialised);
+  tcase_add_test(tests, formulas_work_open_or_specialised);
   tcase_add_test(tests, specialising_checks_the_shapes);
   tcase_add_test(tests, a_dimension_has_32_bits);
   tcase_add_test(tests, sizes_reach_a_function_with_static_shapes);

@@ -154,6 +154,17 @@ static const rule_case cases[] = {
   CASE("%x: c128[2,3,3], %b: c128[3]", REGULAR("c128", "[3,3]") "%y = solve %a, %b"),
   CASE("%x: f64[3,3], %b: f64[3]", REGULAR("f64", "[3,3]") "%y = cholesky_solve %a, %b"),
   CASE("%a: f64[5,2], %b: f64[5]", "%y = lstsq %a, %b"),
+  CASE("%a: f64[5,2], %b: f64[5]", "%t = constant {value = 1e-9} : f64 %y, %r = lstsq_svd %a, %b, %t"),
+  CASE("%a: f64[2,3,3]", "%k = constant {value = 5} : f64 %b = multiply %a, %k %s = matrix_transpose %b "
+       "%d = subtract %b, %s %y = matrix_exp %d"),
+  CASE("%a: f64[2,3], %b: f64[3]", "%y = cross %a, %b"),
+  CASE("%x: f64[4,5]", "%v = variance %x {axes = [-1], count = 1} %y = keep_dims %v {axes = [-1]}"),
+  CASE("%x: f64[4,5]", "%r = roll %x {axis = 1, offset = -7} %y = at %r {axis = 0, starts = [-1]}"),
+  CASE("%x: f64[4,5]", "%e = pad_edge %x {low = [2,0], high = [1,1]} %y = pad_wrap %e {low = [1,2], high = [0,3]}"),
+  CASE("%x: f64[2,5], %i: i32[4], %u: f64[2,4]", "%y = scatter_add %x, %i, %u {axis = 1}"),
+  CASE("%x: f64[5,2], %i: i32[4], %u: f64[2]", "%y = scatter_set %x, %i, %u {axis = 0}"),
+  CASE("%x: f64[6,2], %i: i32[6]", "%y = segment_sum %x, %i {sizes = [4]}"),
+  CASE("%x: f64[4], %t: f64[5], %u: f64[5]", "%s = sorted %t {axis = 0} %y = interpolate %x, %s, %u"),
 
   PAIR("%i: i32, %x: f64[3], %k: f64", "%y, %z = case %i, %x, %k {branches = [@same, @sine, @same]}"),
   PAIR("%p: bool, %x: f64[3], %k: f64", "%y, %z = if %p, %x, %k {branches = [@sine, @same]}"),

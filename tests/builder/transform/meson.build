@@ -1,5 +1,5 @@
 transform_checks = static_library('transform-checks', 'checks.c', dependencies: test_dependency)
-foreach name : ['api', 'edges', 'random', 'ranges', 'rules', 'sizes'] + (shared_dir == '' ? [] : ['exports'])
+foreach name : ['api', 'edges', 'of_values', 'random', 'ranges', 'rules', 'sizes'] + (shared_dir == '' ? [] : ['exports'])
   program = executable(
     'builder_transform_' + name,
     name + '.c',

@@ -50,6 +50,10 @@ START_TEST(every_rule_agrees_with_its_fixed_form) {
   ck_assert_ptr_nonnull(fixed);
   for (const char *digit = "23456789"; *digit; digit++) {
     const frit_computation *open = variant(_i, *digit);
+    /* Least squares refuses a run-time number of rows that turns out to be the shorter side. */
+    if (open && strstr(cases[_i].text, "lstsq ") &&
+        !ir_check_conditions(open, (int64_t[]){*digit - '0'}, NULL))
+      continue;
     for (int how = 0; open && how < 4; how++) compare(_i, fixed, open, how);
   }
 }
