@@ -1,6 +1,9 @@
 /* Builders: their life, their errors, parameters, and building. */
 #include "builder/record.h"
 
+#include <frit/inspect.h>
+#include <string.h>
+
 frit_builder *frit_builder_new(const char *name) {
   ir_function *function = ir_function_new(name && *name ? name : "main");
   frit_builder *builder = function ? RT_NEW(&function->arena, frit_builder, 1) : NULL;
@@ -41,6 +44,20 @@ frit_shape frit_op_shape(frit_op x) {
 }
 
 frit_builder *frit_op_builder(frit_op x) { return x ? x->node->function->builder : NULL; }
+
+frit_op frit_named(frit_op x, const char *name) {
+  frit_builder *builder = frit_op_builder(x);
+  if (!builder_ok(builder) || !name) return x;
+  x->node->location.name = rt_arena_string(&builder->function->arena, name, strlen(name));
+  if (!x->node->location.name) rt_fail_memory(&builder->function->error);
+  return x;
+}
+
+frit_location frit_set_caller(frit_location caller) {
+  ir_location before =
+      ir_set_caller((ir_location){.file = caller.file, .line = caller.file ? caller.line : 0});
+  return (frit_location){before.file, before.line, 0};
+}
 
 bool builder_check_values(frit_builder *builder, const char *who, frit_ops values) {
   return builder && ir_check_inputs(builder->function, &(ir_op){.name = who}, values, NULL);
@@ -111,7 +128,7 @@ frit_builder *builder_child(frit_builder *parent, const char *name) {
     return NULL;
   }
   child->function->context = parent->function->context;
-  if (parent->function->location.line) ir_locate(child->function, parent->function->location);
+  ir_locate(child->function, parent->function->location);
   return child;
 }
 

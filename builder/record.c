@@ -3,6 +3,7 @@
 
 #include "builder/composites.h"
 #include "ir/infer.h"
+#include "ir/print/literal.h"
 
 #include <string.h>
 
@@ -149,11 +150,8 @@ static ir_node *record_composite(frit_builder *builder, const composite *definit
   return NULL;
 }
 
-ir_node *builder_record(frit_builder *builder, const ir_op *op, frit_ops operands,
-                        const ir_attrs *attrs) {
-  static const ir_attrs no_attrs;
-  if (!attrs) attrs = &no_attrs;
-  if (!builder || !ir_check_inputs(builder->function, op, operands, attrs)) return NULL;
+static ir_node *record_checked(frit_builder *builder, const ir_op *op, frit_ops operands,
+                               const ir_attrs *attrs) {
   op = complex_form(op, operands);
   const composite *definition = composite_of(op);
   if (definition ? definition->elementwise : ir_is_elementwise(op))
@@ -162,6 +160,34 @@ ir_node *builder_record(frit_builder *builder, const ir_op *op, frit_ops operand
   if (!definition) return record_primitive(builder, op, operands, attrs);
   if (attrs->expansion) return ir_append(builder->function, op, operands, attrs);
   return record_composite(builder, definition, operands, attrs);
+}
+
+/* Adds to a function's error what the caller named the operands. */
+static void name_operands(ir_function *function, frit_ops operands) {
+  rt_text message = {0};
+  for (size_t i = 0; i < operands.count; i++) {
+    ir_location from = operands.items[i]->node->location;
+    if (!from.name || from.column) continue;
+    if (!message.length) rt_print(&message, "%s", frit_error_message(function->error));
+    rt_print(&message, "; operand %zu is ", i);
+    ir_print_string(&message, from.name);
+  }
+  if (!message.length && !message.failed) return;
+  frit_error *plain = function->error;
+  function->error = NULL;
+  rt_fail_with(&function->error, frit_error_code(plain), &message);
+  frit_error_free(plain);
+}
+
+ir_node *builder_record(frit_builder *builder, const ir_op *op, frit_ops operands,
+                        const ir_attrs *attrs) {
+  static const ir_attrs no_attrs;
+  if (!attrs) attrs = &no_attrs;
+  if (!builder || !ir_check_inputs(builder->function, op, operands, attrs)) return NULL;
+  ir_node *node = record_checked(builder, op, operands, attrs);
+  if (frit_error_code(builder->function->error) == FRIT_ERROR_SHAPE)
+    name_operands(builder->function, operands);
+  return node;
 }
 
 void builder_record_n(frit_builder *builder, const ir_op *op, frit_ops operands,

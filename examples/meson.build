@@ -7,6 +7,7 @@ foreach name : ['slogdet', 'matrix_diag', 'bits', 'permute', 'kalman', 'finite_e
 endforeach
 
 subdir('gradients')
+subdir('twins')
 
 if 'frit-mpi' in libraries
   log_likelihood = executable(

@@ -220,7 +220,7 @@ static ir_node *add_node(ir_function *function, const ir_op *op, frit_ops operan
                     .effects = effects_of(op, attrs)};
   results->node = node;
   function->effects |= node->effects;
-  if (function->location.line) node->location = function->location;
+  node->location = ir_here(function);
   note_nesting(function, op, attrs);
   for (size_t i = 0; i < shapes.count; i++)
     results[i] = (ir_value){node, function->value_count++, shapes.items[i]};

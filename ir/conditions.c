@@ -47,12 +47,12 @@ bool ir_require(ir_function *function, const char *who, ir_extent lesser, ir_ext
       (is_equality && ir_surely_at_most(ir_plus(lesser, 1), greater)))
     return false;
   return ir_note_condition(function,
-                           (ir_condition){lesser, greater, is_equality, who, function->location});
+                           (ir_condition){lesser, greater, is_equality, who, ir_here(function)});
 }
 
 void ir_print_condition(rt_text *text, ir_condition condition) {
   rt_print(text, "%s", condition.who);
-  if (condition.location.line)
+  if (condition.location.file)
     rt_print(text, " at %s:%" PRIu32, condition.location.file, condition.location.line);
   bool leads = !ir_is_runtime(condition.greater) ||
                (condition.is_equality && ir_is_runtime(condition.lesser));

@@ -40,23 +40,10 @@ void ir_release(const ir_function *function) {
   rt_arena_release(&arena);
 }
 
-void ir_locate(ir_function *function, ir_location location) {
-  if (!location.file) {
-    function->location.line = 0;
-    return;
-  }
-  const char *file = function->location.file;
-  if (!file || strcmp(file, location.file) != 0)
-    file = rt_arena_string(&function->arena, location.file, strlen(location.file));
-  if (!file) rt_fail_memory(&function->error);
-  function->location = (ir_location){file, location.line, location.column};
-}
-
 bool ir_fail(ir_function *function, frit_code code, const char *who, const char *format, ...) {
   if (function->error) return false;
   rt_text message = {0};
-  ir_location at = function->location;
-  if (at.file && at.line) rt_print(&message, "%s:%u:%u: ", at.file, at.line, at.column);
+  ir_print_place(&message, ir_here(function));
   if (function->context) who = function->context;
   if (who) rt_print(&message, "%s: ", who);
   va_list arguments;

@@ -17,10 +17,12 @@ enum {
   IR_MAX_DEPTH = 3 * IR_MAX_NESTING + 32
 };
 
-/* Where an op stands in the text that it was read from. `file` is NULL for no text. */
+/* Where an op came from: a place in a text, or with column 0, a line of the program that recorded
+ * it. `file` is NULL if that is not known, and `name` if nobody named the op. */
 typedef struct ir_location {
   const char *file;
   uint32_t line, column;
+  const char *name;
 } ir_location;
 
 /* What a node does besides giving its results, in the code that it runs too. Such a node is kept
@@ -73,8 +75,9 @@ struct frit_computation {
   RT_VECTOR(ir_condition) conditions; /* callees' too */
 
   /* Recording */
-  frit_error *error;    /* the first failure, after which nothing more is recorded */
-  ir_location location; /* given to new nodes and to errors; see ir_locate */
+  frit_error *error;                 /* the first failure, after which nothing more is recorded */
+  ir_location location;              /* given to new nodes and to errors; see ir_locate */
+  const char *last_file, *last_name; /* copies that locations share */
   const char
       *context; /* the composite being expanded, which errors then name instead of its part */
   frit_builder *builder;
@@ -91,8 +94,14 @@ ir_function *ir_function_new(const char *name);
 ir_function *ir_retain(const ir_function *function);
 void ir_release(const ir_function *function);
 
-/* Sets the location of what is recorded next. The file's name is copied. */
+/* location.c. Sets the location of what is recorded next. Its strings are copied. */
 void ir_locate(ir_function *function, ir_location location);
+/* That location, or for a builder that has none, the one given to this thread's ir_set_caller. */
+ir_location ir_here(ir_function *function);
+/* Returns the one before. The file's name is borrowed. */
+ir_location ir_set_caller(ir_location caller);
+/* "file:line:column: ", or as much of it as is known. */
+void ir_print_place(rt_text *text, ir_location location);
 
 /* Records the function's first error as "file:line:column: who: message", and returns false.
  * `who` may be NULL. */

@@ -6,6 +6,7 @@ sources += files(
   'element.c',
   'facts.c',
   'function.c',
+  'location.c',
   'loops.c',
   'op.c',
   'program.c',

@@ -127,6 +127,11 @@ static inline bool ir_is_composite(const ir_op *op) {
   return op->code == OP_CALL && op != &ir_ops[OP_CALL];
 }
 
+/* Whether it is a composite that runs no computation of the user's. */
+static inline bool ir_is_self_contained(const ir_op *op) {
+  return ir_is_composite(op) && !(op->attrs & (IR_ATTR(body) | IR_ATTR(branches)));
+}
+
 /* The op's attributes, without those that hold a function that the op does not itself run. A
  * composite's body runs only where its expansion calls it, so a walk that entered both would take
  * twice as long for each level of nesting. */

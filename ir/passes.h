@@ -13,4 +13,7 @@ ir_function *ir_optimize(const ir_function *function, bool has_host, frit_error 
 ir_function *ir_resize(const ir_function *function, ir_extents dimensions,
                        const ir_extent *replacements, frit_error **error);
 
+/* The same function, which also fails where an op makes a NaN from operands that have none. */
+ir_function *ir_check_nans(const ir_function *function, frit_error **error);
+
 #endif

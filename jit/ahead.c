@@ -35,8 +35,7 @@ static void define_object(const jit_job *job, const char *symbol) {
   LLVMTypeRef word = LLVMInt64TypeInContext(job->units->context);
   LLVMValueRef bytes =
       LLVMConstStringInContext2(job->units->context, signature.data, signature.size, true);
-  bool is_new =
-      jit_is_for_gpu(job) || job->signature.formulas.count || job->signature.conditions.count;
+  bool is_new = rt_signature_is_extended(&job->signature) || job->options->code.profiles;
   unsigned version = is_new ? RT_LATEST_ABI_VERSION : RT_ABI_VERSION;
   LLVMValueRef fields[] = {LLVMConstInt(word, version, false),
                            hidden(LLVMGetNamedFunction(job->units->module, JIT_SYMBOL "_run")),
@@ -47,8 +46,8 @@ static void define_object(const jit_job *job, const char *symbol) {
                LLVMConstStructInContext(job->units->context, fields, COUNT_OF(fields), false));
 }
 
-/* Debuggers and profilers need these to find a kernel's caller. The JIT goes without, as they do
- * not see its code. */
+/* Debuggers and profilers need these to find a kernel's caller. The JIT goes without, to
+ * compile sooner. */
 static void add_unwind_tables(const jit_job *job) {
   enum { AT_EVERY_INSTRUCTION = 2 }; /* uwtable(async) */
   unsigned kind = LLVMGetEnumAttributeKindForName("uwtable", strlen("uwtable"));

@@ -78,6 +78,14 @@ static void put_indices(rt_text *out, rt_indices list) {
   for (size_t i = 0; i < list.count; i++) rt_put_word(out, list.items[i]);
 }
 
+static void put_strides(rt_text *out, rt_strides strides) {
+  rt_put_word(out, strides.is_result);
+  rt_put_word(out, strides.index);
+  rt_put_word(out, strides.bytes.count);
+  for (size_t i = 0; i < strides.bytes.count; i++)
+    rt_put_word(out, (uint64_t)strides.bytes.items[i]);
+}
+
 void jit_encode_settings(rt_text *out, const rt_code_options *code, jit_host_choices host) {
   rt_put_string(out, code->cpu ? code->cpu : "native");
   rt_put_word(out, code->unfused);
@@ -93,12 +101,26 @@ void jit_encode_settings(rt_text *out, const rt_code_options *code, jit_host_cho
     rt_put_string(out, code->typical_sizes.items[i].name);
     rt_put_word(out, (uint64_t)code->typical_sizes.items[i].size);
   }
+  rt_put_word(out, code->profiles);
+  rt_put_word(out, code->checks_nans);
+  rt_put_word(out, code->strides.count);
+  for (size_t i = 0; i < code->strides.count; i++) put_strides(out, code->strides.items[i]);
 }
 
 static bool take_indices(rt_reader *in, rt_arena *arena, rt_indices *list) {
   for (size_t count = rt_take_count(in); count > 0; count--)
     if (!RT_PUSH(arena, list, rt_take_word(in))) return false;
   return true;
+}
+
+static bool take_strides(rt_reader *in, rt_arena *arena, rt_code_options *code) {
+  rt_strides strides = {.is_result = rt_take_at_most(in, true)};
+  strides.index = rt_take_word(in);
+  strides.bytes.count = rt_take_at_most(in, FRIT_MAX_RANK);
+  int64_t *bytes = RT_NEW(arena, int64_t, strides.bytes.count);
+  for (size_t i = 0; bytes && i < strides.bytes.count; i++) bytes[i] = (int64_t)rt_take_word(in);
+  strides.bytes.items = bytes;
+  return bytes && RT_PUSH(arena, &code->strides, strides);
 }
 
 bool jit_decode_settings(rt_bytes settings, rt_arena *arena, rt_code_options *code,
@@ -118,5 +140,9 @@ bool jit_decode_settings(rt_bytes settings, rt_arena *arena, rt_code_options *co
     typical.size = (int64_t)rt_take_at_most(&in, INT64_C(1) << 48);
     if (!RT_PUSH(arena, &code->typical_sizes, typical)) return rt_fail_memory(error);
   }
+  code->profiles = in.rest.size && rt_take_at_most(&in, true);
+  code->checks_nans = in.rest.size && rt_take_at_most(&in, true);
+  for (size_t count = in.rest.size ? rt_take_count(&in) : 0; count > 0; count--)
+    if (!take_strides(&in, arena, code)) return rt_fail_memory(error);
   return !in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the saved options are damaged");
 }

@@ -52,7 +52,7 @@ static frit_executable *make_entry(jit_job *job, const jit_archive *wanted, char
 
 frit_executable *jit_compile_cached(jit_job *job, rt_bytes settings) {
   rt_text program = {0};
-  ir_print(&program, job->source);
+  ir_print_with_origins(&program, job->source);
   jit_archive wanted = {
       .settings = settings, .program = rt_bytes_of(&program), .producer = jit_producer()};
   if (program.failed) rt_fail_memory(job->error);

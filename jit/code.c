@@ -29,7 +29,7 @@ static bool attach_code(frit_executable *executable, const jit_archive *archive,
       !own(arena, &kept->signature) || !own(arena, &kept->object))
     return rt_fail_memory(error);
   double start = rt_seconds();
-  if (!jit_link(&code->image, kept->object, error)) return false;
+  if (!jit_link(&code->image, kept->object, executable->signature.name, error)) return false;
   code->seconds[FRIT_PHASE_LINK] = rt_seconds() - start;
   executable->run = code->image.run;
   executable->scratch = code->image.scratch;

@@ -27,6 +27,12 @@ static bool can_run(const jit_job *job) {
           rt_open_gpu(job->options->gpu, job->gpu.target.architecture, job->error));
 }
 
+/* Code that reports source lines is not kept, since the cache's key may lack them. */
+static bool is_cached(const jit_job *job) {
+  const rt_code_options *code = &job->options->code;
+  return job->options->cache_directory && !code->profiles && !code->checks_nans;
+}
+
 frit_executable *jit_compile_trial(const frit_computation *computation, const frit_options *options,
                                    jit_trial *trial, frit_error **error) {
   jit_job job;
@@ -39,7 +45,7 @@ frit_executable *jit_compile_trial(const frit_computation *computation, const fr
         (jit_host_choices){job.options->interrupt != NULL, jit_fails_callbacks(job.options)});
     if (settings.failed)
       rt_fail_memory(error);
-    else if (job.options->cache_directory && !trial)
+    else if (is_cached(&job) && !trial)
       executable = jit_compile_cached(&job, rt_bytes_of(&settings));
     else
       executable = jit_compile(&job, rt_bytes_of(&settings));

@@ -38,7 +38,7 @@ static bool find_targets(survey *s, const ir_function *function) {
 
 bool jit_describe(jit_job *job) {
   const ir_function *source = job->source;
-  ir_extents dimensions = ir_dimensions(source);
+  ir_extents dimensions = jit_dimensions(job);
   rt_names names = {RT_NEW(&job->arena, const char *, dimensions.count), dimensions.count};
   rt_ports parameters = {RT_NEW(&job->arena, rt_port, source->parameters.count),
                          source->parameters.count};
@@ -49,14 +49,20 @@ bool jit_describe(jit_job *job) {
   for (size_t i = 0; i < names.count; i++) names.items[i] = ir_dimension_name(dimensions.items[i]);
   for (size_t i = 0; i < parameters.count; i++) {
     const ir_value *parameter = source->parameters.items[i];
-    parameters.items[i] =
-        (rt_port){parameter->node->attrs->name, ir_shape_to_api(parameter->shape),
-                  job->column_major_parameters[i], -1, .step = plan_last_read(job->plan, i)};
+    parameters.items[i] = (rt_port){parameter->node->attrs->name,
+                                    ir_shape_to_api(parameter->shape),
+                                    job->parameters[i].is_column_major,
+                                    ir_extents_to_api(job->parameters[i].bytes),
+                                    -1,
+                                    .step = plan_last_read(job->plan, i)};
   }
   for (size_t i = 0; i < results.count; i++) {
     rt_port *port = &results.items[i];
-    *port = (rt_port){"", ir_shape_to_api(source->results.items[i]->shape),
-                      job->column_major_results[i], plan_result_source(job->plan, i),
+    *port = (rt_port){"",
+                      ir_shape_to_api(source->results.items[i]->shape),
+                      job->results[i].is_column_major,
+                      ir_extents_to_api(job->results[i].bytes),
+                      plan_result_source(job->plan, i),
                       .step = plan_first_write(job->plan, i)};
     port->overwrite_count = plan_overwritable(job->plan, i, port->overwrites, RT_MOST_OVERWRITTEN);
   }
@@ -67,7 +73,8 @@ bool jit_describe(jit_job *job) {
                                   .dimension_names = names,
                                   .parameters = parameters,
                                   .results = results,
-                                  .targets = {calls.targets.items, calls.targets.count}};
+                                  .targets = {calls.targets.items, calls.targets.count},
+                                  .has_strides = job->options->code.strides.count};
   if (jit_is_for_gpu(job)) {
     job->signature.architecture = job->gpu.target.architecture;
     job->signature.ptx = job->gpu.ptx;

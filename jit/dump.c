@@ -20,13 +20,19 @@ static bool check_stage(frit_stage stage, bool dot, frit_error **error) {
                  frit_stage_name(stage));
 }
 
-static char *print_stage(const jit_job *job, frit_stage stage, bool dot) {
+static char *print_stage(const jit_job *job, frit_stage stage, bool dot, const int64_t *sizes) {
   const jit_unit *unit = jit_is_for_gpu(job) ? &job->gpu.unit : job->units;
+  void (*print)(rt_text *, const ir_function *) = dot ? ir_print_dot : ir_print_with_origins;
   rt_text text = {0};
   switch (stage) {
-  case FRIT_STAGE_BUILT: (dot ? ir_print_dot : ir_print)(&text, job->source); break;
-  case FRIT_STAGE_OPTIMIZED: (dot ? ir_print_dot : ir_print)(&text, job->optimized); break;
-  case FRIT_STAGE_FUSED: (dot ? plan_print_dot : plan_print)(&text, job->plan); break;
+  case FRIT_STAGE_BUILT: print(&text, job->source); break;
+  case FRIT_STAGE_OPTIMIZED: print(&text, job->optimized); break;
+  case FRIT_STAGE_FUSED:
+    if (dot)
+      plan_print_dot(&text, job->plan);
+    else
+      plan_print(&text, job->plan, sizes);
+    break;
   case FRIT_STAGE_LLVM: {
     char *module = LLVMPrintModuleToString(unit->module);
     rt_text_append(&text, module, strlen(module));
@@ -51,7 +57,7 @@ static char *dump(const frit_computation *computation, const frit_options *optio
   job.readable = true;
   job.trial = trial;
   going = going && jit_lower(&job, stage) && (stage != FRIT_STAGE_ASM || generate_assembly(&job));
-  char *text = going ? print_stage(&job, stage, dot) : NULL;
+  char *text = going ? print_stage(&job, stage, dot, NULL) : NULL;
   jit_end(&job);
   return text;
 }
@@ -64,6 +70,33 @@ char *jit_dump_trial(const frit_computation *computation, const frit_options *op
 char *frit_dump(const frit_computation *computation, const frit_options *options, frit_stage stage,
                 frit_error **error) {
   return dump(computation, options, stage, false, NULL, error);
+}
+
+/* A size for each of the job's dimensions, of which open strides are left at 0. */
+static const int64_t *checked_sizes(jit_job *job, frit_dims given) {
+  size_t count = job->source->dimensions.count;
+  bool is_valid = given.count == count && (given.items || !count);
+  for (size_t d = 0; is_valid && d < count; d++)
+    is_valid = given.items[d] >= 0 && given.items[d] <= IR_MAX_BYTES;
+  int64_t *sizes = is_valid ? RT_NEW(&job->arena, int64_t, job->dimensions.count) : NULL;
+  if (!is_valid)
+    rt_fail(job->error, FRIT_ERROR_ARGUMENT, "%s needs a size from 0 to 2^48 for each of %s",
+            job->source->name, ir_extents_text(ir_dimensions(job->source)).text);
+  if (!sizes) rt_fail_memory(job->error);
+  for (size_t d = 0; sizes && d < count; d++) sizes[d] = given.items[d];
+  return sizes && ir_check_conditions(job->source, sizes, job->error) ? sizes : NULL;
+}
+
+char *frit_dump_sized(const frit_computation *computation, const frit_options *options,
+                      frit_dims sizes, frit_error **error) {
+  jit_job job;
+  const int64_t *all =
+      jit_begin(&job, computation, options, error) ? checked_sizes(&job, sizes) : NULL;
+  char *text = all && jit_lower(&job, FRIT_STAGE_FUSED)
+                   ? print_stage(&job, FRIT_STAGE_FUSED, false, all)
+                   : NULL;
+  jit_end(&job);
+  return text;
 }
 
 char *frit_dump_dot(const frit_computation *computation, const frit_options *options,

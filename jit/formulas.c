@@ -59,7 +59,7 @@ static void list_extents(table *t, frit_ops values) {
 
 bool jit_describe_formulas(jit_job *job) {
   const ir_function *source = job->source;
-  table t = {.arena = &job->arena, .dimensions = ir_dimensions(source)};
+  table t = {.arena = &job->arena, .dimensions = jit_dimensions(job)};
   rt_condition *conditions = RT_NEW(t.arena, rt_condition, source->conditions.count);
   list_extents(&t, ir_parameters(source));
   list_extents(&t, source->results);

@@ -2,6 +2,7 @@
  * a macro or each other. */
 #include "jit/header.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Escapes all that could end the comment, start another, or join lines. */
@@ -22,7 +23,13 @@ static void document_ports(rt_text *text, const rt_signature *signature, rt_port
     rt_text line = {0};
     rt_print(&line, "%s%zu: %s%s", kind, i, port->name, *port->name ? ", " : "");
     rt_print_shape(&line, signature, port->shape);
-    rt_print(&line, ", %s-major", port->column_major ? "column" : "row");
+    if (!port->strides.count) rt_print(&line, ", %s-major", port->column_major ? "column" : "row");
+    for (size_t d = 0; d < port->strides.count; d++) {
+      int64_t stride = port->strides.items[d];
+      rt_print(&line, "%s%s%" PRId64, d ? ", " : ", with strides in bytes of ",
+               stride < 0 ? "size" : "",
+               stride < 0 ? (int64_t)rt_row_of(signature, stride) : stride);
+    }
     rt_print(text, "\n *   ");
     text->failed |= line.failed;
     if (!line.failed) print_in_comment(text, line.bytes);
@@ -75,7 +82,8 @@ static void print_list(rt_text *text, const char *type, const char *kind, size_t
 static void print_call(rt_text *text, const rt_signature *signature, const char *name) {
   rt_ports args = signature->parameters, results = signature->results;
   size_t sizes = signature->dimensions.count;
-  rt_print(text, "/* Runs it, from any number of threads at once. Arrays are dense.");
+  rt_print(text, "/* Runs it, from any number of threads at once.%s",
+           signature->has_strides ? "" : " Arrays are dense.");
   for (size_t i = 0; i < sizes; i++) {
     rt_print(text, "\n *   size%zu: the dimension ", i);
     print_in_comment(text, signature->dimension_names.items[i]);

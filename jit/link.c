@@ -3,6 +3,7 @@
 #include "jit/link.h"
 
 #include "jit/pipeline.h"
+#include "jit/symbols.h"
 
 #include <dlfcn.h>
 #include <llvm-c/Core.h>
@@ -49,6 +50,7 @@ static bool open_linker(jit_image *image) {
   LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
   LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
       builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(machine));
+  if (jit_wants_symbols()) jit_link_for_debugger(builder);
   if (!jit_check(LLVMOrcCreateLLJIT(&image->linker, builder), "starting the linker",
                  &image->failure))
     return false;
@@ -79,11 +81,13 @@ static bool add_objects(jit_image *image, rt_bytes objects) {
   return true;
 }
 
-bool jit_link(jit_image *image, rt_bytes objects, frit_error **error) {
+bool jit_link(jit_image *image, rt_bytes objects, const char *name, frit_error **error) {
   LLVMOrcExecutorAddress run = 0, scratch = 0;
   if (!open_linker(image) || !add_objects(image, objects) ||
       !look_up(image, JIT_SYMBOL "_run", &run) || !look_up(image, JIT_SYMBOL "_scratch", &scratch))
     return rt_fail_like(error, image->failure);
+  for (rt_reader in = {.rest = objects}; in.rest.size && !in.failed && jit_wants_symbols();)
+    jit_list_for_perf(image->linker, rt_take_block(&in), name);
   image->run = (rt_entry_fn *)run;           // NOLINT(performance-no-int-to-ptr)
   image->scratch = (rt_scratch_fn *)scratch; // NOLINT(performance-no-int-to-ptr)
   return true;

@@ -15,9 +15,10 @@ typedef struct jit_image {
   rt_scratch_fn *scratch;
 } jit_image;
 
-/* `objects` has a block for each object file. jit_unlink must follow, whether or not it succeeds.
+/* `objects` has a block for each object file, and `name` is for profilers.
+ * jit_unlink must follow, whether or not it succeeds.
  */
-bool jit_link(jit_image *image, rt_bytes objects, frit_error **error);
+bool jit_link(jit_image *image, rt_bytes objects, const char *name, frit_error **error);
 void jit_unlink(jit_image *image);
 
 #endif

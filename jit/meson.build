@@ -21,6 +21,7 @@ sources += files(
   'pipeline.c',
   'save.c',
   'storage.c',
+  'symbols.c',
   'target.c',
   'unit.c',
 )

@@ -37,6 +37,35 @@ void frit_options_set_column_major_result(frit_options *options, size_t index) {
   if (rt_options_writable(options)) add_index(options, &options->code.column_major_results, index);
 }
 
+static void add_strides(frit_options *options, rt_strides added) {
+  if (!rt_options_writable(options)) return;
+  frit_dims *bytes = &added.bytes;
+  if (bytes->count > FRIT_MAX_RANK || (bytes->count && !bytes->items)) {
+    rt_fail(&options->error, FRIT_ERROR_ARGUMENT, "strides must be a list of at most %d",
+            FRIT_MAX_RANK);
+    return;
+  }
+  bytes->items = rt_arena_copy(&options->arena, bytes->items, bytes->count, sizeof(int64_t));
+  if (!bytes->items || !RT_PUSH(&options->arena, &options->code.strides, added))
+    rt_fail_memory(&options->error);
+}
+
+void frit_options_set_parameter_strides(frit_options *options, size_t index, frit_dims strides) {
+  add_strides(options, (rt_strides){false, index, strides});
+}
+
+void frit_options_set_result_strides(frit_options *options, size_t index, frit_dims strides) {
+  add_strides(options, (rt_strides){true, index, strides});
+}
+
+void frit_options_set_profiling(frit_options *options, bool profile) {
+  if (rt_options_writable(options)) options->code.profiles = profile;
+}
+
+void frit_options_set_check_nans(frit_options *options, bool check) {
+  if (rt_options_writable(options)) options->code.checks_nans = check;
+}
+
 void frit_options_set_in_place(frit_options *options, size_t parameter, size_t result) {
   if (rt_options_writable(options)) add_index(options, &options->code.in_place, parameter);
   if (rt_options_writable(options)) add_index(options, &options->code.in_place, result);

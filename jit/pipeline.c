@@ -9,20 +9,6 @@
 #include <llvm-c/Core.h>
 #include <string.h>
 
-static bool *flags_for(jit_job *job, rt_indices indices, size_t count, const char *kind) {
-  bool *flags = RT_NEW(&job->arena, bool, count);
-  if (!flags) rt_fail_memory(job->error);
-  for (size_t i = 0; flags && i < indices.count; i++) {
-    if (indices.items[i] >= count) {
-      rt_fail(job->error, FRIT_ERROR_ARGUMENT, "%s %zu is declared column-major, but %s has %zu",
-              kind, indices.items[i], job->source->name, count);
-      return NULL;
-    }
-    flags[indices.items[i]] = true;
-  }
-  return flags;
-}
-
 static bool check_in_place(jit_job *job, size_t parameter, size_t result, const bool *is_taken) {
   const ir_function *source = job->source;
   if (parameter >= source->parameters.count || result >= source->results.count)
@@ -36,6 +22,10 @@ static bool check_in_place(jit_job *job, size_t parameter, size_t result, const 
     return rt_fail(job->error, FRIT_ERROR_SHAPE,
                    "parameter %zu and result %zu are declared in place, but are %s and %s",
                    parameter, result, ir_shape_text(from).text, ir_shape_text(to).text);
+  if (!job->parameters[parameter].bytes.count != !job->results[result].bytes.count)
+    return rt_fail(job->error, FRIT_ERROR_ARGUMENT,
+                   "parameter %zu and result %zu are declared in place, but only one has strides",
+                   parameter, result);
   return job->in_place[result] == (int64_t)parameter ||
          (job->in_place[result] < 0 && !is_taken[parameter]) ||
          rt_fail(job->error, FRIT_ERROR_ARGUMENT,
@@ -57,7 +47,7 @@ static bool find_in_place(jit_job *job, rt_indices pairs) {
 
 static bool find_typical_sizes(jit_job *job) {
   ir_extents dimensions = ir_dimensions(job->source);
-  job->typical_sizes = RT_NEW(&job->arena, int64_t, dimensions.count);
+  job->typical_sizes = RT_NEW(&job->arena, int64_t, job->dimensions.count);
   if (!job->typical_sizes) return rt_fail_memory(job->error);
   for (size_t i = 0; i < job->options->code.typical_sizes.count; i++) {
     rt_typical_size given = job->options->code.typical_sizes.items[i];
@@ -84,12 +74,7 @@ bool jit_begin(jit_job *job, const frit_computation *computation, const frit_opt
   if (!job->options) return false;
   const rt_code_options *code = &job->options->code;
   job->gpu.target = jit_gpu_target(code->architecture);
-  job->column_major_parameters =
-      flags_for(job, code->column_major_parameters, computation->parameters.count, "parameter");
-  job->column_major_results =
-      flags_for(job, code->column_major_results, computation->results.count, "result");
-  return job->column_major_parameters && job->column_major_results &&
-         find_in_place(job, code->in_place) && find_typical_sizes(job) &&
+  return jit_find_storage(job) && find_in_place(job, code->in_place) && find_typical_sizes(job) &&
          jit_find_target(code->cpu, &job->target, error);
 }
 
@@ -112,7 +97,10 @@ static bool timed(jit_job *job, frit_phase phase, bool succeeded) {
 }
 
 static bool optimize(jit_job *job) {
-  ir_function *stored = jit_apply_storage(job);
+  ir_function *checked = job->options->code.checks_nans ? ir_check_nans(job->source, job->error)
+                                                        : ir_retain(job->source);
+  ir_function *stored = checked ? jit_apply_storage(job, checked) : NULL;
+  ir_release(checked);
   job->optimized = stored ? ir_optimize(stored, !jit_is_for_gpu(job), job->error) : NULL;
   ir_release(stored);
   return job->optimized && jit_settle_callbacks(job);
@@ -122,11 +110,13 @@ static bool make_plan(jit_job *job) {
   lower_options options = {.machine = jit_is_for_gpu(job)
                                           ? machine_for_gpu()
                                           : machine_for(job->target.isa, job->target.caches),
-                           .fuse = !job->options->code.unfused,
+                           .fuse = !job->options->code.unfused && !job->options->code.checks_nans,
+                           .profiles = job->options->code.profiles,
                            .fast_math = job->options->code.fast_math,
                            .polls = job->options->interrupt != NULL,
                            .in_place = job->in_place,
-                           .dimensions = ir_dimensions(job->source),
+                           .strides = job->options->code.strides.count ? job->strides : NULL,
+                           .dimensions = jit_dimensions(job),
                            .typical_sizes = job->typical_sizes};
   jit_trial *trial = job->trial;
   if (trial && trial->adjust) trial->adjust(trial->context, &options.machine);

@@ -15,11 +15,18 @@ enum { JIT_PHASE_COUNT = FRIT_PHASE_LINK + 1 };
 /* The NAME of abi.h. */
 #define JIT_SYMBOL "frit_code"
 
+typedef struct jit_storage {
+  bool is_column_major;
+  ir_extents bytes; /* the strides that were declared, if any */
+} jit_storage;
+
 typedef struct jit_job {
   const ir_function *source;
   const frit_options *options;
   jit_target target;
-  bool *column_major_parameters, *column_major_results; /* a flag for each */
+  jit_storage *parameters, *results;
+  ir_extents *strides;             /* as lower_options has them */
+  RT_VECTOR(ir_extent) dimensions; /* the source's, then the open strides */
   int64_t *in_place;      /* for each result, the parameter that it is declared to replace, or -1 */
   int64_t *typical_sizes; /* for each run-time dimension; 0 if none is given */
   bool may_split;         /* into several units, for threads to compile */
@@ -59,9 +66,14 @@ bool jit_lower(jit_job *job, frit_stage stage);
 bool jit_generate(jit_job *job, LLVMCodeGenFileType type);
 rt_bytes jit_output(const jit_job *job, size_t unit);
 
-/* storage.c: the source, on arrays as they are stored. A column-major array is the row-major array
- * with its axes reversed, and the transposes that this adds fuse like any other. */
-ir_function *jit_apply_storage(jit_job *job);
+static inline ir_extents jit_dimensions(const jit_job *job) {
+  return (ir_extents){job->dimensions.items, job->dimensions.count};
+}
+
+/* storage.c: checks what the options say of the arrays, and sets the fields above for that. */
+bool jit_find_storage(jit_job *job);
+/* The job's function, on arrays with their axes in the order in which they are stored. */
+ir_function *jit_apply_storage(jit_job *job, const ir_function *source);
 
 /* callbacks.c: whether JAX's callbacks have no handler, and if so turning them into failures. */
 bool jit_fails_callbacks(const frit_options *options);

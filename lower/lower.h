@@ -24,8 +24,13 @@ typedef struct lower_options {
   bool fuse;
   bool fast_math; /* elementwise code may be contracted to FMA */
   bool polls;     /* long loops look at the interrupt flag */
+  bool profiles;  /* the entry point times each kernel */
   /* For each result, the parameter whose buffer it will share, or -1. May be NULL. */
   const int64_t *in_place;
+  /* For each parameter and then each result: how many parts apart its elements lie along each axis,
+   * or nothing if it is dense. A part is an element, or half of a complex one. May be NULL; must
+   * outlive the plan. */
+  const ir_extents *strides;
   ir_extents dimensions; /* the run-time dimensions, in the order of the entry point's `dims` */
   const int64_t *typical_sizes; /* for each of those, or 0. May be NULL; read only while planning */
 } lower_options;
@@ -61,7 +66,8 @@ typedef struct lower_report {
 
 lower_report plan_report(const lower_plan *plan);
 
-void plan_print(rt_text *text, const lower_plan *plan);
+/* With `sizes`, one for each dimension, it prints just the version that runs at those. */
+void plan_print(rt_text *text, const lower_plan *plan, const int64_t *sizes);
 void plan_print_dot(rt_text *text, const lower_plan *plan);
 
 /* How many modules, up to `most`, the plan has enough code for. */

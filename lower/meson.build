@@ -8,6 +8,8 @@ sources += files(
   'plan.c',
   'print.c',
   'report.c',
+  'summary.c',
+  'table.c',
   'versions.c',
 )
 subdir('prepare')

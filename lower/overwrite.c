@@ -71,8 +71,18 @@ static const plan_value *result_of(const lower_plan *plan, size_t i) {
   return plan_value_of(plan->main, plan->function->results.items[i]);
 }
 
-bool is_copied_last(const lower_plan *plan, size_t result) {
+/* The parameter that a result is sure to work in place of, or -1. The copy that would keep that
+ * promise takes only dense arrays. */
+static int64_t promised_parameter(const lower_plan *plan, size_t result) {
   int64_t declared = declared_parameter(&plan->options, result);
+  return declared < 0 || result_of(plan, result)->strides.count ||
+                 parameter_of(plan, (size_t)declared)->strides.count
+             ? -1
+             : declared;
+}
+
+bool is_copied_last(const lower_plan *plan, size_t result) {
+  int64_t declared = promised_parameter(plan, result);
   return declared >= 0 && result_of(plan, result)->is_root &&
          !can_write_over(result_of(plan, result), parameter_of(plan, (size_t)declared));
 }
@@ -104,7 +114,7 @@ static bool versions_agree(const lower_plan *plan, size_t result, size_t paramet
 size_t plan_overwritable(const lower_plan *plan, size_t result, int64_t *parameters, size_t most) {
   const plan_stage *writer = chain_start(result_of(plan, result))->stage;
   const kernel_schedule *schedule = writer ? writer->kernel->schedule : NULL;
-  int64_t declared = declared_parameter(&plan->options, result);
+  int64_t declared = promised_parameter(plan, result);
   size_t count = 0;
   if (declared >= 0) parameters[count++] = declared;
   for (size_t i = 0; schedule && i < schedule->input_count && count < most; i++) {

@@ -53,6 +53,13 @@ static bool check_calls(const ir_function *function, frit_error **error) {
   return true;
 }
 
+static void note_strides(const plan_region *main, const ir_extents *strides) {
+  for (size_t i = 0; i < main->function->parameters.count; i++)
+    plan_value_of(main, main->function->parameters.items[i])->strides = *strides++;
+  for (size_t i = 0; i < main->roots.count; i++)
+    plan_value_of(main, main->roots.items[i])->strides = *strides++;
+}
+
 static bool make_plan(lower_plan *plan, frit_error **error) {
   if (setjmp(plan->escape)) return rt_fail_memory(error);
   ir_extents *dimensions = &plan->options.dimensions;
@@ -62,6 +69,7 @@ static bool make_plan(lower_plan *plan, frit_error **error) {
     plan->options.in_place = rt_arena_copy(&plan->arena, plan->options.in_place,
                                            plan->function->results.count, sizeof(int64_t));
   plan->main = fuse_function(plan);
+  if (plan->options.strides) note_strides(plan->main, plan->options.strides);
   for (size_t k = 0; k < plan->kernels.count; k++) {
     plan_kernel *kernel = plan->kernels.items[k];
     if (kernel->kind != KERNEL_LOOPS) continue;
@@ -82,7 +90,7 @@ lower_plan *plan_one(const ir_function *optimized, const lower_options *options,
   *made = (lower_plan){.arena.escape = &made->escape,
                        .drafts.escape = &made->escape,
                        .options = *options,
-                       .function = prepare(optimized, &options->machine, error)};
+                       .function = prepare(optimized, &options->machine, options->strides, error)};
   if (made->function && check_bodies(made->function, false, error) &&
       (!is_gpu(&options->machine) || check_calls(made->function, error)) && make_plan(made, error))
     return made;

@@ -86,6 +86,9 @@ static inline int64_t declared_parameter(const lower_options *options, size_t re
 /* modules.c: for each kernel, which of `count` modules has its code. */
 size_t *plan_modules(const lower_plan *plan, size_t count, rt_arena *arena);
 
+/* table.c: at `sizes`, or if that is NULL, at those that the plan was made for. */
+void print_kernel_table(rt_text *text, const lower_plan *plan, const int64_t *sizes);
+
 /* What runs a kernel that is not generated loops. */
 strategy call_strategy(const plan_kernel *kernel);
 

@@ -59,6 +59,7 @@ static void print_inlined(printer p, const plan_stage *stage, const ir_node *use
     ir_print_node(p.text, node);
     if (stage->region->nodes[node->id].takes_one_log)
       rt_print(p.text, "  by %s", strategy_name(BY_LOG_OF_PRODUCT));
+    ir_print_origin(p.text, node);
     rt_print(p.text, "\n");
   }
 }
@@ -74,6 +75,7 @@ static void print_stage(printer p, const plan_stage *stage, const plan_stage **s
     rt_print(p.text, i ? "; " : "  -> ");
     print_home(p.text, stage_result(stage, i));
   }
+  ir_print_origin(p.text, node);
   rt_print(p.text, "\n");
   if (stage->kernel->schedule) {
     line(inside);
@@ -136,12 +138,11 @@ static void print_region(printer p, const plan_region *region) {
   rt_arena_release(&arena);
 }
 
-static void print_version(rt_text *text, const lower_plan *plan) {
-  rt_print(text, "%zu kernel%s, ", plan->kernels.count, plan->kernels.count == 1 ? "" : "s");
-  if (plan->slots.count)
-    rt_print(text, "intermediate arrays in these scratch slots:\n");
-  else
-    rt_print(text, "no intermediate arrays\n");
+static void print_version(rt_text *text, const lower_plan *plan, const int64_t *sizes) {
+  rt_print(text, "%zu kernel%s%s\n", plan->kernels.count, plan->kernels.count == 1 ? "" : "s",
+           plan->slots.count ? "" : ", no intermediate arrays");
+  print_kernel_table(text, plan, sizes);
+  rt_print(text, "\n%s", plan->slots.count ? "intermediate arrays in these scratch slots:\n" : "");
   for (size_t i = 0; i < plan->slots.count; i++) {
     plan_slot slot = plan->slots.items[i];
     rt_print(text, "  slot %zu: %" PRId64 " bytes", i, slot.bytes);
@@ -169,14 +170,22 @@ static void print_ranges(rt_text *text, const lower_plan *plan) {
   rt_print(text, ": ");
 }
 
-void plan_print(rt_text *text, const lower_plan *plan) {
-  for (size_t v = 0; v < plan->version_count; v++) {
-    print_ranges(text, plan->versions[v]);
-    print_version(text, plan->versions[v]);
-    rt_print(text, "\n");
+static bool takes_sizes(const lower_plan *version, const int64_t *sizes) {
+  for (size_t d = 0; version->ranges && d < version->options.dimensions.count; d++)
+    if (sizes[d] < version->ranges[d].low || sizes[d] > version->ranges[d].high) return false;
+  return true;
+}
+
+void plan_print(rt_text *text, const lower_plan *plan, const int64_t *sizes) {
+  for (size_t v = 0; v <= plan->version_count; v++) {
+    const lower_plan *version = plan_version(plan, v);
+    if (sizes && !takes_sizes(version, sizes)) continue;
+    if (v && !sizes) rt_print(text, "\n");
+    if (version != plan) print_ranges(text, version);
+    if (version == plan && v && !sizes) rt_print(text, "at other sizes: ");
+    print_version(text, version, sizes);
+    if (sizes) return;
   }
-  if (plan->version_count) rt_print(text, "at other sizes: ");
-  print_version(text, plan);
 }
 
 /* Graphviz names a value by its region's number and its id. */

@@ -13,6 +13,7 @@
 
 /* What the function's arrays do with a dimension. */
 typedef struct role {
+  bool is_used;  /* unlike a stride */
   bool is_inner; /* it sizes an axis after the first */
   bool is_minor; /* and one that is the last */
 } role;
@@ -187,7 +188,7 @@ static void try_modest(planner *p) {
   set_ranges(p, 0, IR_MAX_BYTES);
   int64_t most = choose_typical(p, 1, p->sizes->modest_array);
   for (size_t d = 0; d < p->dimensions.count; d++)
-    p->ranges[d] = (size_range){0, most, MAX(most / 4, 1)};
+    if (p->roles[d].is_used) p->ranges[d] = (size_range){0, most, MAX(most / 4, 1)};
   (void)try_version(p, IF_UNCUT);
 }
 
@@ -204,7 +205,7 @@ static void try_versions(planner *p) {
   for (size_t d = 0; d < count; d++) {
     set_ranges(p, sizes->short_axis + 1, sizes->longest_row);
     p->ranges[d] = (size_range){0, sizes->few, MAX(sizes->few / 2, 1)};
-    if (!p->roles[d].is_inner) (void)try_version(p, IF_IT_PAYS);
+    if (p->roles[d].is_used && !p->roles[d].is_inner) (void)try_version(p, IF_IT_PAYS);
   }
   set_ranges(p, sizes->short_axis + 1, sizes->longest_row);
   if (has_inner) (void)try_version(p, IF_IT_PAYS);
@@ -223,6 +224,8 @@ static bool survey(planner *p, rt_arena *arena) {
   if (!p->roles || !p->ranges || !p->replacements || !p->typical ||
       !ir_program_collect(&program, p->function, arena))
     return rt_fail_memory(&p->failure);
+  for (size_t d = 0; d < count; d++)
+    p->roles[d].is_used = ir_extents_has(ir_dimensions(p->function), p->dimensions.items[d]);
   for (size_t f = 0; f < program.functions.count; f++)
     for (size_t n = 0; n < program.functions.items[f]->nodes.count; n++)
       note_roles(p, program.functions.items[f]->nodes.items[n]->results);

@@ -11,7 +11,7 @@
 enum { RT_ABI_VERSION = 1, RT_SCRATCH_ALIGNMENT = 64, RT_INTERRUPTED = 2 };
 
 /* An object has this version if an earlier runtime would run it wrongly, so that it is refused: one
- * with kernels for a GPU, with formulas or conditions in its sizes, or with strides. */
+ * with kernels for a GPU, with formulas or conditions in its sizes, with strides, or profiled. */
 enum { RT_LATEST_ABI_VERSION = 2 };
 
 typedef struct rt_services rt_services;
@@ -108,6 +108,11 @@ struct rt_services {
   int32_t (*copy)(const rt_services *services, void *to, const void *from, int64_t bytes);
   int32_t (*fetch)(const rt_services *services, void *to_host, const void *from, int64_t bytes);
   const char *constants, *host_constants; /* those of the signature */
+
+  /* Code that is profiled calls this before each kernel with a NULL `name`, and again after it. The
+   * strings are constants, and the address of `name` stands for the kernel. */
+  void (*lap)(const rt_services *services, const char *name, const char *sources, double bytes,
+              double flops);
 };
 
 /* The workspace for one matrix of the batch, a multiple of RT_SCRATCH_ALIGNMENT. It depends on

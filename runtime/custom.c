@@ -68,6 +68,7 @@ static const rt_handler *last_for(const rt_handler *handlers, size_t count, cons
 
 static const rt_handler *find(const rt_handler *handlers, size_t count, const char *target) {
   static const rt_handler built_in[] = {{"frit_assert", check_assertion, NULL},
+                                        {FRIT_PRINT_TARGET, rt_handle_print, NULL},
                                         {RT_ORDER_TARGET, rt_handle_order, NULL},
                                         {RT_FOURIER_TARGET, rt_handle_fourier, NULL},
                                         {"frit_eig", rt_handle_eig, NULL},

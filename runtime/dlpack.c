@@ -1,11 +1,13 @@
-/* Calls on DLPack tensors: checking them, binding sizes, and gathering those that are not dense. */
+/* Calls on DLPack tensors: checking them, binding sizes, and copying those that lie otherwise. */
 #include "runtime/error.h"
 #include "runtime/executable.h"
+#include "runtime/layout.h"
 #include "runtime/sizes.h"
 
 #include <frit/dlpack.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { DL_BOOL = 6, WORDS_ON_STACK = 32 };
 
@@ -113,84 +115,81 @@ static bool bind_shape(call *c, slot s) {
   return true;
 }
 
-/* A tensor's axes in the order in which the code stores them, fastest first. */
-typedef struct view {
-  char *data;
-  size_t size, count; /* of elements */
-  int rank;
-  int64_t extents[FRIT_MAX_RANK], strides[FRIT_MAX_RANK];
-} view;
-
-static void make_view(slot s, view *v) {
+static void tensor_layout(rt_layout *layout, slot s) {
   const DLTensor *tensor = s.tensor;
-  v->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
-  v->size = frit_type_size(s.port->shape.type);
-  v->count = 1;
-  v->rank = tensor->ndim;
-  for (int axis = v->rank - 1; axis >= 0; axis--) {
-    int at = s.port->column_major ? axis : v->rank - 1 - axis;
-    v->extents[at] = tensor->shape[axis];
-    v->strides[at] = tensor->strides ? tensor->strides[axis] : (int64_t)v->count;
-    v->count *= (size_t)tensor->shape[axis];
+  layout->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
+  layout->size = (int64_t)frit_type_size(s.port->shape.type);
+  layout->rank = tensor->ndim;
+  uint64_t dense = 1;
+  for (int axis = layout->rank; axis-- > 0; dense *= (uint64_t)tensor->shape[axis]) {
+    uint64_t stride = tensor->strides ? (uint64_t)tensor->strides[axis] : dense;
+    layout->extents[axis] = tensor->shape[axis];
+    layout->strides[axis] = (int64_t)(stride * (uint64_t)layout->size);
   }
 }
 
-static bool is_dense(const view *v) {
-  if (!v->count) return true;
-  int64_t step = 1;
-  for (int axis = 0; axis < v->rank; step *= v->extents[axis++])
-    if (v->extents[axis] > 1 && v->strides[axis] != step) return false;
-  return (uintptr_t)v->data % (v->size < 8 ? v->size : 8) == 0;
-}
-
-static bool repeats_elements(const view *v) {
-  for (int axis = 0; axis < v->rank; axis++)
-    if (v->extents[axis] > 1 && !v->strides[axis]) return true;
+static bool repeats_elements(const rt_layout *layout) {
+  for (int axis = 0; axis < layout->rank; axis++)
+    if (layout->extents[axis] > 1 && !layout->strides[axis]) return true;
   return false;
 }
 
-static inline void copy_row(char *to, int64_t to_step, const char *from, int64_t from_step,
-                            int64_t count, size_t size) {
-  for (int64_t i = 0; i < count; i++) memcpy(to + i * to_step, from + i * from_step, size);
-}
-
-/* Copies the first `rank` axes between the view at `strided` and `dense`. Returns the end of the
- * dense part. */
-static char *copy(const view *v, int rank, char *strided, char *dense, bool gather) {
-  int64_t size = (int64_t)v->size;
-  int64_t count = rank ? v->extents[rank - 1] : 1,
-          step = count > 1 ? v->strides[rank - 1] * size : 0;
-  if (rank > 1) {
-    for (int64_t i = 0; i < count; i++)
-      dense = copy(v, rank - 1, strided + i * step, dense, gather);
-    return dense;
+/* Whether code can take those of a tensor's strides that were left open. */
+static bool suits_code(slot s, const rt_layout *given, bool is_written) {
+  for (int axis = 0; axis < given->rank; axis++) {
+    int64_t declared = s.port->strides.items[axis], stride = given->strides[axis];
+    if (given->extents[axis] > 1 && (declared < 0 ? stride < 0 : stride != declared)) return false;
   }
-  char *to = gather ? dense : strided, *from = gather ? strided : dense;
-  int64_t to_step = gather ? size : step, from_step = gather ? step : size;
-  if (step == size)
-    memcpy(to, from, (size_t)(count * size));
-  else if (size == 4)
-    copy_row(to, to_step, from, from_step, count, 4);
-  else if (size == 8)
-    copy_row(to, to_step, from, from_step, count, 8);
-  else
-    copy_row(to, to_step, from, from_step, count, v->size);
-  return dense + count * size;
+  return !is_written || rt_is_nested(given);
 }
 
+/* Gives each open stride the tensor's, or else one that leaves room for a copy of it. */
+static void bind_strides(call *c, size_t i) {
+  const rt_signature *signature = &c->executable->signature;
+  slot s = slot_at(c, i);
+  if (!s.port->strides.count) return;
+  rt_layout given, room;
+  tensor_layout(&given, s);
+  tensor_layout(&room, s);
+  bool is_direct = suits_code(s, &given, i >= signature->parameters.count);
+  for (int axis = 0; axis < room.rank; axis++)
+    room.strides[axis] = MAX(s.port->strides.items[axis], 0);
+  for (int axis = room.rank; axis-- > 0;) {
+    if (s.port->strides.items[axis] >= 0) continue;
+    room.strides[axis] = is_direct && room.extents[axis] > 1 ? given.strides[axis] : rt_span(&room);
+    c->sizes[rt_row_of(signature, s.port->strides.items[axis])] = room.strides[axis];
+  }
+}
+
+/* The tensor's own elements if they lie as the code takes them to, or else room for a copy. */
 static bool find_array(call *c, size_t i) {
   slot s = slot_at(c, i);
   bool is_argument = i < c->executable->signature.parameters.count;
-  view v;
-  make_view(s, &v);
-  c->arrays[i] = v.data;
-  if (!v.data || is_dense(&v)) return true;
+  rt_layout given, taken;
+  tensor_layout(&given, s);
+  rt_port_layout(&taken, &c->executable->signature, s.port, c->sizes, NULL);
+  c->arrays[i] = given.data;
+  if (!given.data ||
+      (rt_same_strides(&given, &taken) &&
+       !((uintptr_t)given.data & (uintptr_t)(rt_alignment(s.port->shape.type) - 1))) ||
+      !rt_span(&taken))
+    return true;
   if (c->is_on_gpu) return refuse(c, s, "is on a GPU, and so must be dense and aligned");
-  if (!is_argument && repeats_elements(&v)) return refuse(c, s, "has a stride of 0");
-  c->arrays[i] = rt_arena_array(&c->arena, v.count, v.size);
-  if (!c->arrays[i]) return rt_fail_memory(c->error);
-  if (is_argument) copy(&v, v.rank, v.data, c->arrays[i], true);
+  if (!is_argument && repeats_elements(&given)) return refuse(c, s, "has a stride of 0");
+  if (!rt_is_nested(&taken)) return refuse(c, s, "must have the strides that were declared");
+  c->arrays[i] = taken.data = rt_arena_array(&c->arena, (size_t)rt_span(&taken), 1);
+  if (!taken.data) return rt_fail_memory(c->error);
+  if (is_argument) rt_copy_elements(&taken, &given, &taken);
   return true;
+}
+
+static void copy_back(const call *c, size_t i) {
+  slot s = slot_at(c, i);
+  rt_layout given, taken;
+  tensor_layout(&given, s);
+  if (c->arrays[i] == given.data) return;
+  rt_port_layout(&taken, &c->executable->signature, s.port, c->sizes, c->arrays[i]);
+  rt_copy_elements(&given, &taken, &taken);
 }
 
 static frit_dims dims_of_tensor(const void *tensors, size_t i) {
@@ -216,6 +215,7 @@ static bool bind_sizes(call *c, size_t array_count) {
         knows_sizes(c) && !rt_check_sizes(c->executable, sizes, c->error))
       return false;
     if (!bind_shape(c, slot_at(c, i))) return false;
+    bind_strides(c, i);
   }
   for (size_t i = 0; i < sizes.count; i++)
     if (c->sizes[i] == FRIT_UNKNOWN_SIZE)
@@ -239,11 +239,7 @@ static bool run(call *c) {
     return rt_run_on_gpu(c->executable, sizes, args, c->arrays + arg_count, c->stream, c->waits,
                          c->error);
   if (!frit_run_sized(c->executable, sizes, args, c->arrays + arg_count, c->error)) return false;
-  for (size_t i = arg_count; i < count; i++) {
-    view v;
-    make_view(slot_at(c, i), &v);
-    if (v.data && c->arrays[i] != v.data) copy(&v, v.rank, v.data, c->arrays[i], false);
-  }
+  for (size_t i = arg_count; i < count; i++) copy_back(c, i);
   return true;
 }
 

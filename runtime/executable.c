@@ -16,7 +16,9 @@ static bool bind_options(frit_executable *executable, const frit_options *option
   if (!executable->threading.threads) executable->threading.threads = rt_available_cpus();
   executable->shelf = RT_NEW(&executable->arena, rt_shelf, 1);
   executable->handlers = RT_NEW(&executable->arena, rt_handler, targets.count);
-  if (!executable->shelf || !executable->handlers) return rt_fail_memory(error);
+  executable->profile = rt_profile_new(&executable->arena);
+  if (!executable->shelf || !executable->handlers || !executable->profile)
+    return rt_fail_memory(error);
   for (size_t i = 0; i < targets.count; i++) {
     const rt_handler *found = rt_find_handler(options, targets.items[i]);
     if (!found)
@@ -71,6 +73,7 @@ void frit_executable_free(frit_executable *executable) {
   if (executable->on_gpu) rt_gpu_unload(executable->on_gpu);
   if (executable->owner) executable->owner->release(executable->owner);
   if (executable->shelf) rt_shelf_release(executable->shelf);
+  if (executable->profile) rt_profile_release(executable->profile);
   rt_arena_release(&executable->arena);
   rt_release(executable);
 }
@@ -103,6 +106,14 @@ const char *frit_executable_parameter_name(const frit_executable *executable, si
 
 bool frit_executable_parameter_is_column_major(const frit_executable *executable, size_t index) {
   return port_at(signature_of(executable)->parameters, index)->column_major;
+}
+
+frit_dims frit_executable_parameter_strides(const frit_executable *executable, size_t index) {
+  return port_at(signature_of(executable)->parameters, index)->strides;
+}
+
+frit_dims frit_executable_result_strides(const frit_executable *executable, size_t index) {
+  return port_at(signature_of(executable)->results, index)->strides;
 }
 
 size_t frit_executable_result_count(const frit_executable *executable) {

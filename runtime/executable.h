@@ -4,6 +4,7 @@
 
 #include "runtime/cuda/program.h"
 #include "runtime/options.h"
+#include "runtime/profile.h"
 #include "runtime/scratch.h"
 #include "runtime/signature.h"
 
@@ -21,9 +22,10 @@ struct frit_executable {
   rt_threading threading;        /* with a thread count of at least 1 */
   rt_handler *handlers;          /* one for each of the signature's targets */
   const volatile int *interrupt; /* never NULL */
-  rt_shelf *shelf;               /* the only part that a run changes */
-  rt_owner *owner;               /* NULL for ahead-of-time code */
-  rt_gpu_program *on_gpu;        /* NULL if the kernels run on the CPU */
+  rt_shelf *shelf;               /* a run changes only this and the profile */
+  rt_profile *profile;
+  rt_owner *owner;        /* NULL for ahead-of-time code */
+  rt_gpu_program *on_gpu; /* NULL if the kernels run on the CPU */
   rt_arena arena;
 };
 

@@ -28,14 +28,21 @@ typedef struct rt_typical_size {
   int64_t size;
 } rt_typical_size;
 
+typedef struct rt_strides {
+  bool is_result;
+  size_t index;
+  frit_dims bytes;
+} rt_strides;
+
 /* The choices that change the machine code. */
 typedef struct rt_code_options {
   const char *cpu;  /* NULL for native */
   int architecture; /* of a GPU, as in sm_80; 0 for kernels on the CPU */
-  bool unfused, fast_math;
+  bool unfused, fast_math, profiles, checks_nans;
   rt_indices column_major_parameters, column_major_results;
   rt_indices in_place;                      /* a parameter, then its result, for each pair */
   RT_VECTOR(rt_typical_size) typical_sizes; /* the last one for a name counts */
+  RT_VECTOR(rt_strides) strides;            /* likewise for an array */
 } rt_code_options;
 
 /* A zeroed struct is the defaults. */

@@ -59,9 +59,12 @@ RT_CALLS_COMPILED
 void rt_parallel(const rt_services *services, rt_kernel_fn *kernel, const void *context,
                  int64_t count, int64_t grain) {
   grain = MAX(grain, 1);
-  if (services->workers > 1 && count / 2 >= grain)
-    divide(rt_run_of(services)->threading, MIN(services->workers, count / grain), kernel, context,
-           count);
-  else if (count > 0)
+  if (services->workers > 1 && count / 2 >= grain) {
+    const rt_run *run = rt_run_of(services);
+    int64_t workers = MIN(services->workers, count / grain);
+    if (run->stopwatch) run->stopwatch->threads = MAX(run->stopwatch->threads, (int)workers);
+    divide(run->threading, workers, kernel, context, count);
+  } else if (count > 0) {
     kernel(context, 0, count, 0);
+  }
 }

@@ -1,6 +1,7 @@
 /* A call: checking its arrays, separating those that overlap, and finding it scratch. */
 #include "runtime/error.h"
 #include "runtime/executable.h"
+#include "runtime/layout.h"
 #include "runtime/services.h"
 #include "runtime/sizes.h"
 
@@ -27,8 +28,18 @@ typedef struct span {
   size_t result;
 } span;
 
-/* It saturates above MAX_BYTES. */
+static rt_layout layout_of(const call *c, const rt_port *port, const void *data) {
+  rt_layout layout;
+  rt_port_layout(&layout, &c->executable->signature, port, c->sizes.items, data);
+  return layout;
+}
+
+/* With those between its elements. It saturates above MAX_BYTES. */
 static int64_t bytes_of(const call *c, const rt_port *port) {
+  if (port->strides.count) {
+    rt_layout layout = layout_of(c, port, NULL);
+    return rt_span(&layout);
+  }
   int64_t bytes = (int64_t)frit_type_size(port->shape.type);
   for (size_t axis = 0; axis < port->shape.dims.count; axis++) {
     int64_t extent =
@@ -57,6 +68,25 @@ static bool check_fit(const call *c, rt_ports ports, const char *kind) {
   return true;
 }
 
+static bool check_strides(const call *c, rt_ports ports, bool are_written) {
+  const char *name = c->executable->signature.name, *kind = are_written ? "result" : "argument";
+  for (size_t i = 0; i < ports.count; i++) {
+    if (!ports.items[i].strides.count) continue;
+    rt_layout layout = layout_of(c, &ports.items[i], NULL);
+    int64_t alignment = rt_alignment(ports.items[i].shape.type);
+    for (int axis = 0; axis < layout.rank; axis++)
+      if (layout.strides[axis] % alignment)
+        return rt_fail(c->error, FRIT_ERROR_ARGUMENT,
+                       "%s: the strides of %s %zu must be multiples of %" PRId64
+                       " bytes, got %" PRId64,
+                       name, kind, i, alignment, layout.strides[axis]);
+    if (are_written && !rt_is_nested(&layout))
+      return rt_fail(c->error, FRIT_ERROR_ARGUMENT,
+                     "%s: the strides of result %zu make its rows overlap", name, i);
+  }
+  return true;
+}
+
 static bool check_sizes(const call *c) {
   if (!c->executable) return rt_fail(c->error, FRIT_ERROR_ARGUMENT, "the executable is NULL");
   const rt_signature *signature = &c->executable->signature;
@@ -67,9 +97,12 @@ static bool check_sizes(const call *c) {
       return rt_fail(c->error, c->sizes.items[i] < 0 ? FRIT_ERROR_ARGUMENT : FRIT_ERROR_LIMIT,
                      "%s: dimension %s must be from 0 to 2^48, got %" PRId64, signature->name,
                      signature->dimension_names.items[i], c->sizes.items[i]);
-  return !c->sizes.count || (rt_check_conditions(signature, c->sizes.items, c->error) &&
-                             check_fit(c, signature->parameters, "argument") &&
-                             check_fit(c, signature->results, "result"));
+  if (!c->sizes.count && !signature->has_strides) return true;
+  return rt_check_conditions(signature, c->sizes.items, c->error) &&
+         check_fit(c, signature->parameters, "argument") &&
+         check_fit(c, signature->results, "result") &&
+         check_strides(c, signature->parameters, false) &&
+         check_strides(c, signature->results, true);
 }
 
 bool rt_check_sizes(const frit_executable *executable, frit_dims sizes, frit_error **error) {
@@ -107,6 +140,20 @@ static void sort_spans(span *spans, size_t count) {
   }
 }
 
+/* Whether an array and a result, whose spans overlap, may have a byte in common. */
+static bool may_meet(const call *c, const rt_port *port, const void *array, size_t result) {
+  const rt_port *written = &c->executable->signature.results.items[result];
+  if (!port->strides.count && !written->strides.count) return true;
+  rt_layout a = layout_of(c, port, array), b = layout_of(c, written, c->results[result]);
+  return rt_may_share_bytes(&a, &b);
+}
+
+static bool lie_alike(const call *c, const rt_port *first, const rt_port *second) {
+  if (!first->strides.count && !second->strides.count) return true;
+  rt_layout a = layout_of(c, first, NULL), b = layout_of(c, second, NULL);
+  return rt_same_strides(&a, &b);
+}
+
 /* Lists, in order of address, the results whose memory the call changes. */
 static bool list_written(const call *c, span *spans, size_t *count) {
   const rt_signature *signature = &c->executable->signature;
@@ -117,11 +164,14 @@ static bool list_written(const call *c, span *spans, size_t *count) {
     if (bytes) spans[listed++] = (span){begin, begin + bytes, i};
   }
   sort_spans(spans, listed);
-  for (size_t i = 1; i < listed; i++)
-    if (spans[i].begin < spans[i - 1].end)
-      return rt_fail(c->error, FRIT_ERROR_ARGUMENT, "%s: results %zu and %zu overlap",
-                     signature->name, MIN(spans[i - 1].result, spans[i].result),
-                     MAX(spans[i - 1].result, spans[i].result));
+  for (size_t i = 0; i < listed; i++)
+    for (size_t j = i + 1; j < listed && spans[j].begin < spans[i].end; j++) {
+      size_t first = MIN(spans[i].result, spans[j].result),
+             second = MAX(spans[i].result, spans[j].result);
+      if (may_meet(c, &signature->results.items[first], c->results[first], second))
+        return rt_fail(c->error, FRIT_ERROR_ARGUMENT, "%s: results %zu and %zu overlap",
+                       signature->name, first, second);
+    }
   for (size_t i = 0; i < listed; i++) {
     int64_t source = signature->results.items[spans[i].result].source;
     if (source < 0 || c->args[source] != c->results[spans[i].result]) spans[(*count)++] = spans[i];
@@ -131,18 +181,21 @@ static bool list_written(const call *c, span *spans, size_t *count) {
 
 static bool may_share(const call *c, size_t arg, const span *written) {
   const rt_signature *signature = &c->executable->signature;
-  const rt_port *result = &signature->results.items[written->result];
+  const rt_port *result = &signature->results.items[written->result],
+                *parameter = &signature->parameters.items[arg];
   for (size_t i = 0; i < result->overwrite_count; i++)
-    if (result->overwrites[i] == (int64_t)arg && written->begin == (uintptr_t)c->args[arg])
+    if (result->overwrites[i] == (int64_t)arg && written->begin == (uintptr_t)c->args[arg] &&
+        lie_alike(c, parameter, result))
       return true;
-  return signature->parameters.items[arg].step < result->step;
+  return parameter->step < result->step || !may_meet(c, parameter, c->args[arg], written->result);
 }
 
 /* Whether the call would overwrite an argument that it still needs. */
 static bool is_in_the_way(const call *c, const span *spans, size_t count, size_t arg,
                           size_t bytes) {
   const void *array = c->args[arg];
-  size_t low = 0, high = count; /* closing in on the first span that ends after `array` */
+  /* Closing in on the first span that ends after `array`. With strides, ends are in no order. */
+  size_t low = 0, high = c->executable->signature.has_strides ? 0 : count;
   while (low < high) {
     size_t middle = (low + high) / 2;
     if (spans[middle].end <= (uintptr_t)array)
@@ -151,7 +204,7 @@ static bool is_in_the_way(const call *c, const span *spans, size_t count, size_t
       high = middle;
   }
   for (; bytes && low < count && spans[low].begin < (uintptr_t)array + bytes; low++)
-    if (!may_share(c, arg, &spans[low])) return true;
+    if (spans[low].end > (uintptr_t)array && !may_share(c, arg, &spans[low])) return true;
   return false;
 }
 
@@ -184,7 +237,8 @@ RT_CALLS_COMPILED
 static bool execute(call *c, span *spans, void *scratch) {
   const frit_executable *executable = c->executable;
   rt_run run = {.services = {executable->threading.threads, rt_parallel, rt_library, rt_custom,
-                             .interrupt = executable->interrupt},
+                             .interrupt = executable->interrupt, .lap = rt_lap},
+                .stopwatch = &(rt_stopwatch){.profile = executable->profile},
                 .threading = &executable->threading,
                 .handlers = executable->handlers,
                 .handler_count = executable->signature.targets.count,

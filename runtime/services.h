@@ -4,6 +4,7 @@
 
 #include "runtime/abi.h"
 #include "runtime/options.h"
+#include "runtime/profile.h"
 
 /* What a service returns after it has reported an error. */
 enum { RT_FAILED = 1 };
@@ -15,6 +16,7 @@ typedef struct rt_run {
   const rt_handler *handlers;
   size_t handler_count;
   frit_error **error;
+  rt_stopwatch *stopwatch;
   const struct rt_queue *queue; /* NULL unless the kernels run on a GPU */
 } rt_run;
 
@@ -34,6 +36,9 @@ int32_t rt_custom(const rt_services *services, const char *target, const char *c
 
 /* The run that a custom call in progress belongs to. */
 const rt_run *rt_run_of_invocation(const frit_invocation *invocation);
+
+/* print.c */
+frit_custom_call_fn rt_handle_print;
 
 /* library/handlers.c */
 frit_custom_call_fn rt_handle_eig, rt_handle_schur, rt_handle_hessenberg, rt_handle_tridiagonal,

@@ -21,6 +21,14 @@ static void put_names(rt_text *out, rt_names names) {
   for (size_t i = 0; i < names.count; i++) rt_put_string(out, names.items[i]);
 }
 
+static void put_dims(rt_text *out, const rt_signature *signature, frit_dims dims) {
+  rt_put_word(out, dims.count);
+  for (size_t axis = 0; axis < dims.count; axis++) {
+    int64_t extent = dims.items[axis];
+    rt_put_word(out, extent < 0 ? ~rt_row_of(signature, extent) : (uint64_t)extent);
+  }
+}
+
 static void put_ports(rt_text *out, const rt_signature *signature, rt_ports ports) {
   rt_put_word(out, ports.count);
   for (size_t i = 0; i < ports.count; i++) {
@@ -30,12 +38,12 @@ static void put_ports(rt_text *out, const rt_signature *signature, rt_ports port
     rt_put_word(out, (uint64_t)(port->source + 1));
     rt_put_word(out, port->shape.type);
     rt_put_word(out, port->shape.layout);
-    rt_put_word(out, port->shape.dims.count);
-    for (size_t axis = 0; axis < port->shape.dims.count; axis++) {
-      int64_t extent = port->shape.dims.items[axis];
-      rt_put_word(out, extent < 0 ? ~rt_row_of(signature, extent) : (uint64_t)extent);
-    }
+    put_dims(out, signature, port->shape.dims);
   }
+}
+
+static void put_strides(rt_text *out, const rt_signature *signature, rt_ports ports) {
+  for (size_t i = 0; i < ports.count; i++) put_dims(out, signature, ports.items[i].strides);
 }
 
 static void put_steps(rt_text *out, rt_ports ports) {
@@ -77,12 +85,14 @@ void rt_signature_encode(rt_text *out, const rt_signature *signature) {
   put_names(out, signature->targets);
   put_steps(out, signature->parameters);
   put_steps(out, signature->results);
-  if (!signature->architecture && !signature->formulas.count && !signature->conditions.count)
-    return;
+  if (!rt_signature_is_extended(signature)) return;
   rt_put_word(out, (uint64_t)signature->architecture);
   rt_put_string(out, signature->ptx ? signature->ptx : "");
   rt_put_block(out, signature->constants);
   put_formulas(out, signature);
+  if (!signature->has_strides) return;
+  put_strides(out, signature, signature->parameters);
+  put_strides(out, signature, signature->results);
 }
 
 typedef struct decoder {
@@ -183,14 +193,27 @@ static bool take_formulas(decoder *d, rt_dimension_fn *dimension) {
   return true;
 }
 
-/* Turns the rows in the ports' shapes into the extents that stand for them. */
+static void take_strides(decoder *d, rt_ports ports) {
+  for (rt_port *port = ports.items; port < ports.items + ports.count; port++) {
+    port->strides = take_dims(d);
+    d->in.failed |= port->strides.count && port->strides.count != port->shape.dims.count;
+  }
+}
+
+/* Turns rows into the extents that stand for them. */
+static void name_dims(decoder *d, frit_dims dims) {
+  for (size_t axis = 0; axis < dims.count; axis++) {
+    int64_t *extent = (int64_t *)&dims.items[axis];
+    d->in.failed |= *extent < 0 && (size_t)~*extent >= rt_row_count(d->signature);
+    if (*extent < 0 && !d->in.failed) *extent = extent_of_row(d->signature, (size_t)~*extent);
+  }
+}
+
 static void name_extents(decoder *d, rt_ports ports) {
-  for (size_t p = 0; p < ports.count; p++)
-    for (size_t axis = 0; axis < ports.items[p].shape.dims.count; axis++) {
-      int64_t *extent = (int64_t *)&ports.items[p].shape.dims.items[axis];
-      d->in.failed |= *extent < 0 && (size_t)~*extent >= rt_row_count(d->signature);
-      if (*extent < 0 && !d->in.failed) *extent = extent_of_row(d->signature, (size_t)~*extent);
-    }
+  for (size_t p = 0; p < ports.count; p++) {
+    name_dims(d, ports.items[p].shape.dims);
+    name_dims(d, ports.items[p].strides);
+  }
 }
 
 static bool decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena,
@@ -214,6 +237,11 @@ static bool decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena
     signature->constants = rt_take_block(&d.in);
   }
   if (d.in.rest.size && !take_formulas(&d, dimension)) return rt_fail_memory(error);
+  signature->has_strides = d.in.rest.size;
+  if (signature->has_strides) {
+    take_strides(&d, signature->parameters);
+    take_strides(&d, signature->results);
+  }
   name_extents(&d, signature->parameters);
   name_extents(&d, signature->results);
   return !d.in.failed || rt_fail(error, FRIT_ERROR_PARSE, "the code's signature is damaged");

@@ -18,7 +18,8 @@ typedef struct rt_port {
   const char *name;
   frit_shape shape;
   bool column_major;
-  int64_t source; /* the parameter that a result merely repeats, or -1 */
+  frit_dims strides; /* in bytes, each a number or a dimension; none if it is dense */
+  int64_t source;    /* the parameter that a result merely repeats, or -1 */
 
   /* The step of the code that last reads a parameter, or that first writes a result. A result may
    * overlap a parameter whose step comes before its own. */
@@ -78,6 +79,7 @@ typedef struct rt_signature {
 
   rt_formulas formulas;
   rt_conditions conditions;
+  bool has_strides; /* as some port does */
 } rt_signature;
 
 /* Code with its encoded signature. An ahead-of-time object file holds one of these. */
@@ -98,6 +100,12 @@ void rt_signature_encode(rt_text *out, const rt_signature *signature);
 /* The signature lives in `arena`. Without `dimension`, rows are numbered from -1 down. */
 bool rt_signature_decode(rt_bytes encoded, rt_dimension_fn *dimension, rt_arena *arena,
                          rt_signature *signature, frit_error **error);
+
+/* Whether it has parts that came after the first ABI. */
+static inline bool rt_signature_is_extended(const rt_signature *signature) {
+  return signature->architecture || signature->formulas.count || signature->conditions.count ||
+         signature->has_strides;
+}
 
 static inline size_t rt_row_count(const rt_signature *signature) {
   return signature->dimensions.count + signature->formulas.count;

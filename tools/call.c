@@ -2,12 +2,12 @@
 #include "call.h"
 #include "frit/builder.h"
 
+#include <frit/builder.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t *unbound_sizes(const frit_executable *executable) {
-  size_t count = frit_executable_dimensions(executable).count;
+static int64_t *unbound_sizes(size_t count) {
   int64_t *sizes = tool_allocate(count, sizeof *sizes);
   for (size_t i = 0; i < count; i++) sizes[i] = FRIT_UNKNOWN_SIZE;
   return sizes;
@@ -30,32 +30,40 @@ static array allocate_array(const frit_executable *executable, frit_shape shape,
 }
 
 /* Binds the dimensions that --size names. */
-static bool bind_given_sizes(const tool_options *options, const frit_executable *executable,
-                             int64_t *sizes) {
-  size_t count = frit_executable_dimensions(executable).count;
+static bool bind_given_sizes(const tool_options *options, frit_dims dimensions, int64_t *sizes) {
   for (const tool_size *given = options->sizes; given < options->sizes + options->size_count;
        given++) {
     size_t i = 0;
-    while (i < count && strcmp(frit_executable_dimension_name(executable, i), given->name) != 0)
+    while (i < dimensions.count &&
+           strcmp(frit_dimension_name(dimensions.items[i]), given->name) != 0)
       i++;
-    if (i == count) return tool_fail("the program has no run-time dimension '%s'", given->name);
+    if (i == dimensions.count)
+      return tool_fail("the program has no run-time dimension '%s'", given->name);
     sizes[i] = given->size;
   }
   return true;
 }
 
-static bool require_bound(const frit_executable *executable, const int64_t *sizes) {
-  for (size_t i = 0; i < frit_executable_dimensions(executable).count; i++) {
-    const char *name = frit_executable_dimension_name(executable, i);
+static bool require_bound(frit_dims dimensions, const int64_t *sizes) {
+  for (size_t i = 0; i < dimensions.count; i++) {
+    const char *name = frit_dimension_name(dimensions.items[i]);
     if (sizes[i] == FRIT_UNKNOWN_SIZE)
       return tool_fail("the run-time dimension '%s' has no size: pass --size %s=N", name, name);
   }
   return true;
 }
 
+int64_t *call_given_sizes(const tool_options *options, frit_dims dimensions) {
+  int64_t *sizes = unbound_sizes(dimensions.count);
+  if (bind_given_sizes(options, dimensions, sizes) && require_bound(dimensions, sizes))
+    return sizes;
+  free(sizes);
+  return NULL;
+}
+
 bool call_invent_arguments(program *p, const frit_executable *executable) {
-  int64_t *sizes = unbound_sizes(executable);
-  bool ok = bind_given_sizes(p->options, executable, sizes) && require_bound(executable, sizes);
+  int64_t *sizes = call_given_sizes(p->options, frit_executable_dimensions(executable));
+  bool ok = sizes;
   p->arg_count = ok ? frit_executable_parameter_count(executable) : 0;
   free(p->args);
   p->args = tool_allocate(p->arg_count, sizeof *p->args);
@@ -125,21 +133,22 @@ static bool bind_argument(call *c, const program *p, const frit_executable *exec
 
 bool call_prepare(call *c, const program *p, const frit_executable *executable) {
   size_t result_count = frit_executable_result_count(executable);
-  *c = (call){.sizes = unbound_sizes(executable),
-              .size_count = frit_executable_dimensions(executable).count,
+  frit_dims dimensions = frit_executable_dimensions(executable);
+  *c = (call){.sizes = unbound_sizes(dimensions.count),
+              .size_count = dimensions.count,
               .arg_data = tool_allocate(p->arg_count, sizeof *c->arg_data),
               .result_data = tool_allocate(result_count, sizeof *c->result_data),
               .results = tool_allocate(result_count, sizeof *c->results),
               .result_count = result_count};
   if (p->arg_count != frit_executable_parameter_count(executable)) return fail_count(p, executable);
-  if (!bind_given_sizes(p->options, executable, c->sizes)) return false;
+  if (!bind_given_sizes(p->options, dimensions, c->sizes)) return false;
   frit_dims *dims = tool_allocate(p->arg_count, sizeof *dims);
   for (size_t i = 0; i < p->arg_count; i++) dims[i] = array_shape(&p->args[i]).dims;
   frit_executable_find_sizes(executable, dims, c->sizes);
   free(dims);
   for (size_t i = 0; i < p->arg_count; i++)
     if (!bind_argument(c, p, executable, i)) return false;
-  if (!require_bound(executable, c->sizes)) return false;
+  if (!require_bound(dimensions, c->sizes)) return false;
   for (size_t i = 0; i < result_count; i++) {
     c->results[i] =
         allocate_array(executable, frit_executable_result_shape(executable, i), c->sizes);

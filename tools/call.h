@@ -13,6 +13,9 @@ typedef struct call {
   size_t result_count;
 } call;
 
+/* What --size gives for each of `dimensions`, for free(). NULL if one has none. */
+int64_t *call_given_sizes(const tool_options *options, frit_dims dimensions);
+
 /* Gives the program seeded random arguments, with --size for their run-time dimensions. */
 bool call_invent_arguments(program *p, const frit_executable *executable);
 

@@ -26,7 +26,12 @@ static const char HELP[] =
     "  --output PATH   for run, the folder for result0.npy, result1.npy, ...\n"
     "  --json          one JSON object instead of a table\n"
     "  --fused-only    do not time the unfused program\n"
-    "  --size NAME=N   the size of a run-time dimension that no argument gives\n"
+    "  --size NAME=N   the size of a run-time dimension that no argument gives.\n"
+    "                  dump --stage fused then shows the kernels for that size\n"
+    "  --typical NAME=N\n"
+    "                  also compile a version that is tuned for this size\n"
+    "  --profile       for bench, each kernel's share of the time, and its source\n"
+    "  --check-nans    for run, stop at the first op that makes a NaN, and name it\n"
     "  --grad[=K]      give result K, then the gradient of its sum for each\n"
     "                  floating-point argument\n"
     "  --threads N     use at most N threads (default: every available CPU)\n"
@@ -66,24 +71,22 @@ enum {
   VERSION = 1 << 19,
   HELP_WANTED = 1 << 20,
   DEVICE = 1 << 21,
+  TYPICAL = 1 << 22,
+  PROFILE = 1 << 23,
+  CHECK_NANS = 1 << 24,
   TARGET = CPU | DEVICE | FAST_MATH
 };
 
-static const struct option OPTIONS[] = {{"stage", required_argument, NULL, STAGE},
-                                        {"dot", no_argument, NULL, DOT},
-                                        {"output", required_argument, NULL, OUTPUT},
-                                        {"json", no_argument, NULL, JSON},
-                                        {"fused-only", no_argument, NULL, FUSED_ONLY},
-                                        {"size", required_argument, NULL, SIZE},
-                                        {"grad", optional_argument, NULL, GRAD},
-                                        {"threads", required_argument, NULL, THREADS},
-                                        {"cpu", required_argument, NULL, CPU},
-                                        {"no-fuse", no_argument, NULL, NO_FUSE},
-                                        {"fast-math", no_argument, NULL, FAST_MATH},
-                                        {"version", no_argument, NULL, VERSION},
-                                        {"help", no_argument, NULL, HELP_WANTED},
-                                        {"device", required_argument, NULL, DEVICE},
-                                        {NULL, 0, NULL, 0}};
+static const struct option OPTIONS[] = {
+    {"stage", required_argument, NULL, STAGE},     {"dot", no_argument, NULL, DOT},
+    {"output", required_argument, NULL, OUTPUT},   {"json", no_argument, NULL, JSON},
+    {"fused-only", no_argument, NULL, FUSED_ONLY}, {"size", required_argument, NULL, SIZE},
+    {"grad", optional_argument, NULL, GRAD},       {"threads", required_argument, NULL, THREADS},
+    {"cpu", required_argument, NULL, CPU},         {"no-fuse", no_argument, NULL, NO_FUSE},
+    {"fast-math", no_argument, NULL, FAST_MATH},   {"version", no_argument, NULL, VERSION},
+    {"help", no_argument, NULL, HELP_WANTED},      {"device", required_argument, NULL, DEVICE},
+    {"typical", required_argument, NULL, TYPICAL}, {"profile", no_argument, NULL, PROFILE},
+    {"check-nans", no_argument, NULL, CHECK_NANS}, {NULL, 0, NULL, 0}};
 
 typedef struct command {
   const char *name;
@@ -93,11 +96,13 @@ typedef struct command {
 } command;
 
 static const command COMMANDS[] = {
-    {"dump", command_dump, TARGET | NO_FUSE | GRAD | STAGE | DOT, 0, false},
-    {"run", command_run, TARGET | NO_FUSE | GRAD | THREADS | SIZE | OUTPUT, 0, true},
-    {"bench", command_bench, TARGET | GRAD | THREADS | SIZE | JSON | FUSED_ONLY, 0, true},
+    {"dump", command_dump, TARGET | NO_FUSE | GRAD | TYPICAL | SIZE | STAGE | DOT, 0, false},
+    {"run", command_run, TARGET | NO_FUSE | GRAD | TYPICAL | THREADS | SIZE | OUTPUT | CHECK_NANS,
+     0, true},
+    {"bench", command_bench, TARGET | GRAD | TYPICAL | THREADS | SIZE | JSON | FUSED_ONLY | PROFILE,
+     0, true},
     {"check", command_check, TARGET | NO_FUSE | THREADS, 0, true},
-    {"compile", command_compile, TARGET | NO_FUSE | GRAD | OUTPUT, OUTPUT, false}};
+    {"compile", command_compile, TARGET | NO_FUSE | GRAD | TYPICAL | OUTPUT, OUTPUT, false}};
 
 /* -1 unless `text` is a whole number from 0 to `most`. */
 static int64_t parse_count(const char *text, int64_t most) {
@@ -121,12 +126,12 @@ static int parse_choice(const char *option, const char *word, const char *(*name
 
 static const char *stage_name(size_t index) { return frit_stage_name((frit_stage)index); }
 
-static bool parse_size(tool_options *options, char *text) {
+static bool parse_size(const char *option, tool_size *parsed, char *text) {
   char *equals = strrchr(text, '=');
   int64_t size = equals ? parse_count(equals + 1, INT64_MAX) : -1;
-  if (size < 0) return tool_fail("--size takes NAME=N, as in n=1024, got '%s'", text);
+  if (size < 0) return tool_fail("%s takes NAME=N, as in n=1024, got '%s'", option, text);
   *equals = '\0';
-  options->sizes[options->size_count++] = (tool_size){text, size};
+  *parsed = (tool_size){text, size};
   return true;
 }
 
@@ -134,7 +139,8 @@ static bool parse_value(tool_options *options, int option, char *value) {
   switch (option) {
   case OUTPUT: options->output = value; return *value || tool_fail("--output needs a path");
   case DEVICE: options->device = value; return true;
-  case SIZE: return parse_size(options, value);
+  case SIZE: return parse_size("--size", &options->sizes[options->size_count++], value);
+  case TYPICAL: return parse_size("--typical", &options->typical[options->typical_count++], value);
   case CPU: options->cpu = value; return parse_choice("--cpu", value, frit_cpu_name) >= 0;
   case STAGE: {
     int stage = parse_choice("--stage", value, stage_name);
@@ -162,6 +168,8 @@ static int parse_options(tool_options *options, int argc, char **argv) {
   options->dot = given & DOT;
   options->json = given & JSON;
   options->fused_only = given & FUSED_ONLY;
+  options->profile = given & PROFILE;
+  options->check_nans = given & CHECK_NANS;
   options->grad = given & GRAD;
   options->no_fuse = given & NO_FUSE;
   options->fast_math = given & FAST_MATH;
@@ -178,6 +186,9 @@ static bool suits(const command *c, const tool_options *options, int given) {
   if (!options->file_count) return tool_fail("%s needs a program", c->name);
   if (options->file_count > 1 && !c->many_files)
     return tool_fail("%s takes one program, got %zu files", c->name, options->file_count);
+  if (c->run == command_dump && given & SIZE &&
+      (options->stage != FRIT_STAGE_FUSED || options->dot))
+    return tool_fail("dump takes --size only with --stage fused, and without --dot");
   if (options->dot && options->stage > FRIT_STAGE_FUSED)
     return tool_fail("--dot draws the stages built, optimized and fused, not %s",
                      frit_stage_name(options->stage));
@@ -213,9 +224,11 @@ int main(int argc, char **argv) {
   static char name[] = "frit";
   argv[0] = name; /* getopt starts its messages with this */
   tool_options options = {.sizes = tool_allocate(argc, sizeof(tool_size)),
+                          .typical = tool_allocate(argc, sizeof(tool_size)),
                           .grad_result = FRIT_ONLY_RESULT};
   tool_status status = dispatch(&options, argc, argv);
   free(options.sizes);
+  free(options.typical);
   if (status == TOOL_USAGE) fputs("Try 'frit --help'.\n", stderr);
   if (fflush(stdout) || ferror(stdout)) {
     tool_fail("cannot write the output: %s", strerror(errno));

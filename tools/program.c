@@ -93,6 +93,10 @@ frit_options *tool_compile_options(const tool_options *options) {
   frit_options_set_cpu(chosen, options->cpu);
   frit_options_set_device(chosen, options->device);
   frit_options_set_threads(chosen, options->threads);
+  frit_options_set_profiling(chosen, options->profile);
+  frit_options_set_check_nans(chosen, options->check_nans);
+  for (size_t i = 0; i < options->typical_count; i++)
+    frit_options_set_typical_size(chosen, options->typical[i].name, options->typical[i].size);
   return chosen;
 }
 

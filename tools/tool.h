@@ -6,7 +6,7 @@
 
 typedef enum tool_status { TOOL_SUCCESS, TOOL_FAILURE, TOOL_USAGE } tool_status;
 
-/* --size NAME=N */
+/* --size or --typical NAME=N */
 typedef struct tool_size {
   const char *name;
   int64_t size;
@@ -16,12 +16,12 @@ typedef struct tool_size {
 typedef struct tool_options {
   char *const *files; /* at least one */
   size_t file_count;
-  tool_size *sizes;
-  size_t size_count;
+  tool_size *sizes, *typical;
+  size_t size_count, typical_count;
   const char *output, *cpu, *device;
   frit_stage stage;
   int threads;
-  bool no_fuse, fast_math, dot, json, fused_only, grad;
+  bool no_fuse, fast_math, dot, json, fused_only, grad, profile, check_nans;
   int64_t grad_result; /* FRIT_ONLY_RESULT if not given */
 } tool_options;
 

@@ -84,12 +84,19 @@ static frit_op by_runtime(frit_op x, rt_fourier_kind kind, int64_t back, int64_t
                                        .expansion = builder_close(builder, child)});
 }
 
+/* The runtime does an odd number of real elements as complex ones, which is twice the work. */
+static bool is_fused(rt_fourier_kind kind, int64_t length) {
+  bool is_odd_real = (kind == RT_RFFT || kind == RT_IRFFT) && length % 2;
+  return length <= LONGEST_FUSED ||
+         (is_odd_real && length / 2 <= LONGEST_FUSED && stockham_is_direct(length));
+}
+
 /* Multiplies `unscaled` by the length if the transform has yet to be divided by it. */
 static frit_op along_axis(frit_op x, rt_fourier_kind kind, ir_extents lengths, int64_t back,
                           int64_t *unscaled) {
   int64_t length = ir_fixed_size(lengths.items[(int64_t)lengths.count - 1 - back]);
   if (!compose_ok(x)) return x;
-  if (length > LONGEST_FUSED) return by_runtime(x, kind, back, length);
+  if (!is_fused(kind, length)) return by_runtime(x, kind, back, length);
   if (kind == RT_IFFT || kind == RT_IRFFT) *unscaled *= length;
   return by_butterflies(x, kind, back, length);
 }

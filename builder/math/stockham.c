@@ -115,6 +115,8 @@ static bool factorise(int64_t n, int widest, ir_list *radices) {
   return n == 1;
 }
 
+bool stockham_is_direct(int64_t n) { return factorise(n, 4, &(ir_list){0}); }
+
 /* [l, radix m] to [radix l, m]. */
 static parts complex_pass(parts z, const rt_roots *table, int radix, int64_t l, int64_t m) {
   parts pieces[BUTTERFLY_MAX_RADIX];

@@ -7,6 +7,9 @@
 /* The sign of the exponent. */
 enum { STOCKHAM_FORWARD = -1, STOCKHAM_BACKWARD = 1 };
 
+/* Whether a length's factors are all small enough for butterflies, and so need no chirp. */
+bool stockham_is_direct(int64_t n);
+
 formula_complex stockham_complex(formula_complex z, int sign);
 
 /* From n real numbers to the first n / 2 + 1 frequencies, and back. */

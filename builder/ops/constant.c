@@ -56,6 +56,22 @@ frit_op frit_scalar_complex(frit_builder *builder, frit_type type, double real, 
   return splat(builder, type, FRIT_SCALAR, ir_element_from_complex(type, real, imaginary));
 }
 
+static bool fits_in(frit_type type, double value) {
+  frit_type real = ir_real_type(type);
+  double kept = ir_element_to_double(real, ir_element_from_double(real, value).bytes);
+  if (ir_type_in(real, IR_FLOAT)) return isfinite(kept) || !isfinite(value);
+  /* The largest 64-bit integers read back as the power of two above them. */
+  return kept == value && value < (type == FRIT_U64 ? 0x1p64 : 0x1p63);
+}
+
+frit_op frit_number(frit_builder *builder, frit_type type, double value) {
+  frit_op scalar = frit_scalar(builder, type, value);
+  return !builder_ok(builder) || fits_in(type, value)
+             ? scalar
+             : builder_reject(builder, "number", "%.17g does not fit in %s", value,
+                              frit_type_name(type));
+}
+
 frit_op frit_scalar_like(frit_op x, double value) {
   return frit_scalar(frit_op_builder(x), builder_shape(x).type, value);
 }

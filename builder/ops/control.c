@@ -2,6 +2,8 @@
 #include "builder/composites.h"
 
 #include <frit/control.h>
+#include <frit/elementwise.h>
+#include <frit/runtime.h>
 #include <frit/transform.h>
 
 bool ops_has_body(const ops_use *use) {
@@ -117,6 +119,22 @@ void frit_effect(frit_builder *builder, const char *target, const char *config, 
                  const frit_shape *shapes, frit_op *results, size_t result_count) {
   record_host_call(builder, (ir_attrs){.target = target, .config = config, .effect = true},
                    operands, shapes, results, result_count);
+}
+
+/* The runtime prints only the widest integers, and no half floats. */
+static frit_op printable(frit_op x) {
+  frit_type type = x->shape.type;
+  if (ir_type_in(type, IR_HALF_FLOAT)) return frit_convert(x, FRIT_F32);
+  return ir_type_in(type, IR_INTEGER)
+             ? frit_convert(x, ir_integer_type(64, ir_type_in(type, IR_SIGNED)))
+             : x;
+}
+
+void frit_debug_print(frit_builder *builder, const char *format, frit_ops values) {
+  frit_op *shown = (frit_op *)builder_array(builder, values.count, sizeof(frit_op));
+  if (!shown || !builder_check_values(builder, "debug_print", values)) return;
+  for (size_t i = 0; i < values.count; i++) shown[i] = printable(values.items[i]);
+  frit_effect(builder, FRIT_PRINT_TARGET, format, (frit_ops){shown, values.count}, NULL, NULL, 0);
 }
 
 void frit_assert(frit_op holds, const char *message) {

@@ -175,7 +175,7 @@ static void refuse_other_formats(hlo_parser *p) {
   /* A serialised jax.export holds its bytecode further in. The magic is never valid UTF-8. */
   if (memmem(module->text, module->length, magic, sizeof magic - 1)) format = "MLIR bytecode";
   if (format)
-    hlo_fail(p->module, (ir_location){module->file, 1, 1}, FRIT_ERROR_UNSUPPORTED,
+    hlo_fail(p->module, (ir_location){module->file, 1, 1, NULL}, FRIT_ERROR_UNSUPPORTED,
              "this is %s, but frit reads StableHLO text: write jax.jit(f).lower(...).as_text(), or "
              "the mlir_module() of a jax.export",
              format);

@@ -52,7 +52,7 @@ ir_location hlo_here(hlo_parser *p) {
   for (const char *end; (end = memchr(p->counted, '\n', (size_t)(p->at - p->counted))); p->line++)
     p->counted = p->line_start = end + 1;
   p->counted = p->at;
-  return (ir_location){p->module->file, p->line, (uint32_t)(p->at - p->line_start) + 1};
+  return (ir_location){p->module->file, p->line, (uint32_t)(p->at - p->line_start) + 1, NULL};
 }
 
 void hlo_fail_expected(hlo_parser *p, const char *what) {

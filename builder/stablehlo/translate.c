@@ -122,6 +122,14 @@ void hlo_apply(hlo_frame *f, const hlo_rule *rule) {
   rule->translate(f);
 }
 
+/* From "model.py":12 to model.py:12. */
+static const char *unquoted(rt_arena *arena, hlo_span origin) {
+  char *text = RT_NEW(arena, char, origin.length + 1), *end = text;
+  for (size_t i = 0; i < origin.length; i++)
+    if (origin.start[i] != '"') *end++ = origin.start[i];
+  return text;
+}
+
 static void begin_op(hlo_frame *f, const hlo_op *op) {
   f->op = op;
   f->rule = op->rule;
@@ -131,7 +139,10 @@ static void begin_op(hlo_frame *f, const hlo_op *op) {
   frit_op *operands = RT_NEW(f->arena, frit_op, op->operands.count);
   for (size_t i = 0; i < op->operands.count; i++) operands[i] = hlo_input(f, op, i)->op;
   f->operands = (frit_ops){operands, op->operands.count};
-  ir_locate(f->builder->function, op->location);
+  ir_location location = op->location;
+  hlo_span origin = hlo_find_origin(f->reader->module, op->origin);
+  if (origin.length) location.name = unquoted(f->arena, origin);
+  ir_locate(f->builder->function, location);
 }
 
 frit_ops hlo_run(hlo_frame *f, const hlo_region *region) {

@@ -107,6 +107,8 @@ const frit_computation *frit_node_expansion(const frit_node *node) {
   return node ? node->attrs->expansion : NULL;
 }
 
+const char *frit_node_label(const frit_node *node) { return node ? node->location.name : NULL; }
+
 frit_location frit_node_location(const frit_node *node) {
   if (!node) return (frit_location){0};
   return (frit_location){node->location.file, node->location.line, node->location.column};

@@ -48,7 +48,8 @@ static void define_value(text_parser *parser, text_token name, ir_value *value) 
 
 /* The builder's errors and the nodes that it records next will point at `token`. */
 static void locate(text_parser *parser, text_token token) {
-  ir_locate(parser->builder->function, (ir_location){parser->lexer.file, token.line, token.column});
+  ir_locate(parser->builder->function,
+            (ir_location){parser->lexer.file, token.line, token.column, NULL});
 }
 
 static void check_builder(text_parser *parser) {

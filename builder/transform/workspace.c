@@ -39,9 +39,7 @@ void workspace_visit(workspace *w, frit_builder *builder, const ir_node *node) {
 
 void workspace_fail(workspace *w, frit_code code, const ir_node *node, const char *format, ...) {
   rt_text message = {0};
-  if (node && node->location.file)
-    rt_print(&message, "%s:%u:%u: ", node->location.file, node->location.line,
-             node->location.column);
+  if (node) ir_print_place(&message, node->location);
   rt_print(&message, "%s: ", node ? node->op->name : w->name);
   va_list arguments;
   va_start(arguments, format);

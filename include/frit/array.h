@@ -24,6 +24,10 @@ FRIT_API frit_op frit_scalar_int(frit_builder *builder, frit_type type, int64_t 
 FRIT_API frit_op frit_scalar_complex(frit_builder *builder, frit_type type, double real,
                                      double imaginary);
 
+/* frit_scalar, but an error if `value` does not fit: for an integer type or bool, unless it is one
+ * of that type's values, and for a float, if it is finite and rounds to an infinity. */
+FRIT_API frit_op frit_number(frit_builder *builder, frit_type type, double value);
+
 /* frit_scalar in the builder and type of `x`: frit_multiply(x, frit_scalar_like(x, 2)). */
 FRIT_API frit_op frit_scalar_like(frit_op x, double value);
 

@@ -47,6 +47,9 @@ FRIT_API frit_op frit_parameter(frit_builder *builder, const char *name, frit_ty
  * still be read, and has extent 1. */
 FRIT_API frit_shape frit_op_shape(frit_op x);
 
+/* Names the op that made `x`, for errors, dumps and profiles. Returns `x`. */
+FRIT_API frit_op frit_named(frit_op x, const char *name);
+
 /* The builder that recorded `x`, for functions that take ops and need to add a constant. */
 FRIT_API frit_builder *frit_op_builder(frit_op x);
 

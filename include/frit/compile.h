@@ -36,15 +36,36 @@ FRIT_API void frit_options_set_libdevice(frit_options *options, const char *path
 FRIT_API void frit_options_set_column_major_parameter(frit_options *options, size_t index);
 FRIT_API void frit_options_set_column_major_result(frit_options *options, size_t index);
 
+/* Declares how many bytes apart an array's elements lie along each axis, as in a field of an array
+ * of structs, a pitched image, or a block of a larger matrix. A call passes the address of the
+ * first element. The kernels work on it where it lies, and write nothing between its elements.
+ *
+ * A stride is a multiple of the type's alignment, and is not negative. Each FRIT_ANY_STRIDE adds a
+ * run-time dimension, those of parameters first, whose size is that stride; frit_run_dlpack takes
+ * it from the tensor. Not for a GPU. */
+#define FRIT_ANY_STRIDE (-1)
+FRIT_API void frit_options_set_parameter_strides(frit_options *options, size_t index,
+                                                 frit_dims strides);
+FRIT_API void frit_options_set_result_strides(frit_options *options, size_t index,
+                                              frit_dims strides);
+
 /* Declares that calls will pass one buffer for a parameter and a result of the same shape. frit_run
  * allows that anyway, but may have to allocate a copy of the argument. With this it never does: the
- * result is computed in place, or where that cannot be, in scratch. Separate buffers still work. */
+ * result is computed in place, or where that cannot be, in scratch. Separate buffers still work.
+ * Arrays with strides are also computed in place where they can be, but else the copy is made. */
 FRIT_API void frit_options_set_in_place(frit_options *options, size_t parameter, size_t result);
 
 /* Tells what size a run-time dimension usually has. The code still takes any size, but gets a
  * version that is tuned for this one. */
 FRIT_API void frit_options_set_typical_size(frit_options *options, const char *dimension,
                                             int64_t size);
+
+/* Off by default. On, the code times each kernel, for the functions of profile.h. */
+FRIT_API void frit_options_set_profiling(frit_options *options, bool profile);
+
+/* Off by default. On, a run fails at the first op that makes a NaN from operands that have none,
+ * and the error names that op and its line. Ops are not fused, so this is slow. */
+FRIT_API void frit_options_set_check_nans(frit_options *options, bool check);
 
 /* Keeps compiled code in `directory`, which is created if missing, and reuses it. Processes may
  * share it. It holds machine code, so only trusted users may write there. A cache that cannot be
@@ -88,7 +109,12 @@ FRIT_API const char *frit_stage_name(frit_stage stage);
 FRIT_API char *frit_dump(const frit_computation *computation, const frit_options *options,
                          frit_stage stage, frit_error **error);
 
-/* The same as a Graphviz graph, for the stages up to FRIT_STAGE_FUSED. */
+/* FRIT_STAGE_FUSED, for just the kernels that would run at these sizes: one for each of
+ * frit_computation_dimensions. */
+FRIT_API char *frit_dump_sized(const frit_computation *computation, const frit_options *options,
+                               frit_dims sizes, frit_error **error);
+
+/* frit_dump as a Graphviz graph, for the stages up to FRIT_STAGE_FUSED. */
 FRIT_API char *frit_dump_dot(const frit_computation *computation, const frit_options *options,
                              frit_stage stage, frit_error **error);
 

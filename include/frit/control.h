@@ -63,6 +63,10 @@ FRIT_API void frit_effect(frit_builder *builder, const char *target, const char 
                           frit_ops operands, const frit_shape *shapes, frit_op *results,
                           size_t result_count);
 
+/* Prints a line on the standard output, with the next of `values` in place of each "{}" in
+ * `format`. Values that are left over follow it. A large array is cut short. */
+FRIT_API void frit_debug_print(frit_builder *builder, const char *format, frit_ops values);
+
 /* Ends the run with FRIT_ERROR_CUSTOM_CALL and `message` unless every element of the bool array
  * `holds` is true. It runs inside kernels, and costs about one comparison. A failure comes after
  * the frit_effect calls recorded before it, and before those after it. If several assertions

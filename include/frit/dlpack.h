@@ -9,7 +9,7 @@ FRIT_BEGIN_DECLS
 
 /* frit_run_sized, after checking each tensor's device, type and shape, and with the run-time
  * dimensions read from the shapes. A bool has type code 6 and 8 bits. Any strides are accepted:
- * a tensor is copied only if it is not dense in the order that was compiled for.
+ * a tensor is copied only if they are not those that were compiled for; see FRIT_ANY_STRIDE.
  *
  * If the executable is for a GPU, the tensors may instead all be in that GPU's memory. They must
  * then be dense, and are used where they lie. The call runs on the default stream, and waits. */

@@ -17,6 +17,7 @@
 #include <frit/inspect.h>
 #include <frit/linalg.h>
 #include <frit/math.h>
+#include <frit/profile.h>
 #include <frit/random.h>
 #include <frit/reduce.h>
 #include <frit/run.h>

@@ -85,8 +85,17 @@ typedef struct frit_location {
   uint32_t line, column;
 } frit_location;
 
-/* Where the op was read from. All zero for an op that was recorded through the API. */
+/* Where the op was read from, or with column 0, the line that recorded it. All zero if that is not
+ * known. */
 FRIT_API frit_location frit_node_location(const frit_node *node);
+
+/* What frit_named called it, or for StableHLO its place in the exporter's source; or NULL. */
+FRIT_API const char *frit_node_label(const frit_node *node);
+
+/* Gives this file and line to every op that this thread records, until the next call. Returns the
+ * location before, which is all zero at first. The file's name is borrowed. In C, include lines.h
+ * instead. */
+FRIT_API frit_location frit_set_caller(frit_location caller);
 
 /* Attributes. A node has every attribute that its op can have, under its name in text. */
 

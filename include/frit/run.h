@@ -50,8 +50,14 @@ FRIT_API frit_shape frit_executable_result_shape(const frit_executable *executab
 FRIT_API bool frit_executable_result_is_column_major(const frit_executable *executable,
                                                      size_t index);
 
+/* The strides that were declared, in bytes, or an empty list. One that was FRIT_ANY_STRIDE is now a
+ * run-time dimension. */
+FRIT_API frit_dims frit_executable_parameter_strides(const frit_executable *executable,
+                                                     size_t index);
+FRIT_API frit_dims frit_executable_result_strides(const frit_executable *executable, size_t index);
+
 /* The negative extents that stand for run-time dimensions in the shapes above, in the order in
- * which the parameters first name them. */
+ * which the parameters first name them. After them come any strides that were left open. */
 FRIT_API frit_dims frit_executable_dimensions(const frit_executable *executable);
 FRIT_API const char *frit_executable_dimension_name(const frit_executable *executable,
                                                     size_t index);

@@ -1,6 +1,6 @@
 /* How executables use the host: options for devices, threads and custom calls.
  *
- * This header, run.h, dlpack.h, error.h and allocator.h are the whole of libfrit-runtime, which
+ * This header, run.h, dlpack.h, profile.h, error.h and allocator.h are all of libfrit-runtime. It
  * runs ahead-of-time code and needs no LLVM. libfrit includes all of it. */
 #ifndef FRIT_RUNTIME_H
 #define FRIT_RUNTIME_H
@@ -89,6 +89,9 @@ FRIT_API bool frit_invocation_fail(const frit_invocation *invocation, const char
  * target has none. `context` must outlive the executable. */
 FRIT_API void frit_options_set_custom_call(frit_options *options, const char *target,
                                            frit_custom_call_fn *handler, void *context);
+
+/* The target of frit_debug_print. A handler for it gets the format as `config`. */
+#define FRIT_PRINT_TARGET "frit_print"
 
 /* Ahead-of-time code */
 

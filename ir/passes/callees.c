@@ -89,7 +89,11 @@ void rewrite_call(rewriter *r, const ir_node *node, ir_value **operands, const b
   const callee *known = find_callee(r, body);
   if (!known || (known->uses - 1) * known->ops < FEWEST_SAVED || !takes_array(body) ||
       passes_on_large_array(body)) {
+    /* Uses share one expansion, whose nodes have the location of the first. */
+    const ir_node *outer = r->use;
+    if (!outer && ir_is_self_contained(node->op)) r->use = node;
     rewrite_inline(r, body, operands, wanted, results);
+    r->use = outer;
     return;
   }
   ir_value **all = RT_NEW(r->arena, ir_value *, 1 + node->operands.count);

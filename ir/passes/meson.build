@@ -6,6 +6,7 @@ sources += files(
   'effects.c',
   'hoist.c',
   'indexing.c',
+  'nans.c',
   'optimize.c',
   'resize.c',
   'rewrite.c',

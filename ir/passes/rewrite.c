@@ -143,7 +143,7 @@ static void rewrite_one(rewriter *r, const ir_node *node, const bool *wanted, ir
   ir_value **operands = RT_NEW(r->arena, ir_value *, node->operands.count);
   for (size_t i = 0; i < node->operands.count; i++) operands[i] = map[ir_operand(node, i)->id];
   ir_value **results = &map[node->results->id];
-  ir_locate(r->out, node->location);
+  ir_locate(r->out, (r->use ? r->use : node)->location);
   r->origin = node;
   switch (node->op->code) {
   case OP_CALL: rewrite_call(r, node, operands, wanted, results); break;

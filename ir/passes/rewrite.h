@@ -30,6 +30,7 @@ struct rewriter {
   ir_function *out;
   rt_table shared, callees;
   const ir_node *origin; /* the old node that is being rewritten, or NULL before the first */
+  const ir_node *use;    /* the composite whose expansion that is part of, or NULL */
   bool is_body;          /* `out` is a function within the program, and not the whole of it */
   const void *context;   /* the pass's */
   const bool *lack_negative_zero; /* by parameter of `out`; may be NULL */

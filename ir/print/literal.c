@@ -27,8 +27,7 @@ size_t ir_printable_length(const char *string) {
   return *bytes >= 0xc0 && code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
-void ir_print_string(rt_text *text, const char *string) {
-  ir_put(text, "\"");
+void ir_print_escaped(rt_text *text, const char *string) {
   for (size_t length = 0; *string; string += length ? length : 1) {
     length = ir_printable_length(string);
     if (*string == '"' || *string == '\\')
@@ -40,6 +39,11 @@ void ir_print_string(rt_text *text, const char *string) {
     else
       rt_print(text, "\\x%02x", (unsigned char)*string);
   }
+}
+
+void ir_print_string(rt_text *text, const char *string) {
+  ir_put(text, "\"");
+  ir_print_escaped(text, string);
   ir_put(text, "\"");
 }
 

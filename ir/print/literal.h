@@ -27,6 +27,8 @@ size_t ir_printable_length(const char *string);
 
 /* In quotes, with escapes. */
 void ir_print_string(rt_text *text, const char *string);
+/* The same without its quotes. */
+void ir_print_escaped(rt_text *text, const char *string);
 
 /* As a word where it is one, and otherwise as a string. */
 void ir_print_name(rt_text *text, const char *name);

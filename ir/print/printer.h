@@ -13,7 +13,8 @@ typedef struct value_name {
 
 typedef struct printer {
   rt_text *text;
-  bool brief; /* long constants are cut short */
+  bool has_origins; /* comments give names and callers' lines */
+  bool brief;       /* long constants are cut short */
   rt_arena arena;
   ir_program program;
   const char **function_names; /* by position in the program; NULL for the functions' own names */

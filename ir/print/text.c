@@ -190,6 +190,7 @@ static void print_function(printer *p, const ir_function *function) {
     if (function->nodes.items[n]->op->code == OP_PARAMETER) continue;
     ir_put(p->text, "  ");
     print_node(p, function->nodes.items[n]);
+    if (p->has_origins) ir_print_origin(p->text, function->nodes.items[n]);
     ir_put(p->text, "\n");
   }
   ir_put(p->text, function->results.count ? "  return " : "  return");
@@ -197,14 +198,31 @@ static void print_function(printer *p, const ir_function *function) {
   ir_put(p->text, "\n}\n");
 }
 
-void ir_print(rt_text *text, const ir_function *function) {
-  printer p = {.text = text};
+static void print_program(rt_text *text, const ir_function *function, bool has_origins) {
+  printer p = {.text = text, .has_origins = has_origins};
   bool named = printer_name_functions(&p, function);
   for (size_t i = 0; named && i < p.program.functions.count; i++) {
     if (i) ir_put(text, "\n");
     print_function(&p, p.program.functions.items[i]);
   }
   rt_arena_release(&p.arena);
+}
+
+void ir_print(rt_text *text, const ir_function *function) { print_program(text, function, false); }
+
+void ir_print_with_origins(rt_text *text, const ir_function *function) {
+  print_program(text, function, true);
+}
+
+void ir_print_origin(rt_text *text, const ir_node *node) {
+  ir_location from = node->location;
+  bool has_caller = from.file && !from.column;
+  if (has_caller || from.name) ir_put(text, "  // ");
+  if (from.name) ir_print_escaped(text, from.name);
+  if (!has_caller) return;
+  if (from.name) ir_put(text, ", ");
+  ir_print_escaped(text, from.file);
+  rt_print(text, ":%" PRIu32, from.line);
 }
 
 void ir_print_node(rt_text *text, const ir_node *node) {

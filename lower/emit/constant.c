@@ -51,3 +51,13 @@ LLVMValueRef constant_address(emitter *e, const ir_blob *blob) {
   }
   return e->pool ? in_pool(e, placed->offset) : placed->global;
 }
+
+const char *keep_text(emitter *e, rt_text *text) {
+  jmp_buf *escape = e->arena->escape;
+  e->arena->escape = NULL; /* until the text is released */
+  const char *kept = text->failed ? NULL : rt_arena_string(e->arena, text->bytes, text->length);
+  e->arena->escape = escape;
+  rt_release(text->bytes);
+  if (!kept) longjmp(*escape, 1);
+  return kept;
+}

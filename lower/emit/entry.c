@@ -3,6 +3,7 @@
 
 #include "lower/emit/gpu/gpu.h"
 #include "lower/fuse/library.h"
+#include "lower/summary.h"
 
 enum { ARGS, RESULTS, DIMS, SCRATCH, SERVICES, PARAMETER_COUNT };
 
@@ -50,9 +51,8 @@ LLVMValueRef entry_service(const entry *n, size_t offset) {
   return load_word(n->e, parameter(n, SERVICES), offset / sizeof(int64_t), pointer_type(n->e));
 }
 
-/* Calls the service at `offset` of the table. `args` has room for the table first. */
-static LLVMValueRef call_service(const entry *n, size_t offset, LLVMTypeRef result,
-                                 LLVMValueRef *args, unsigned count) {
+LLVMValueRef call_service(const entry *n, size_t offset, LLVMTypeRef result, LLVMValueRef *args,
+                          unsigned count) {
   emitter *e = n->e;
   LLVMTypeRef *types = RT_NEW(e->arena, LLVMTypeRef, count);
   args[0] = parameter(n, SERVICES);
@@ -271,6 +271,8 @@ static void run_region(entry *n, const plan_region *region) {
   for (size_t i = 0; i < region->kernels.count; i++) {
     const plan_kernel *kernel = region->kernels.items[i];
     const plan_stage *stage = kernel->stages.items[0];
+    bool is_timed = n->plan->options.profiles && has_own_work(kernel);
+    if (is_timed) start_lap(n);
     if (kernel->kind == KERNEL_LOOPS)
       run_kernel(n, kernel);
     else if (kernel->kind == KERNEL_LIBRARY)
@@ -283,6 +285,7 @@ static void run_region(entry *n, const plan_region *region) {
       run_join(n, stage);
     else
       (is_gpu(n->e->machine) ? gpu_assert : call_custom)(n, stage);
+    if (is_timed) end_lap(n, kernel);
   }
 }
 

@@ -26,6 +26,7 @@ typedef struct entry {
   LLVMValueRef words;
   size_t most_words;
   const entry_call *call;
+  rt_table laps;
 } entry;
 
 enum { WORDS_PER_ARRAY = sizeof(rt_array) / sizeof(int64_t) };
@@ -37,11 +38,17 @@ LLVMValueRef word_address(const entry *n, size_t i);
 void set_word(entry *n, size_t i, LLVMValueRef value);
 /* The field of rt_services at `offset`; and calling it, with the table in place of args[0]. */
 LLVMValueRef entry_service(const entry *n, size_t offset);
+LLVMValueRef call_service(const entry *n, size_t offset, LLVMTypeRef result, LLVMValueRef *args,
+                          unsigned count);
 void call_or_return(const entry *n, size_t offset, LLVMValueRef *args, unsigned count);
 /* Sets the words of array `i` of a custom call. */
 void set_array(entry *n, size_t i, LLVMValueRef data, ir_shape shape, size_t extents_at);
 void call_host(entry *n, const char *target, LLVMValueRef config, size_t operands, size_t results);
 void fail_with_message(entry *n, LLVMValueRef message);
+
+/* laps.c: around a kernel, in code that is profiled. */
+void start_lap(const entry *n);
+void end_lap(entry *n, const plan_kernel *kernel);
 
 /* join.c. Pieces that are not among the `arguments` have their addresses put in `listed`. */
 typedef struct join_context {

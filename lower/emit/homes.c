@@ -37,6 +37,7 @@ view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic) {
   if (!value->buffer)
     return memory_view(k->e, constant_address(k->e, array->node->attrs->value), array->shape);
   view memory = memory_view(k->e, buffer_address(k, value->buffer), array->shape);
+  if (value->strides.count) set_strides(k->e, &memory, array->shape.dims, value->strides);
   memory.traffic = traffic;
   k->streams |= traffic == BY_STREAMED || traffic == BY_STREAMED_LINES;
   return memory;

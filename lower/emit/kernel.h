@@ -150,6 +150,8 @@ val is_interrupted(emitter *e, LLVMValueRef flag);
 /* constant.c: the address of a constant's elements. */
 LLVMValueRef constant_address(emitter *e, const ir_blob *blob);
 LLVMValueRef constant_bytes(emitter *e, const void *bytes, size_t size);
+/* Moves text into the arena. */
+const char *keep_text(emitter *e, rt_text *text);
 /* For a GPU. Returns where in the pool they lie. */
 int64_t add_to_pool(emitter *e, const void *bytes, size_t size);
 

@@ -16,6 +16,7 @@ sources += files(
   'interior.c',
   'join.c',
   'kernel.c',
+  'laps.c',
   'module.c',
   'nest.c',
   'pack.c',

@@ -33,13 +33,10 @@ void emit_poll(kernel_emitter *k) {
 }
 
 static LLVMValueRef message_address(emitter *e, const ir_node *assertion) {
-  enum { LONGEST_NUMBERS = 32 };
-  ir_location at = assertion->location;
-  size_t size =
-      (at.file ? strlen(at.file) : 0) + LONGEST_NUMBERS + strlen(assertion->attrs->message);
-  char *text = RT_NEW(e->arena, char, size);
-  int length = at.file ? snprintf(text, size, "%s:%u:%u: ", at.file, at.line, at.column) : 0;
-  stpcpy(text + length, assertion->attrs->message);
+  rt_text message = {0};
+  ir_print_place(&message, assertion->location);
+  rt_print(&message, "%s", assertion->attrs->message);
+  const char *text = keep_text(e, &message);
   if (e->pool) return v_int(e, FRIT_I64, 1 + add_to_pool(e, text, strlen(text) + 1)).ref;
   return LLVMBuildPtrToInt(e->builder, LLVMBuildGlobalString(e->builder, text, "message"),
                            v_llvm_type(e, FRIT_I64, 1), "");

@@ -29,6 +29,18 @@ view memory_view(emitter *e, LLVMValueRef base, ir_shape shape) {
   return array;
 }
 
+void set_strides(emitter *e, view *array, ir_extents dims, ir_extents strides) {
+  array->end = ix(e, ir_type_in(array->type, IR_COMPLEX) ? 2 : 1);
+  for (size_t d = 0; d < dims.count; d++) {
+    if (ir_extent_is(dims.items[d], 1)) continue;
+    array->strides[d] = ix_extent(e, strides.items[d]);
+    const idx *last = ix_plus(e, ix_extent(e, dims.items[d]), -1);
+    array->end = ix_add(e, array->end, ix_mul(e, last, array->strides[d]));
+  }
+  if (ix_size(e, dims)->low < 1) array->end = ix(e, 0); /* that sum is no span of an empty array */
+  array->size = ix_is_constant(array->end) ? array->end->constant : 0;
+}
+
 typedef struct idle_tile {
   LLVMValueRef base;
   int64_t bytes;

@@ -23,6 +23,9 @@ typedef struct view {
 /* A dense, row-major array. */
 view memory_view(emitter *e, LLVMValueRef base, ir_shape shape);
 
+/* Gives such an array other strides, in parts. */
+void set_strides(emitter *e, view *array, ir_extents dims, ir_extents strides);
+
 /* Uninitialised room that belongs to the running thread, or to its team if that is together. An
  * extent of 1 ignores its index, and a run-time one gets room for its greatest size. */
 view new_tile(emitter *e, frit_type type, ir_extents dims, int lanes);

@@ -66,6 +66,7 @@ typedef struct plan_value {
   plan_stage *stage; /* that makes it, if any */
   RT_VECTOR(plan_stage *) readers;
   bool is_root;
+  ir_extents strides;  /* of one of the caller's arrays that is not dense, as in lower_options */
   plan_buffer *buffer; /* given after scheduling; NULL if the value never leaves its kernel */
 } plan_value;
 

@@ -174,10 +174,11 @@ static bool is_made_from_small(const lower_machine *machine, const ir_value *x, 
 bool walks_down_columns(const lower_machine *machine, const ir_node *node) {
   if (node->op->code != OP_REDUCE || !node->attrs->axes.count) return false;
   const ir_value *x = ir_operand(node, 0);
+  double small =
+      fmax((double)machine->memory.cached_bytes, nominal_bytes(x) / machine->memory.most_expansion);
   return nominal_bytes(x) > (double)machine->memory.cached_bytes &&
          kept_row(node) * (int64_t)frit_type_size(x->shape.type) >= machine->memory.long_row &&
-         (is_gpu(machine) ||
-          !is_made_from_small(machine, x, (double)machine->memory.cached_bytes, &(int){1024}));
+         (is_gpu(machine) || !is_made_from_small(machine, x, small, &(int){1024}));
 }
 
 /* ---- Scatters ---- */

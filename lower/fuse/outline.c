@@ -90,7 +90,8 @@ void outline_stage(const lower_machine *machine, outline *sum, const plan_stage 
     return;
   }
   int lanes = native_lanes(machine, stage_node(stage)->results->shape.type);
-  double work = stage->work * points / points_on(stage->node->space.items, parallel);
+  if (!points) return;
+  double work = stage->work * points / fmax(points_on(stage->node->space.items, parallel), 1);
   outline own = {work / fmin(points, lanes), work * share_along(machine, stage, parallel, lanes),
                  work, lanes};
   *sum = outline_both(*sum, own);

@@ -33,15 +33,17 @@ static const ir_value *operand_for(const forming *f, int role) {
 /* `axes` has the operands' own for the next dimension of the space, or -1. */
 static void add_dim(forming *f, axis_list *list, const int64_t axes[2]) {
   int dim = f->count++;
+  bool is_single = true;
   for (size_t i = 0; i < 2; i++) {
     if (axes[i] < 0) continue;
     ir_extent extent = ir_extent_of(ir_operand(f->dot, i), axes[i]);
     f->extents[dim] = nominal_extent(extent);
     f->is_fixed[dim] = !ir_is_runtime(extent);
+    is_single = ir_extent_is(extent, 1);
     f->strides[i == f->form->column_operand][dim] =
         source_stride(f->region, ir_operand(f->dot, i), (int)axes[i]);
   }
-  if (f->extents[dim] != 1) list->items[list->count++] = (int8_t)dim;
+  if (!is_single) list->items[list->count++] = (int8_t)dim;
 }
 
 static void list_dims(forming *f) {

@@ -8,4 +8,5 @@ sources += files(
   'prepare.c',
   'record.c',
   'sorts.c',
+  'strided.c',
 )

@@ -155,7 +155,7 @@ static ir_function *rewritten(ir_function *function, rewrite_rule *rule,
 
 /* Sorts come last, since one of which only the start is read has gone by then. */
 ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
-                     frit_error **error) {
+                     const ir_extents *strides, frit_error **error) {
   ir_function *function = with_copied_state(optimized, machine, error);
   if (function && has_node(machine, function, is_attention))
     function = rewritten(function, fold_attention, machine, error);
@@ -164,5 +164,8 @@ ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
     function = rewritten(function, order_whole, machine, error);
   if (function && has_node(machine, function, is_open_sort))
     function = rewritten(function, close_sort, machine, error);
-  return function;
+  if (!function || !strides) return function;
+  ir_function *viewed = with_strided_views(function, strides, error);
+  ir_release(function);
+  return viewed;
 }

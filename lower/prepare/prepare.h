@@ -9,7 +9,7 @@
 
 /* prepare.c */
 ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
-                     frit_error **error);
+                     const ir_extents *strides, frit_error **error);
 
 /* Each rule's context is the machine. */
 static inline const lower_machine *machine_of(const rewriter *r) { return r->context; }
@@ -38,6 +38,10 @@ ir_list all_but(int rank, int64_t axis);
 /* copies.c: the function, with a copy of each large parameter that it goes on to update. */
 ir_function *with_copied_state(const ir_function *function, const lower_machine *machine,
                                frit_error **error);
+
+/* strided.c: `strides` is that of lower_options. */
+ir_function *with_strided_views(const ir_function *function, const ir_extents *strides,
+                                frit_error **error);
 
 /* cuts.c: long folds in parts that threads can share. */
 rewrite_rule cut_reduce, cut_scatter, cut_cumulative;

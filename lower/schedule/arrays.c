@@ -104,7 +104,7 @@ static bool outgrows_cache(const draft *d, const schedule_array *result) {
   /* Lines are written side by side, which leaves cache lines half filled for long. */
   return !result->value->stage->outer && !result->value->readers.count && is_written_once(result) &&
          stage_class(result->value->stage) != IR_CLASS_SEQUENCE &&
-         ir_extents_fixed(value->shape.dims) &&
+         ir_extents_fixed(value->shape.dims) && !result->value->strides.count &&
          nominal_bytes(value) >= (double)d->machine->memory.stream_from;
 }
 

@@ -6,13 +6,18 @@
 
 /* The parts from one lane's point to the next in memory, or 0 unless that is the same for all. */
 static ir_extent point_stride(const draft *d, const schedule_array *array) {
-  const ir_value *value = array->value->value;
-  ir_extent stride = ir_fixed(ir_type_in(value->shape.type, IR_COMPLEX) ? 2 : 1);
-  int dim = ir_rank(value) - 1, lane_axis = d->layout->lane_axes.count - 1;
-  for (; dim >= 0 && array->axis[dim] != d->layout->lane_axes.items[lane_axis]; dim--)
-    stride = ir_product(stride, ir_extent_of(value, dim));
-  for (; lane_axis >= 0; lane_axis--, dim = minor_axis(value, dim))
-    if (dim < 0 || array->axis[dim] != d->layout->lane_axes.items[lane_axis]) return ir_fixed(0);
+  const axis_list *lanes = &d->layout->lane_axes;
+  int dim = (int)array->tile.count - 1;
+  while (dim >= 0 && array->axis[dim] != lanes->items[lanes->count - 1]) dim--;
+  if (dim < 0) return ir_fixed(0);
+  ir_extent stride = stride_in_memory(array->value, dim);
+  for (int i = lanes->count - 2; i >= 0; i--) {
+    int outer = minor_axis(array->value->value, dim);
+    if (outer < 0 || array->axis[outer] != lanes->items[i] ||
+        !lie_as_one_axis(array->value, outer, dim))
+      return ir_fixed(0);
+    dim = outer;
+  }
   return stride;
 }
 
@@ -29,6 +34,9 @@ static ir_extent run_length(const draft *d, const schedule_array *array, int *fi
   for (*first = rank; *first > (is_padded ? rank - 1 : 0) && !ir_is_runtime(run);) {
     int axis = (int)array->axis[*first - 1];
     if (axis != NO_AXIS && !is_blocked(d->layout, axis)) break;
+    if (array->value->strides.count && !ir_extent_is(tile[*first - 1], 1) &&
+        !ir_extent_equal(stride_in_memory(array->value, *first - 1), run))
+      break;
     run = ir_product(run, tile[--*first]);
     if (axis != NO_AXIS) break;
   }

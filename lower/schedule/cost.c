@@ -2,6 +2,7 @@
 #include "lower/schedule/draft.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* One pass through the body of a stage's loops. */
@@ -71,12 +72,23 @@ static double working_set(const draft *d, const schedule_array *array) {
   return array->place == IN_TILE ? fmax(own, d->live_bytes) : own;
 }
 
-/* As lane_stride. Joined lanes lie evenly only in an array that has both their dimensions so. */
-static double stride_of(const costing *c, ir_extents dims, const plan_link *links) {
+/* As lane_stride, in an array's tile or in its memory. */
+static double stride_along(const schedule_array *array, const plan_link *links, int dim) {
+  const plan_value *stored = array->value;
+  if (array->place == IN_TILE) return lane_stride(array->tile, links, dim);
+  double dense = lane_stride(stored->value->shape.dims, links, dim), parts = 0;
+  if (!stored->strides.count || isinf(dense)) return dense;
+  for (size_t d = 0; d < stored->strides.count; d++)
+    if (links[d].dim == dim) parts += nominal_extent(stored->strides.items[d]) * abs(links[d].step);
+  return ir_type_in(stored->value->shape.type, IR_COMPLEX) ? parts / 2 : parts;
+}
+
+/* Joined lanes lie evenly only in an array that has both their dimensions so. */
+static double stride_of(const costing *c, const schedule_array *array, const plan_link *links) {
   const schedule_nest *nest = &c->stage->nest;
-  double stride = lane_stride(dims, links, c->lane_dim);
+  double stride = stride_along(array, links, c->lane_dim);
   if (!nest->loops.count || !nest->loops.items[nest->loops.count - 1].is_joined) return stride;
-  return lane_stride(dims, links, c->lane_dim - 1) ==
+  return stride_along(array, links, c->lane_dim - 1) ==
                  stride * nominal_extent(nest->extents.items[c->lane_dim])
              ? stride
              : INFINITY;
@@ -92,9 +104,7 @@ static void add_access(const costing *c, body *to, const schedule_array *array,
   }
   const ir_value *value = array->value->value;
   bool in_tile = array->place == IN_TILE;
-  double stride = in_tile && is_across(d->layout)
-                      ? array->lanes > 1
-                      : stride_of(c, in_tile ? array->tile : value->shape.dims, links);
+  double stride = in_tile && is_across(d->layout) ? array->lanes > 1 : stride_of(c, array, links);
   if (in_tile && is_gpu(d->machine)) stride = fmin(stride, 1); /* its rows are padded */
   to->accesses += times * fmax(access_instructions(d, c->lanes, stride, writes),
                                in_tile ? 0 : lines_of_teams(d));

@@ -48,7 +48,7 @@ static int adjoining_axis(const kernel_survey *survey, int inner, axis_set candi
       present |= axis_bit(driving_axis(access, d, axes));
       int next = minor_axis(access->array->value, d);
       if (equal_axis(access, d, axes) == inner && next != NO_AXIS &&
-          access->links[next].step == 1 &&
+          lie_as_one_axis(access->array, next, d) && access->links[next].step == 1 &&
           access->links[next].drivers == axis_bit(access->links[next].dim))
         outside = axis_bit(driving_axis(access, next, axes));
     }

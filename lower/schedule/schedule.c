@@ -143,3 +143,18 @@ strategy_set schedule_strategies(const lower_machine *machine, const kernel_sche
     used |= stage_strategies(&schedule->stages[s]);
   return used;
 }
+
+ir_extent stride_in_memory(const plan_value *array, int dim) {
+  if (array->strides.count) return array->strides.items[dim];
+  ir_shape shape = array->value->shape;
+  return ir_times(
+      ir_extents_product(ir_extents_part(shape.dims, (size_t)dim + 1, shape.dims.count)),
+      ir_type_in(shape.type, IR_COMPLEX) ? 2 : 1);
+}
+
+bool lie_as_one_axis(const plan_value *array, int outer, int inner) {
+  if (!array->strides.count) return outer == minor_axis(array->value, inner);
+  return ir_extent_equal(
+      array->strides.items[outer],
+      ir_product(array->strides.items[inner], ir_extent_of(array->value, inner)));
+}

@@ -159,6 +159,11 @@ static inline const schedule_array *result_in(const kernel_schedule *schedule,
 /* The same for any value of a finished plan: IN_MEMORY unless generated loops make it. */
 array_place place_of(const plan_value *value);
 
+/* How many parts apart an array's elements lie in memory along `dim`. */
+ir_extent stride_in_memory(const plan_value *array, int dim);
+/* Whether a step along `outer` is as far as all the steps along `inner`. */
+bool lie_as_one_axis(const plan_value *array, int outer, int inner);
+
 /* The positions of a dimension that one pass covers, lanes across aside. */
 ir_extent extent_in_pass(const kernel_layout *layout, const schedule_nest *nest, int dim);
 

@@ -178,6 +178,12 @@ static void check_copy(verifier *v, const schedule_array *array) {
   for (int d = outer + 1; d < rank; d++)
     require(v, array->axis[d] == NO_AXIS && !ir_is_runtime(array->tile.items[d]),
             "a copy's run is not in one piece");
+  run = ir_fixed(ir_type_in(shape.type, IR_COMPLEX) ? 2 : 1);
+  for (int d = rank; d-- > outer; run = ir_product(run, array->tile.items[d]))
+    require(v,
+            ir_extent_is(array->tile.items[d], 1) || !array->value->strides.count ||
+                ir_extent_equal(stride_in_memory(array->value, d), run),
+            "a copy's run has gaps in memory");
   require(v, copy->how != BY_DEALT_COPY || ir_extent_equal(copy->stride, copy->run),
           "dealt points do not adjoin");
   require(v,

@@ -7,6 +7,7 @@
 
 #include <frit/text.h>
 #include <string.h>
+#include <sys/param.h>
 
 setup draw_setup(recipe r) {
   static const char *const cpus[] = {"native", "native", "x86-64", "x86-64-v3"};
@@ -21,14 +22,17 @@ setup draw_setup(recipe r) {
   s.random_percent = percents[test_between(&rng, 0, COUNT_OF(percents) - 1)];
   s.on_gpu = r.on_gpu;
   s.rng = rng;
+  s.has_strides = !r.on_gpu && test_between(&rng, 0, r.check == CHECK_SIZES ? 1 : 3) == 0;
   return s;
 }
 
 void print_setup(FILE *out, const setup *s) {
-  fprintf(out,
-          "// compiled with --cpu %s --threads %d%s%s, for %s machine, with %d%% random choices\n",
-          s->cpu, s->threads, s->fuses ? "" : " --no-fuse", s->on_gpu ? " --device cuda" : "",
-          s->shrinks_machine ? "a tiny" : "the real", s->random_percent);
+  fprintf(
+      out,
+      "// compiled with --cpu %s --threads %d%s%s%s, for %s machine, with %d%% random choices\n",
+      s->cpu, s->threads, s->fuses ? "" : " --no-fuse", s->on_gpu ? " --device cuda" : "",
+      s->has_strides ? " and strides" : "", s->shrinks_machine ? "a tiny" : "the real",
+      s->random_percent);
 }
 
 static void adjust(void *context, lower_machine *machine) {
@@ -46,13 +50,51 @@ static size_t pick(void *context, size_t count, size_t cheapest) {
 static void free_options(void *options) { frit_options_free(options); }
 static void free_executable(void *executable) { frit_executable_free(executable); }
 
-static const frit_options *options_of(const setup *s) {
+/* Any order of the axes, with gaps after some. Outside a run-time extent, strides must be open. */
+static ir_list draw_strides(test_rng rng, ir_shape shape, int *open_left) {
+  ir_list strides = {.count = shape.dims.count}, order = ir_list_range(0, (int64_t)strides.count);
+  for (size_t d = test_between(&rng, 0, 2) ? 0 : order.count; d > 1; d--) {
+    int64_t *other = &order.items[test_between(&rng, 0, (int64_t)d - 1)], last = order.items[d - 1];
+    order.items[d - 1] = *other;
+    *other = last;
+  }
+  int64_t part = (int64_t)frit_type_size(ir_real_type(shape.type));
+  int64_t next = (int64_t)frit_type_size(shape.type);
+  for (size_t d = order.count; d-- > 0;) {
+    if (next > 0 && !test_between(&rng, 0, 2)) next += part * test_between(&rng, 1, 5);
+    if (!test_between(&rng, 0, 9)) next = FRIT_ANY_STRIDE;
+    strides.items[order.items[d]] = next;
+    *open_left -= next < 0;
+    int64_t extent = 0;
+    bool is_known = next > 0 && ir_extent_known(shape.dims.items[order.items[d]], &extent);
+    next = is_known ? next * MAX(extent, 1) : FRIT_ANY_STRIDE;
+  }
+  return *open_left >= 0 ? strides : (ir_list){0};
+}
+
+/* Arrays of one shape often get the same strides, so that they can share a buffer. */
+static void declare_strides(frit_options *options, test_rng rng, const frit_computation *f) {
+  test_rng shared = rng;
+  int open_left = FRIT_MAX_RANK / 2; /* a test's call has room for only so many sizes */
+  for (size_t i = 0; i < f->parameters.count + f->results.count; i++) {
+    bool is_result = i >= f->parameters.count;
+    size_t index = is_result ? i - f->parameters.count : i;
+    ir_shape shape = (is_result ? f->results : ir_parameters(f)).items[index]->shape;
+    ir_list strides = draw_strides(test_between(&rng, 0, 1) ? shared : rng, shape, &open_left);
+    if (strides.count && test_between(&rng, 0, 4))
+      (is_result ? frit_options_set_result_strides
+                 : frit_options_set_parameter_strides)(options, index, ir_view(&strides));
+  }
+}
+
+static const frit_options *options_of(const setup *s, const frit_computation *computation) {
   frit_options *options = frit_options_new();
   frit_options_set_cpu(options, s->cpu);
   frit_options_set_threads(options, s->threads);
   frit_options_set_fusion(options, s->fuses);
   frit_options_set_device(options, s->on_gpu ? "cuda" : NULL);
   if (s->on_gpu) sim_start_unless_real();
+  if (s->has_strides) declare_strides(options, s->rng, computation);
   test_defer(free_options, options);
   return options;
 }
@@ -61,7 +103,8 @@ const frit_executable *compile_with(const setup *s, const frit_computation *comp
                                     lower_report *report, frit_error **error) {
   setup drawing = *s;
   jit_trial trial = {adjust, pick, .context = &drawing};
-  frit_executable *executable = jit_compile_trial(computation, options_of(s), &trial, error);
+  frit_executable *executable =
+      jit_compile_trial(computation, options_of(s, computation), &trial, error);
   test_defer(free_executable, executable);
   *report = trial.report;
   return executable;
@@ -70,7 +113,8 @@ const frit_executable *compile_with(const setup *s, const frit_computation *comp
 static char *plan_with(const setup *s, const frit_computation *computation, lower_report *report) {
   setup drawing = *s;
   jit_trial trial = {adjust, pick, .context = &drawing};
-  char *text = jit_dump_trial(computation, options_of(s), FRIT_STAGE_FUSED, &trial, NULL);
+  char *text =
+      jit_dump_trial(computation, options_of(s, computation), FRIT_STAGE_FUSED, &trial, NULL);
   *report = trial.report;
   return text;
 }

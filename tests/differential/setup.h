@@ -12,7 +12,7 @@
 typedef struct setup {
   const char *cpu;
   int threads;
-  bool fuses, on_gpu;
+  bool fuses, on_gpu, has_strides;
   bool tries_rewrites; /* whether the stages before the compiler's back end are tried too */
   /* A machine with tiny caches and low limits, on which small arrays count as large. */
   bool shrinks_machine;

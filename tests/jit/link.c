@@ -32,7 +32,7 @@ static bool link_text(jit_image *image, const char *text, frit_error **error) {
   generate(&job, frit_cpu_is_supported("x86-64") ? "x86-64" : NULL, text, LLVMObjectFile);
   rt_text objects = {0};
   rt_put_block(&objects, jit_output(&job, 0));
-  bool linked = jit_link(image, rt_bytes_of(&objects), error);
+  bool linked = jit_link(image, rt_bytes_of(&objects), "test", error);
   rt_release(objects.bytes);
   jit_end(&job);
   return linked;
@@ -65,7 +65,7 @@ START_TEST(link_failures_are_errors) {
   test_expect_failure(&error, FRIT_ERROR_INTERNAL, "nowhere");
   jit_unlink(&image);
   image = (jit_image){0};
-  ck_assert(!jit_link(&image, (rt_bytes){"not an object", 13}, &error));
+  ck_assert(!jit_link(&image, (rt_bytes){"not an object", 13}, "test", &error));
   test_expect_failure(&error, FRIT_ERROR_INTERNAL, "reading the object");
   jit_unlink(&image);
 }

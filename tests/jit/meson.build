@@ -3,8 +3,10 @@ suites += [
   'jit/effects',
   'jit/files',
   'jit/in_place',
+  'jit/inside',
   'jit/link',
   'jit/memory',
+  'jit/strides',
   'jit/threads',
 ]
 

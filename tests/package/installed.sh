@@ -14,7 +14,7 @@ header_stands_alone() {
   local flags=(-Wall -Wextra -pedantic -Werror -fsyntax-only -I"$prefix/include")
   cc -std=c11 "${flags[@]}" -x c - <<<"#include <frit/$1>"
   c++ -std=c++17 "${flags[@]}" -x c++ - <<<"#include <frit/$1>"
-  [[ $1 == dlpack.h || $1 == frit.h ]] || grep -F "<frit/$1>" "$prefix/include/frit/frit.h"
+  [[ $1 == dlpack.h || $1 == frit.h || $1 == lines.h ]] || grep -F "<frit/$1>" "$prefix/include/frit/frit.h"
 }
 
 static_library() {
@@ -63,6 +63,13 @@ guest() {
   LD_LIBRARY_PATH+=:/usr/lib/$(cc -print-multiarch)/openblas-$1
   ./program "$2" 2>errors || { cat errors; false; }
   silent cat errors
+}
+
+cpp_wrapper() {
+  # shellcheck disable=SC2046
+  c++ -std=c++17 -Wall -Wextra -Wshadow -pedantic -Werror "$source_dir/tests/package/wrapper.cpp" \
+    -o program $(pkg-config --cflags --libs frit)
+  ./program
 }
 
 fortran_program() {
@@ -114,6 +121,7 @@ for blas in pthread openmp serial; do
   check "another BLAS, loaded first ($blas)" guest $blas factor ./libother.so
 done
 check "another BLAS, loaded later" guest pthread load_other
+check "the C++ header" cpp_wrapper
 check "Fortran" fortran_program
 check "Python" "${PYTHON:-/usr/bin/python3}" "$examples/python/slogdet.py"
 check "the man page" test -s "$prefix/share/man/man1/frit.1"

@@ -2,10 +2,12 @@
 #include "tests/support/call.h"
 
 #include "ir/interpret.h"
+#include "runtime/executable.h"
 
 #include <frit/inspect.h>
 #include <frit/run.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A computation's arguments, and room for its results. */
 typedef struct call {
@@ -90,13 +92,78 @@ static test_guarded poisoned(size_t size, size_t element_size, test_memory memor
   return buffer;
 }
 
-/* Gives the buffer of argument `i` to the first result of its size that has none yet. */
-static bool share_buffer(const call *c, size_t i) {
-  for (size_t k = 0; k < c->results.count; k++)
-    if (!c->result_data[k] && test_bytes(c->results.items[k]) == test_bytes(c->args.items[i])) {
-      c->result_data[k] = c->arg_data[i];
-      return true;
-    }
+/* The sizes for an array's open strides: with an element to spare after each row. */
+static void bind_strides(call *c, const rt_signature *signature, const rt_port *port,
+                         test_array array) {
+  int64_t size = (int64_t)frit_type_size(array.type), span = size;
+  for (size_t d = 0; d < port->strides.count; d++)
+    span += MAX(port->strides.items[d], 0) * MAX(array.dims.items[d] - 1, 0);
+  for (size_t d = port->strides.count; d-- > 0;) {
+    if (port->strides.items[d] >= 0) continue;
+    c->sizes.items[rt_row_of(signature, port->strides.items[d])] = span + size;
+    span += (span + size) * MAX(array.dims.items[d] - 1, 0);
+  }
+}
+
+/* An array as the executable stores it. This is written apart from the runtime's own layouts. */
+typedef struct stored {
+  test_array array;
+  ir_list strides; /* none if it is dense */
+} stored;
+
+static stored stored_as(const call *c, const frit_executable *executable, const rt_port *port,
+                        test_array array) {
+  stored s = {.array = array};
+  for (size_t d = 0; d < port->strides.count; d++)
+    ir_list_add(&s.strides,
+                frit_executable_extent(executable, port->strides.items[d], ir_view(&c->sizes)));
+  return s;
+}
+
+static size_t offset_of(const stored *s, size_t element) {
+  size_t offset = 0;
+  for (size_t d = s->strides.count; d-- > 0; element /= (size_t)s->array.dims.items[d])
+    offset += element % (size_t)s->array.dims.items[d] * (size_t)s->strides.items[d];
+  return offset;
+}
+
+static size_t span_of(const stored *s) {
+  return s->strides.count && s->array.count
+             ? offset_of(s, s->array.count - 1) + frit_type_size(s->array.type)
+             : test_bytes(s->array);
+}
+
+static void store_array(const stored *s, char *buffer) {
+  if (!s->strides.count) memcpy(buffer, s->array.data, test_bytes(s->array));
+  for (size_t i = 0; s->strides.count && i < s->array.count; i++)
+    memcpy(buffer + offset_of(s, i), test_element(s->array, i), frit_type_size(s->array.type));
+}
+
+/* False if a byte between the elements has changed. */
+static bool load_array(const stored *s, unsigned char *buffer, test_poison poison) {
+  size_t size = frit_type_size(s->array.type);
+  if (!s->strides.count) return memcpy(s->array.data, buffer, test_bytes(s->array));
+  for (size_t i = 0; i < s->array.count; i++) {
+    memcpy(test_element(s->array, i), buffer + offset_of(s, i), size);
+    memset(buffer + offset_of(s, i), (int)poison, size);
+  }
+  for (size_t byte = 0, span = span_of(s); byte < span; byte++)
+    if (buffer[byte] != poison) return false;
+  return true;
+}
+
+/* Gives an argument's buffer to the first result that has none yet, and would fill just that. */
+static bool share_buffer(const call *c, const stored *arg, const stored *results, void *buffer) {
+  for (size_t k = 0; k < c->results.count; k++) {
+    const stored *result = &results[k];
+    if (c->result_data[k] || span_of(result) != span_of(arg) ||
+        !ir_dims_equal(ir_view(&result->strides), ir_view(&arg->strides)) ||
+        (arg->strides.count && (!ir_dims_equal(result->array.dims, arg->array.dims) ||
+                                test_bytes(result->array) != test_bytes(arg->array))))
+      continue;
+    c->result_data[k] = buffer;
+    return true;
+  }
   return false;
 }
 
@@ -104,16 +171,20 @@ static bool run_guarded(const frit_executable *executable, const call *c, test_m
                         frit_error **error) {
   test_guarded *buffers = test_allocate(c->args.count + c->results.count + 1, sizeof *buffers);
   test_guarded *next = buffers;
+  const rt_signature *signature = &executable->signature;
+  stored *results = test_allocate(c->results.count, sizeof *results);
+  for (size_t k = 0; k < c->results.count; k++)
+    results[k] = stored_as(c, executable, &signature->results.items[k], c->results.items[k]);
   for (size_t i = 0; i < c->args.count; i++, next++) {
-    test_array arg = c->args.items[i];
-    *next = test_guard(test_bytes(arg), frit_type_size(arg.type), memory.placement);
-    c->arg_data[i] = memcpy(next->data, arg.data, next->size);
-    if (!memory.aliased || !share_buffer(c, i)) test_guard_make_read_only(*next);
+    stored arg = stored_as(c, executable, &signature->parameters.items[i], c->args.items[i]);
+    *next = poisoned(span_of(&arg), frit_type_size(arg.array.type), memory);
+    store_array(&arg, c->arg_data[i] = next->data);
+    if (!memory.aliased || !share_buffer(c, &arg, results, next->data))
+      test_guard_make_read_only(*next);
   }
   for (size_t k = 0; k < c->results.count; k++) {
-    test_array result = c->results.items[k];
     if (c->result_data[k]) continue;
-    *next = poisoned(test_bytes(result), frit_type_size(result.type), memory);
+    *next = poisoned(span_of(&results[k]), frit_type_size(results[k].array.type), memory);
     c->result_data[k] = next++->data;
   }
   frit_dims sizes = ir_view(&c->sizes);
@@ -122,7 +193,8 @@ static bool run_guarded(const frit_executable *executable, const call *c, test_m
   bool ran = frit_run_with_scratch(executable, sizes, (const void *const *)c->arg_data,
                                    c->result_data, scratch.data, scratch.size, error);
   for (size_t k = 0; k < c->results.count; k++)
-    memcpy(c->results.items[k].data, c->result_data[k], test_bytes(c->results.items[k]));
+    if (!load_array(&results[k], c->result_data[k], memory.poison))
+      ran = rt_fail(error, FRIT_ERROR_INTERNAL, "the code wrote between a result's elements");
   for (const test_guarded *buffer = buffers; buffer < next; buffer++)
     if (!test_unguard(*buffer))
       ran = rt_fail(error, FRIT_ERROR_INTERNAL, "the code wrote just outside a buffer");
@@ -134,5 +206,11 @@ bool test_try_call(const frit_executable *executable, const frit_computation *co
   call c;
   if (!prepare(&c, computation, args, error)) return false;
   *results = c.results;
+  const rt_signature *signature = &executable->signature;
+  c.sizes.count = signature->dimensions.count;
+  for (size_t i = 0; i < args.count; i++)
+    bind_strides(&c, signature, &signature->parameters.items[i], args.items[i]);
+  for (size_t k = 0; k < c.results.count; k++)
+    bind_strides(&c, signature, &signature->results.items[k], c.results.items[k]);
   return run_guarded(executable, &c, memory, error);
 }

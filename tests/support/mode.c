@@ -54,6 +54,8 @@ size_t test_mode_count(void) {
 
 const char *test_mode_name(size_t index) { return enabled_mode(index)->name; }
 
+bool test_is_only_on_gpu(void) { return enabled_mode(0)->on_gpu; }
+
 static void release_computation(void *computation) { ir_release(computation); }
 
 const frit_computation *test_keep(frit_computation *computation) {

@@ -8,6 +8,7 @@
  * (results share buffers with arguments), threads, unfused, 128-bit and 256-bit. The mode gpu, on
  * the simulator, runs only if it is named. */
 size_t test_mode_count(void);
+bool test_is_only_on_gpu(void);
 const char *test_mode_name(size_t index);
 
 /* Sets `*results`, or fails. Repeated calls on one computation compile it once for each mode. */

@@ -81,6 +81,7 @@ START_TEST(one_compile_serves_every_row_length) {
 END_TEST
 
 START_TEST(a_matrix_has_any_order) {
+  if (test_is_only_on_gpu()) return; /* which refuses them */
   static const int64_t orders[] = {0, 1, 3, 40, 130};
   const frit_computation *f = test_parse(
       "func f(%a: f64[n,n], %b: f64[n]) { %x = solve %a, %b %y = matmul %a, %x\n"

@@ -93,9 +93,10 @@ START_TEST(linear_algebra) {
          F32(FRIT_DIMS(2, 2), cos(9), -sin(9), sin(9), cos(9)));
   expect(t, frit_matrix_exp(given(t, C128(FRIT_DIMS(1, 1), 0, 20))),
          C128(FRIT_DIMS(1, 1), cos(20), sin(20)));
-  frit_op repeated = rows(t, _i, "k", F64(FRIT_DIMS(3, 2), 1, 1, 2, 2, 3, 3));
+  int open_rows = _i && !test_is_only_on_gpu(); /* a GPU needs matrices of fixed sizes */
+  frit_op repeated = rows(t, open_rows, "k", F64(FRIT_DIMS(3, 2), 1, 1, 2, 2, 3, 3));
   frit_lstsq_result fit =
-      frit_lstsq_svd(repeated, rows(t, _i, "k", F64(FRIT_DIMS(3), 2, 4, 6)), 1e-12);
+      frit_lstsq_svd(repeated, rows(t, open_rows, "k", F64(FRIT_DIMS(3), 2, 4, 6)), 1e-12);
   expect(t, fit.x, F64(FRIT_DIMS(2), 1, 1));
   expect(t, fit.rank, TEST_SCALAR(FRIT_I32, 1));
   trial_end(t, TEST_EPSILONS(100));
