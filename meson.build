@@ -10,6 +10,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-ffp-contract=off', # the interpreter's arithmetic must equal compiled code's, bit for bit
+  '-Werror=switch', # so that an op that a switch forgets fails the build
   '-Wshadow',
   '-Wstrict-prototypes',
   '-Wmissing-prototypes',

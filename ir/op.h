@@ -92,12 +92,22 @@ typedef enum ir_opcode {
   OP_COUNT
 } ir_opcode;
 
+/* Two runs of those, as types of their own: a switch on one that forgets an op does not compile. */
+#define OP(code, ...) IR_ONLY_##code = OP_##code,
+typedef enum ir_elementwise_code {
+#include "ir/elementwise.def"
+} ir_elementwise_code;
+typedef enum ir_math_code {
+#include "ir/math.def"
+} ir_math_code;
+#undef OP
+
 /* How an op's results depend on its operands, which decides how it fuses. The order means
  * nothing: sets of classes have names below. */
 typedef enum ir_class {
   IR_CLASS_SOURCE,      /* no operands */
   IR_CLASS_ELEMENTWISE, /* a few instructions for each element */
-  IR_CLASS_MATH,        /* elementwise, and too dear to repeat */
+  IR_CLASS_MATH,        /* elementwise, and too costly to repeat */
   IR_CLASS_VIEW,        /* one operand at other indices */
   IR_CLASS_INDEXING,    /* each element is picked from one of the operands */
   IR_CLASS_UPDATE,      /* the first operand with some elements changed */

@@ -80,8 +80,7 @@ static void add_array(surveyor *s, const plan_stage *stage, const plan_value *ar
                       bool is_whole) {
   if (!is_first_visit(s, array)) return;
   ir_shape shape = array->value->shape;
-  is_whole |= ir_class_rereads(stage_class(stage)) ||
-              nominal_size(shape.dims) <= nominal_size(touched_dims(stage->node));
+  is_whole |= ir_class_rereads(stage_class(stage)) || nominal_size(shape.dims) <= stage->work;
   add_term(s, &s->summary.bytes, (double)frit_type_size(shape.type),
            is_whole ? shape.dims : touched_dims(stage->node));
 }

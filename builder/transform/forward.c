@@ -120,53 +120,55 @@ static void forward_custom_call(const forward_step *s) {
 #define WIDE(name) {.apply = forward_##name, .widens = true}
 
 // clang-format off
-static const forward_rule primitive_rules[OP_COUNT] = {
-  [OP_PARAMETER] = NO_OPERAND, [OP_CONSTANT] = NO_OPERAND, [OP_IOTA] = NO_OPERAND,
-  [OP_SIZE] = NO_OPERAND,
-
-  [OP_SIGN] = STEPS, [OP_FLOOR] = STEPS, [OP_CEIL] = STEPS, [OP_ROUND] = STEPS,
-  [OP_ROUND_EVEN] = STEPS,
-
-  [OP_NOT] = BITS, [OP_AND] = BITS, [OP_OR] = BITS, [OP_XOR] = BITS, [OP_POPCOUNT] = BITS,
-  [OP_LEADING_ZEROS] = BITS, [OP_BITCAST] = BITS, [OP_SHIFT_LEFT] = BITS,
-  [OP_SHIFT_RIGHT_LOGICAL] = BITS, [OP_SHIFT_RIGHT_ARITHMETIC] = BITS, [OP_ROTATE_LEFT] = BITS,
-  [OP_ROTATE_RIGHT] = BITS,
-
-  [OP_EQUAL] = TEST, [OP_NOT_EQUAL] = TEST, [OP_LESS] = TEST, [OP_LESS_EQUAL] = TEST,
-  [OP_GREATER] = TEST, [OP_GREATER_EQUAL] = TEST, [OP_ASSERT] = TEST,
-
-  [OP_NEGATE] = RULE(linear), [OP_REAL] = RULE(linear), [OP_IMAG] = RULE(linear),
-  [OP_CONVERT] = RULE(linear), [OP_COMPLEX] = RULE(linear), [OP_SELECT] = RULE(linear),
-  [OP_WITH_LAYOUT] = RULE(linear), [OP_BROADCAST_IN_DIM] = RULE(linear),
-  [OP_RESHAPE] = RULE(linear), [OP_TRANSPOSE] = RULE(linear), [OP_SLICE] = RULE(linear),
-  [OP_REVERSE] = RULE(linear), [OP_DIAGONAL] = RULE(linear), [OP_WINDOWS] = RULE(linear),
-  [OP_PAD] = RULE(linear), [OP_CONCATENATE] = RULE(linear), [OP_DYNAMIC_SLICE] = RULE(linear),
-  [OP_GATHER] = RULE(linear), [OP_DYNAMIC_UPDATE_SLICE] = RULE(linear),
-
-  [OP_ADD] = RULE(add), [OP_SUBTRACT] = RULE(subtract), [OP_MULTIPLY] = RULE(bilinear),
-  [OP_DIVIDE] = WIDE(divide), [OP_MINIMUM] = RULE(extremum), [OP_MAXIMUM] = RULE(extremum),
-  [OP_ABS] = RULE(abs), [OP_REMAINDER] = WIDE(remainder), [OP_POWER] = WIDE(power),
-  [OP_ATAN2] = WIDE(atan2), [OP_FMA] = WIDE(fma),
-
-  [OP_SQRT] = WIDE(function), [OP_RSQRT] = WIDE(function), [OP_CBRT] = WIDE(function),
-  [OP_EXP] = WIDE(function), [OP_EXPM1] = WIDE(function), [OP_LOG] = RULE(log),
-  [OP_LOG1P] = WIDE(log1p), [OP_LOGISTIC] = WIDE(function), [OP_SIN] = WIDE(function),
-  [OP_COS] = WIDE(function), [OP_TAN] = WIDE(function), [OP_ASIN] = WIDE(function),
-  [OP_ACOS] = WIDE(function), [OP_ATAN] = WIDE(function), [OP_SINH] = WIDE(function),
-  [OP_COSH] = WIDE(function), [OP_TANH] = WIDE(function), [OP_ASINH] = WIDE(function),
-  [OP_ACOSH] = WIDE(function), [OP_ATANH] = WIDE(function), [OP_ERF] = WIDE(function),
-  [OP_ERFC] = WIDE(function), [OP_LGAMMA] = WIDE(function), [OP_EXP2] = WIDE(function),
-  [OP_LOG2] = WIDE(function),
-
-  [OP_SCATTER] = RULE(scatter), [OP_REDUCE] = RULE(reduce), [OP_DOT_GENERAL] = RULE(bilinear),
-  [OP_CUMULATIVE] = RULE(cumulative), [OP_SORT] = RULE(sort),
-
-  [OP_QR] = RULE(qr), [OP_HOUSEHOLDER_PRODUCT] = RULE(householder_product), [OP_LU] = RULE(lu),
-  [OP_CHOLESKY] = RULE(cholesky), [OP_SUBSTITUTE] = RULE(substitute), [OP_EIGH] = RULE(eigh),
-  [OP_SVD] = RULE(svd),
-
-  [OP_WHILE] = RULE(while), [OP_CASE] = RULE(case), [OP_CUSTOM_CALL] = RULE(custom_call),
-};
+static forward_rule primitive_rule(ir_opcode code) {
+  switch (code) {
+  case OP_PARAMETER: case OP_CONSTANT: case OP_IOTA: case OP_SIZE: return (forward_rule)NO_OPERAND;
+  case OP_SIGN: case OP_FLOOR: case OP_CEIL: case OP_ROUND: case OP_ROUND_EVEN:
+  return (forward_rule)STEPS;
+  case OP_NOT: case OP_AND: case OP_OR: case OP_XOR: case OP_POPCOUNT: case OP_LEADING_ZEROS:
+  case OP_BITCAST: case OP_SHIFT_LEFT: case OP_SHIFT_RIGHT_LOGICAL: case OP_SHIFT_RIGHT_ARITHMETIC:
+  case OP_ROTATE_LEFT: case OP_ROTATE_RIGHT: return (forward_rule)BITS;
+  case OP_EQUAL: case OP_NOT_EQUAL: case OP_LESS: case OP_LESS_EQUAL: case OP_GREATER:
+  case OP_GREATER_EQUAL: case OP_ASSERT: return (forward_rule)TEST;
+  case OP_NEGATE: case OP_REAL: case OP_IMAG: case OP_CONVERT: case OP_COMPLEX: case OP_SELECT:
+  case OP_WITH_LAYOUT: case OP_BROADCAST_IN_DIM: case OP_RESHAPE: case OP_TRANSPOSE: case OP_SLICE:
+  case OP_REVERSE: case OP_DIAGONAL: case OP_WINDOWS: case OP_PAD: case OP_CONCATENATE:
+  case OP_DYNAMIC_SLICE: case OP_GATHER: case OP_DYNAMIC_UPDATE_SLICE:
+  return (forward_rule)RULE(linear);
+  case OP_ADD: return (forward_rule)RULE(add);
+  case OP_SUBTRACT: return (forward_rule)RULE(subtract);
+  case OP_MULTIPLY: case OP_DOT_GENERAL: return (forward_rule)RULE(bilinear);
+  case OP_DIVIDE: return (forward_rule)WIDE(divide);
+  case OP_MINIMUM: case OP_MAXIMUM: return (forward_rule)RULE(extremum);
+  case OP_ABS: return (forward_rule)RULE(abs);
+  case OP_REMAINDER: return (forward_rule)WIDE(remainder);
+  case OP_POWER: return (forward_rule)WIDE(power);
+  case OP_ATAN2: return (forward_rule)WIDE(atan2);
+  case OP_FMA: return (forward_rule)WIDE(fma);
+  case OP_SQRT: case OP_RSQRT: case OP_CBRT: case OP_EXP: case OP_EXPM1: case OP_LOGISTIC:
+  case OP_SIN: case OP_COS: case OP_TAN: case OP_ASIN: case OP_ACOS: case OP_ATAN: case OP_SINH:
+  case OP_COSH: case OP_TANH: case OP_ASINH: case OP_ACOSH: case OP_ATANH: case OP_ERF:
+  case OP_ERFC: case OP_LGAMMA: case OP_EXP2: case OP_LOG2: return (forward_rule)WIDE(function);
+  case OP_LOG: return (forward_rule)RULE(log);
+  case OP_LOG1P: return (forward_rule)WIDE(log1p);
+  case OP_SCATTER: return (forward_rule)RULE(scatter);
+  case OP_REDUCE: return (forward_rule)RULE(reduce);
+  case OP_CUMULATIVE: return (forward_rule)RULE(cumulative);
+  case OP_SORT: return (forward_rule)RULE(sort);
+  case OP_QR: return (forward_rule)RULE(qr);
+  case OP_HOUSEHOLDER_PRODUCT: return (forward_rule)RULE(householder_product);
+  case OP_LU: return (forward_rule)RULE(lu);
+  case OP_CHOLESKY: return (forward_rule)RULE(cholesky);
+  case OP_SUBSTITUTE: return (forward_rule)RULE(substitute);
+  case OP_EIGH: return (forward_rule)RULE(eigh);
+  case OP_SVD: return (forward_rule)RULE(svd);
+  case OP_WHILE: return (forward_rule)RULE(while);
+  case OP_CASE: return (forward_rule)RULE(case);
+  case OP_CUSTOM_CALL: return (forward_rule)RULE(custom_call);
+  case OP_CALL: case OP_COUNT: break;
+  }
+  return (forward_rule){0};
+}
 // clang-format on
 
 #define PARTS {0}
@@ -179,9 +181,9 @@ static const forward_rule composite_rules[COMPOSITE_COUNT] = {
 };
 
 forward_rule forward_rule_of(const ir_op *op) {
-  if (!ir_is_composite(op)) return primitive_rules[op->code];
+  if (!ir_is_composite(op)) return primitive_rule(op->code);
   forward_rule rule = composite_rules[composite_of(op)->id];
-  return rule.as_real ? primitive_rules[composite_real_form(op)->code] : rule;
+  return rule.as_real ? primitive_rule(composite_real_form(op)->code) : rule;
 }
 
 /* Applies a rule to the node in f32. The op itself computes half floats that way, so its result is

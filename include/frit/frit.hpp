@@ -60,16 +60,17 @@ public:
   Operand(frit_op value, Place at = {__builtin_FILE(), __builtin_LINE()}) : op(value), place(at) {}
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   Operand(T value, Place at = {__builtin_FILE(), __builtin_LINE()})
-      : place(at), number_(static_cast<double>(value)), bits_(whole(value)),
-        is_number_(true), is_whole_(std::is_integral_v<T>) {}
+      : place(at), number_(static_cast<double>(value)), bits_(whole(value)), is_number_(true),
+        is_whole_(std::is_integral_v<T>) {}
 
   frit_op like(const Operand &other) const {
     if (!is_number_) return op;
     frit_builder *builder = frit_op_builder(other.op);
     frit_type type = other.op.shape().type;
     // A double cannot hold every 64-bit integer.
-    bool is_long = is_whole_ && (type == FRIT_U64 ? number_ >= 0
-                                                  : type == FRIT_I64 && (number_ < 0) == (bits_ < 0));
+    bool is_long =
+        is_whole_ &&
+        (type == FRIT_U64 ? number_ >= 0 : type == FRIT_I64 && (number_ < 0) == (bits_ < 0));
     return is_long ? frit_scalar_int(builder, type, bits_) : frit_number(builder, type, number_);
   }
 
@@ -207,7 +208,7 @@ struct Builder : detail::Owner<frit_builder, frit_builder_free> {
   inline Op name(const Operand &a, const Operand &b) { return detail::apply(function, a, b); }
 #define FRIT_ASSIGNING(symbol, function)                                                           \
   FRIT_BINARY(operator symbol, function)                                                           \
-  inline Op &operator symbol##=(Op &a, const Operand &b) {                                         \
+  inline Op &operator symbol##=(Op & a, const Operand & b) {                                       \
     return a = detail::apply(function, {a, b.place}, b);                                           \
   }
 #define FRIT_UNARY(name, function)                                                                 \

@@ -101,7 +101,7 @@ static double maximum(double a, double b) {
 }
 
 static double math_op(ir_opcode code, double a, double b) {
-  switch (code) {
+  switch ((ir_math_code)code) {
   case OP_SQRT: return sqrt(a);
   case OP_RSQRT: return 1 / sqrt(a);
   case OP_CBRT: return (double)cbrtl(a); /* the C library's cbrt can be several ULP off */
@@ -129,12 +129,13 @@ static double math_op(ir_opcode code, double a, double b) {
   case OP_LGAMMA: return lgamma_r(a, &(int){0}); /* lgamma writes a global */
   case OP_REMAINDER: return fmod(a, b);
   case OP_POWER: return pow(a, b);
-  default: return atan2(a, b);
+  case OP_ATAN2: break;
   }
+  return atan2(a, b);
 }
 
 static double float_op(ir_opcode code, double a, double b) {
-  switch (code) {
+  switch ((ir_elementwise_code)code) {
   case OP_NEGATE: return -a;
   case OP_ABS: return fabs(a);
   case OP_SIGN: return a == 0 || isnan(a) ? a : copysign(1, a);
@@ -154,8 +155,27 @@ static double float_op(ir_opcode code, double a, double b) {
   case OP_LESS_EQUAL: return a <= b;
   case OP_GREATER: return a > b;
   case OP_GREATER_EQUAL: return a >= b;
-  default: return math_op(code, a, b);
+  /* These take no floats, or scalar_apply does them itself. */
+  case OP_NOT:
+  case OP_POPCOUNT:
+  case OP_LEADING_ZEROS:
+  case OP_REAL:
+  case OP_IMAG:
+  case OP_CONVERT:
+  case OP_BITCAST:
+  case OP_AND:
+  case OP_OR:
+  case OP_XOR:
+  case OP_SHIFT_LEFT:
+  case OP_SHIFT_RIGHT_LOGICAL:
+  case OP_SHIFT_RIGHT_ARITHMETIC:
+  case OP_ROTATE_LEFT:
+  case OP_ROTATE_RIGHT:
+  case OP_COMPLEX:
+  case OP_FMA:
+  case OP_SELECT: break;
   }
+  return math_op(code, a, b);
 }
 
 /* The product of half floats is exact in a double. If the sum is not, an odd neighbour of it rounds

@@ -112,7 +112,7 @@ static val math(emitter *e, ir_opcode code, val a, val b) {
 }
 
 static val compute(emitter *e, ir_opcode code, val a, val b) {
-  switch (code) {
+  switch ((ir_elementwise_code)code) {
   case OP_NEGATE: return v_neg(e, a);
   case OP_ABS: return v_abs(e, a);
   case OP_SIGN: return sign(e, a);
@@ -146,8 +146,13 @@ static val compute(emitter *e, ir_opcode code, val a, val b) {
   case OP_LESS_EQUAL: return v_le(e, a, b);
   case OP_GREATER: return v_gt(e, a, b);
   case OP_GREATER_EQUAL: return v_ge(e, a, b);
-  default: return math(e, code, a, b);
+  /* emit_elementwise does these itself. */
+  case OP_CONVERT:
+  case OP_BITCAST:
+  case OP_FMA:
+  case OP_SELECT: break;
   }
+  return math(e, code, a, b);
 }
 
 /* The product of half floats is exact in f64. A sum that is not is moved to its odd neighbour,

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +17,7 @@ _Shapes = tuple[tuple[str, bytes], ...]
 
 _MOST_BYTES = 2**32 - 1  # of a program, as in the `frit` command
 # After any comments, frit's text starts with its version or with a function.
-_FRIT_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#[^\n]*\n)*+(?:frit|func)\s")
+_FRIT_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|(?:#|//)[^\n]*\n)*+(?:version|func)\s")
 
 
 class Function:
@@ -106,6 +107,7 @@ def compile(
     fast_math: bool = False,
     cache: str | os.PathLike[str] | None = None,
     device: str = "cpu",
+    typical: Mapping[str, int] | None = None,
 ) -> Function:
     """Compiles a `.frit` or StableHLO program.
 
@@ -117,6 +119,7 @@ def compile(
         fast_math: lets elementwise multiplies and adds be contracted, which changes rounding.
         cache: a folder that keeps machine code between processes. Only trusted users may write it.
         device: where the program runs: "cpu", or an NVIDIA GPU as "cuda" or "cuda:N".
+        typical: the usual sizes of run-time dimensions, by name. Other sizes still work.
 
     Raises:
         frit.Error: the program cannot be read or compiled.
@@ -144,4 +147,6 @@ def compile(
         if is_stablehlo and error.code == "unsupported" and b"?x" in source:
             return _FunctionPerShape(source, file_name, options)
         raise
+    for name, size in (typical or {}).items():
+        _native.set_typical_size(options, name, size)
     return Function(computation, options)

@@ -108,6 +108,16 @@ static PyObject *new_options(PyObject *module, PyObject *args, PyObject *keyword
   return capsule;
 }
 
+static PyObject *set_typical_size(PyObject *module, PyObject *args) {
+  (void)module;
+  frit_options *options;
+  const char *name;
+  long long size;
+  if (!PyArg_ParseTuple(args, "O&sL", to_options, &options, &name, &size)) return NULL;
+  frit_options_set_typical_size(options, name, size);
+  Py_RETURN_NONE;
+}
+
 static PyObject *compile(PyObject *module, PyObject *args) {
   (void)module;
   const frit_computation *computation;
@@ -163,6 +173,7 @@ static PyObject *dump(PyObject *module, PyObject *args) {
 PyMethodDef native_compile_methods[] = {
     {"read", read_program, METH_VARARGS, NULL},
     {"read_specialized", read_specialized, METH_VARARGS, NULL},
+    {"set_typical_size", set_typical_size, METH_VARARGS, NULL},
     {"options", (PyCFunction)(void (*)(void))new_options, METH_VARARGS | METH_KEYWORDS, NULL},
     {"compile", compile, METH_VARARGS, NULL},
     {"compile_ahead", compile_ahead, METH_VARARGS, NULL},

@@ -206,3 +206,13 @@ def test_the_package_needs_no_library_of_the_system(script):
     assert all("site-packages" in path for path in heavy)
     licences = {path.stem for path in (Path(frit.__file__).parent / "licenses").iterdir()}
     assert {"LLVM", "OpenBLAS", "SLEEF"} <= licences
+
+
+def test_a_typical_size_gets_a_version():
+    text = "// twice\nversion 1\nfunc f(%x: f64[n]) { %y = add %x, %x return %y }"
+    f = frit.compile(text=text, typical={"n": 3})
+    assert f.dump().startswith("where n is 3: ")
+    assert f(np.arange(3.0)).tolist() == [0, 2, 4]
+    assert f(np.ones(1)).tolist() == [2]
+    with pytest.raises(frit.Error, match="m is given a typical size"):
+        frit.compile(text=text, typical={"m": 3})

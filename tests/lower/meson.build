@@ -8,3 +8,5 @@ suites += [
   'lower/traffic',
   'lower/verifier',
 ]
+
+test('lower_plans', find_program('plans.sh'), args: frit_tool, timeout: 120)

@@ -65,10 +65,10 @@ guest() {
   silent cat errors
 }
 
-cpp_wrapper() {
+run_cpp() {
   # shellcheck disable=SC2046
-  c++ -std=c++17 -Wall -Wextra -Wshadow -pedantic -Werror "$source_dir/tests/package/wrapper.cpp" \
-    -o program $(pkg-config --cflags --libs frit)
+  c++ -std=c++17 -Wall -Wextra -Wshadow -pedantic -Werror "$1" -o program \
+    $(pkg-config --cflags --libs frit)
   ./program
 }
 
@@ -78,10 +78,27 @@ fortran_program() {
   ./program
 }
 
-# doc_sample FILE: a C program must run, and a .frit program must compile.
+# Figures that are measured or estimated differ between machines. Line numbers do not.
+without_figures() { sed -E 's/(^|[ (+-])[0-9][0-9.e+]*/\1N/g; s/N [num]?s /N s /; s/threads?/thread/g; s/ +/ /g'; }
+
+# The commands after "$ " must print each other line, "..." aside. The manual's .frit programs are
+# at hand, each under the name of its last function.
+doc_session() {
+  for program in "$scratch"/*.frit; do
+    cp "$program" "$(sed -nE 's/^func (\w+).*/\1/p' "$program" | tail -n 1).frit"
+  done
+  sed -n 's/^\$ //p' "$1" | { bash || true; } 2>&1 | without_figures | tee printed
+  grep -vE '^(\$ | *\.\.\.$|$)' "$1" | without_figures | silent grep -vxFf printed
+}
+
+# doc_sample FILE: a C or C++ program must run, and a .frit program must compile.
 doc_sample() {
   if [[ $1 == *.frit ]]; then
     frit dump "$1" --stage asm
+  elif [[ $1 == *.console ]]; then
+    doc_session "$1"
+  elif [[ $1 == *.cpp ]]; then
+    run_cpp "$1"
   else
     build_with frit "$1"
     ./program
@@ -92,11 +109,13 @@ doc_sample() {
 extract_doc_samples() {
   awk -v folder="$scratch" '
     /^```/ && kind {
-      if (kind == "frit" || text ~ /int main\(/) { printf "%s", text > path; print path }
+      if (kind == "frit" || kind == "console" || text ~ /int main\(/) {
+        printf "%s", text > path; close(path); print path
+      }
       kind = ""
     }
     kind { text = text $0 "\n" }
-    /^```(c|frit)$/ {
+    /^```(c|cpp|console|frit)$/ {
       kind = substr($0, 4); text = ""
       page = FILENAME; sub(/.*\//, "", page)
       path = folder "/" page "-" FNR "." kind
@@ -121,7 +140,7 @@ for blas in pthread openmp serial; do
   check "another BLAS, loaded first ($blas)" guest $blas factor ./libother.so
 done
 check "another BLAS, loaded later" guest pthread load_other
-check "the C++ header" cpp_wrapper
+check "the C++ header" run_cpp "$source_dir/tests/package/wrapper.cpp"
 check "Fortran" fortran_program
 check "Python" "${PYTHON:-/usr/bin/python3}" "$examples/python/slogdet.py"
 check "the man page" test -s "$prefix/share/man/man1/frit.1"
@@ -129,7 +148,8 @@ for header in "$prefix"/include/frit/*.h; do
   name=$(basename "$header")
   [[ $name == mpi.h ]] || check "$name in C and C++" header_stands_alone "$name"
 done
-while read -r sample; do
+mapfile -t samples < <(extract_doc_samples)
+for sample in "${samples[@]}"; do
   check "the sample at $(basename "$sample")" doc_sample "$sample"
-done < <(extract_doc_samples)
+done
 finish

@@ -48,6 +48,25 @@ START_TEST(run_saves_results_in_a_new_folder) {
 }
 END_TEST
 
+START_TEST(dump_shows_the_kernels_for_a_size) {
+  ASSERT_STATUS(0, "dump", "p.frit", "--stage", "fused", "--size", "n=1000", "--typical", "n=900");
+  ASSERT_HAS(tool_stdout, "where n is from 450 to 1800: ");
+  ASSERT_HAS(tool_stdout, " 24k      4k ");
+  ck_assert_ptr_null(strstr(tool_stdout, "at other sizes"));
+  ASSERT_STATUS(1, "dump", "p.frit", "--stage", "fused", "--size", "m=1");
+  ASSERT_HAS(tool_stderr, "no run-time dimension 'm'");
+  ASSERT_STATUS(2, "dump", "p.frit", "--size", "n=1");
+}
+END_TEST
+
+START_TEST(a_profile_in_json_keeps_names_as_text) {
+  write_text("q\"\n.frit", "func f(%x: f32[9]) {\n %y = exp %x\n return %y\n}");
+  ASSERT_STATUS(0, "bench", "q\"\n.frit", "--profile", "--json", "--fused-only");
+  ASSERT_HAS(tool_stdout, "\"fused_spread_ms\": [");
+  ASSERT_HAS(tool_stdout, "[{\"name\": \"kernel 0\", \"sources\": \"q\\\\\\\"\\\\n.frit:2\", ");
+}
+END_TEST
+
 START_TEST(run_takes_an_empty_batch) {
   write_array("empty.npy", FRIT_F32, FRIT_DIMS(0, 2), NULL);
   ASSERT_STATUS(0, "run", "p.frit", "empty.npy", "empty.npy");
@@ -244,6 +263,8 @@ void add_tests(TCase *tests) {
   ADD_FOR_EACH(run_prints_results, MODES);
   tcase_add_test(tests, run_saves_results_in_a_new_folder);
   tcase_add_test(tests, run_takes_an_empty_batch);
+  tcase_add_test(tests, dump_shows_the_kernels_for_a_size);
+  tcase_add_test(tests, a_profile_in_json_keeps_names_as_text);
   tcase_add_test(tests, run_reads_stablehlo);
   tcase_add_loop_test(tests, grad_gives_the_value_and_each_gradient, 0, 2);
   tcase_add_test(tests, a_wrong_argument_shows_both_shapes);
