@@ -50,9 +50,10 @@ static LLVMModuleRef read_libdevice(jit_job *job, const char *path) {
   LLVMMemoryBufferRef buffer =
       LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.data, bytes.size, "libdevice");
   LLVMModuleRef library = NULL;
-  if (LLVMGetBitcodeModuleInContext2(job->gpu.unit.context, buffer, &library))
-    rt_fail(job->error, FRIT_ERROR_DEVICE, "%s is not a libdevice that LLVM can read", path);
-  return library;
+  if (!LLVMGetBitcodeModuleInContext2(job->gpu.unit.context, buffer, &library)) return library;
+  LLVMDisposeMemoryBuffer(buffer); /* which only a module takes over */
+  rt_fail(job->error, FRIT_ERROR_DEVICE, "%s is not a libdevice that LLVM can read", path);
+  return NULL;
 }
 
 static bool is_library_function(LLVMValueRef function) {

@@ -39,11 +39,15 @@ static bool write_arrays(void) {
 }
 
 static bool write_executable(void) {
-  static const char TEXT[] = "func f(%x: f32[n,2]) {\n%y = add %x, %x\nreturn %y\n}";
+  static const char TEXT[] = "func f(%x: f32[n,2]) {\n%y = slice %x {starts = [1,0]}\nreturn %y\n}";
+  frit_options *options = frit_options_new();
+  frit_options_set_typical_size(options, "n", 100);
+  frit_options_set_parameter_strides(options, 0, FRIT_DIMS(FRIT_ANY_STRIDE, 8));
   frit_error *error = NULL;
   frit_computation *computation = frit_parse(TEXT, strlen(TEXT), NULL, &error);
-  frit_executable *executable = frit_compile(computation, NULL, &error);
-  frit_save(executable, "saved/add", &error);
+  frit_executable *executable = frit_compile(computation, options, &error);
+  frit_options_free(options);
+  frit_save(executable, "saved/slice", &error);
   frit_executable_free(executable);
   frit_computation_free(computation);
   return tool_report(error);

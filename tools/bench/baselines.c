@@ -2,8 +2,9 @@
  * OPENBLAS_NUM_THREADS=1.
  *
  *     baselines gflops                              the peak rate of f32 FMA
- *     baselines copy BYTES                          ms, by the faster of two kinds of store
- *     baselines slogdet|solve f32|f64 ORDER BATCH   ms for a loop of LAPACKE calls
+ *     baselines move BYTES                          ms to move them in the fastest way: to read
+ * them all, or to copy half by either kind of store baselines slogdet|solve f32|f64 ORDER BATCH ms
+ * for a loop of LAPACKE calls
  */
 #include <lapacke.h>
 #include <math.h>
@@ -93,6 +94,18 @@ typedef float vector __attribute__((vector_size(32)));
 typedef float vector __attribute__((vector_size(16)));
 #endif
 
+static void read_all(const job *j) {
+  long count = j->size / CHUNKS / (long)sizeof(vector) / 4 * 4;
+#pragma omp parallel for
+  for (int chunk = 0; chunk < CHUNKS; chunk++) {
+    const vector *source = (const vector *)j->source + chunk * count;
+    vector sums[4] = {0};
+    for (long i = 0; i < count; i += 4)
+      for (int k = 0; k < 4; k++) sums[k] += source[i + k];
+    ((vector *)j->target)[chunk] = sums[0] + sums[1] + sums[2] + sums[3];
+  }
+}
+
 /* Enough independent chains to hide the latency, and few enough to stay in registers. */
 static void multiply_and_add(const job *j) {
 #pragma omp parallel for
@@ -152,9 +165,11 @@ static double lapacke_ms(bool solve, bool wide, long order, long batch) {
   return median_ms(wide ? slogdet_double : slogdet_float, &j);
 }
 
-static double copy_ms(long bytes) {
-  job j = {.source = allocate(bytes), .target = allocate(bytes), .size = bytes};
-  return fmin(least_ms(copy_through_cache, &j), least_ms(copy_past_cache, &j));
+static double move_ms(long bytes) {
+  job all = {.source = allocate(bytes), .target = allocate(bytes), .size = bytes}, half = all;
+  half.size /= 2;
+  return fmin(least_ms(read_all, &all),
+              fmin(least_ms(copy_through_cache, &half), least_ms(copy_past_cache, &half)));
 }
 
 static double peak_gflops(void) {
@@ -167,12 +182,12 @@ int main(int argc, char **argv) {
   long last = strtol(argv[argc - 1], NULL, 10), order = argc == 5 ? strtol(argv[3], NULL, 10) : 0;
   if (argc == 2 && !strcmp(argv[1], "gflops"))
     printf("%g\n", peak_gflops());
-  else if (argc == 3 && !strcmp(argv[1], "copy") && last >= 0)
-    printf("%g\n", copy_ms(last));
+  else if (argc == 3 && !strcmp(argv[1], "move") && last >= 0)
+    printf("%g\n", move_ms(last));
   else if (order > 0 && order <= MOST_ORDER && last > 0)
     printf("%g\n", lapacke_ms(!strcmp(argv[1], "solve"), !strcmp(argv[2], "f64"), order, last));
   else {
-    fputs("baselines: gflops, copy BYTES, or slogdet|solve f32|f64 1..512 BATCH\n", stderr);
+    fputs("baselines: gflops, move BYTES, or slogdet|solve f32|f64 1..512 BATCH\n", stderr);
     return EXIT_FAILURE;
   }
 }

@@ -117,20 +117,22 @@ class Bench:
     def peak_gflops(self) -> float:
         return self.baseline("gflops")
 
-    def limit(self, work: Workload, byte_count: int) -> tuple[float, str]:
-        """The time that the workload's bytes or arithmetic alone would take."""
+    def limit(self, group: str, work: Workload, byte_count: int) -> tuple[float, str]:
+        """The time that the bytes or the arithmetic alone would take; 0 if neither is the limit."""
+        if group != "memory" and not work.flops:
+            return 0, ""
         lanes = 4 / np.dtype(work.inputs[0].dtype).itemsize
         arithmetic = 1e-6 * work.flops / (self.peak_gflops * lanes)
-        return max((self.baseline("copy", byte_count // 2), "copy"), (arithmetic, "FMA"))
+        return max((self.baseline("move", byte_count), "memory"), (arithmetic, "FMA"))
 
     def bench(self, *words: object) -> Any:
         settle()
         return json.loads(output_of(self.frit, "bench", "--json", *words))
 
-    def bench_text(self, text: str) -> Any:
+    def bench_text(self, text: str, *words: str) -> Any:
         program = self.folder / "program.frit"
         program.write_text(text)
-        return self.bench(program, "--fused-only")
+        return self.bench(program, "--fused-only", *words)
 
     def time_frit(self, work: Workload, args: list[Array], expected: list[Array]) -> Any:
         source = work.source or work.jax
@@ -184,7 +186,7 @@ class Bench:
             xla_compile,
             frameworks,
             self.time_eigen(work.name, args, expected),
-            *self.limit(work, ours["bytes"]),
+            *self.limit(group, work, ours["bytes"]),
         )
 
     def sweep_point(self, op: str, element: str, order: int, batch: int) -> float:
@@ -200,8 +202,8 @@ class Bench:
     def describe_machine(self) -> str:
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         bits = self.bench_text("func f(%x: f32[4]) {\n%y = add %x, %x\nreturn %y\n}")["vector_bits"]
-        copied = 64 << 20
-        bandwidth = 2e-6 * copied / self.baseline("copy", copied)
+        moved = 128 << 20
+        bandwidth = 1e-6 * moved / self.baseline("move", moved)
         peers = [
             f"{name} {import_module(name).__version__}"
             for name in ("jax", "numpy", "torch", "numba")
@@ -211,7 +213,7 @@ class Bench:
             peers.append("Eigen " + output_of("pkg-config", "--modversion", "eigen3").strip())
         return (
             f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} CPUs, "
-            f"{bits}-bit vectors. A 64 MB copy moves {bandwidth:.0f} GB/s, reads and writes "
-            f"together, and f32 FMA peaks at {self.peak_gflops:.0f} GFLOP/s. "
+            f"{bits}-bit vectors. 128 MB of memory move at up to {bandwidth:.0f} GB/s, "
+            f"and f32 FMA peaks at {self.peak_gflops:.0f} GFLOP/s. "
             f"Peers: {', '.join(peers)}."
         )

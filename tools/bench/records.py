@@ -32,19 +32,29 @@ class Row:
 
 
 @dataclass
+class Pair:
+    name: str
+    ours: float
+    theirs: float
+
+
+@dataclass
 class Results:
     machine: str = ""
     rows: dict[str, Row] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     # For each series, such as "solve f32": (n, LAPACKE's time over frit's).
     sweep: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
+    pairs: dict[str, list[Pair]] = field(default_factory=dict)  # by rival
 
     @staticmethod
     def load(path: Path) -> Results:
         if not path.exists():
             return Results()
         fields = json.loads(path.read_text())
-        return Results(**fields | {"rows": {k: Row(**row) for k, row in fields["rows"].items()}})
+        rows = {name: Row(**row) for name, row in fields["rows"].items()}
+        pairs = {k: [Pair(**pair) for pair in v] for k, v in fields.get("pairs", {}).items()}
+        return Results(**fields | {"rows": rows, "pairs": pairs})
 
     def save(self, path: Path) -> None:
         draft = path.with_suffix(".tmp")

@@ -11,6 +11,17 @@ from records import Results, Row
 
 INK, GRID, WIN, LOSS = "#24292f", "#d8dee4", "#0b6bcb", "#c2410c"
 SERIES_COLOURS = (WIN, "#7cb3ea", LOSS, "#f0a070")
+TITLES = {
+    "slogdet": "slogdet of small matrices",
+    "linalg": "other small linear algebra",
+    "large": "one large matrix",
+    "dense": "large products, convolutions and attention",
+    "memory": "data movement",
+    "fused": "fused maths and small networks",
+    "loops": "loops",
+    "gradients": "gradients",
+    "libraries": "programs from JAX libraries, against XLA alone",
+}
 
 
 def figure(x: float) -> str:
@@ -59,7 +70,7 @@ def row_cells(row: Row) -> list[str]:
         f"{figure(row.frameworks[row.rival])} ({row.rival})",
         lead(row.speed_up),
         lead(row.eigen / row.fused) if row.eigen else "",
-        f"{row.limit / row.fused:.0%} of {row.limited_by}",
+        f"{row.limit / row.fused:.0%} of {row.limited_by}" if row.limit else "",
         f"{figure(row.compile)} / {figure(row.xla_compile)}",
     ]
 
@@ -72,9 +83,15 @@ def markdown(results: Results) -> str:
         parts.append("Geometric means of the other's time over frit's. Bold marks a loss.")
         parts.append(table(heads, (summary_cells(*item) for item in groups.items())))
         heads = ["workload", "frit, ms", "unfused, ms", "fastest framework, ms", "speed-up"]
-        heads += ["over Eigen", "speed", "compile, ms: frit / XLA"]
+        heads += ["over Eigen", "share of the limit", "compile, ms: frit / XLA"]
         parts.append(table(heads, (row_cells(row) for rows in groups.values() for row in rows)))
     parts += [f"`{name}` failed: {problem}" for name, problem in results.failures.items()]
+    for rival, pairs in results.pairs.items():
+        cells = (
+            [f"`{p.name}`", figure(p.ours), figure(p.theirs), lead(p.theirs / p.ours)]
+            for p in pairs
+        )
+        parts.append(table(["workload", "frit, ms", f"{rival}, ms", "speed-up"], cells))
     if results.sweep:
         lines = (
             [name, mean_and_worst([r for _, r in points]), str(min(points, key=lambda p: p[1])[0])]
@@ -82,6 +99,18 @@ def markdown(results: Results) -> str:
         )
         parts.append(table(["sweep", "over a threaded LAPACKE loop", "worst at n"], lines))
     return "\n\n".join(parts)
+
+
+def headline(results: Results) -> str:
+    """The README's table."""
+    lines = []
+    for group, rows in by_group(results).items():
+        over_eigen = [row.eigen / row.fused for row in rows if row.eigen]
+        over_rivals = lead(geometric_mean(row.speed_up for row in rows))
+        lines.append(
+            [TITLES[group], over_rivals, lead(geometric_mean(over_eigen)) if over_eigen else ""]
+        )
+    return table(["workloads", "over the fastest framework", "over hand-written Eigen"], lines)
 
 
 def label(x: float, y: float, words: str, anchor: str = "start", style: str = "") -> str:

@@ -2,8 +2,8 @@
 """Times frit beside the peers that are installed.
 
     run.py                      every workload, then the sweep against LAPACKE
-    run.py linalg softmax       some groups or workloads; "sweep" is one too
-    run.py --publish            put the results so far into docs/performance.md and its charts
+    run.py linalg softmax       some groups or workloads; "twins", "sizes" and "sweep" are too
+    run.py --publish            put the results so far into docs/performance.md and the README
 
 Results add up in build/bench/results.json, so a long benchmark can be run in parts.
 """
@@ -51,15 +51,18 @@ def progress(words: str, end: str = "\n") -> None:
 
 def measure_all(options: argparse.Namespace, results: Results, store: Path) -> None:
     import jax  # slow to load, and not needed to publish
+    from libraries import libraries_group
     from measure import Bench, Failure, keep_freed_memory
+    from pairs import PAIRS
     from workloads import GROUPS
 
     def scale(count: int) -> int:
         return max(1, int(count * options.size))
 
     keep_freed_memory()
-    everything = [(group, work) for group, make in GROUPS.items() for work in make(scale)]
-    known = {"sweep", *GROUPS, *(work.name for _, work in everything)}
+    groups = GROUPS | {"libraries": libraries_group}
+    everything = [(group, work) for group, make in groups.items() for work in make(scale)]
+    known = {"sweep", *PAIRS, *groups, *(work.name for _, work in everything)}
     names = set(options.names) or known
     if names - known:
         sys.exit(f"unknown: {', '.join(names - known)}. There are: {', '.join(sorted(known))}")
@@ -80,6 +83,12 @@ def measure_all(options: argparse.Namespace, results: Results, store: Path) -> N
             results.failures[work.name] = str(failure)
             progress(f"FAILED: {failure}")
         results.save(store)
+
+    for name, (rival, measure) in PAIRS.items():
+        if name in names:
+            progress(f"against {rival}")
+            results.pairs[rival] = list(measure(bench))
+            results.save(store)
 
     sweeps = itertools.product(("slogdet", "solve"), ("f32", "f64")) if "sweep" in names else ()
     for op, element in sweeps:
@@ -105,12 +114,16 @@ def draw_charts(results: Results, folder: Path) -> list[str]:
     return links
 
 
-def publish(results: Results) -> None:
-    page = ROOT / "docs/performance.md"
+def replace_results(page: Path, parts: list[str]) -> None:
     before, rest = page.read_text().split(START_MARK)
     after = rest.split(END_MARK)[1]
-    parts = [START_MARK, report.markdown(results), *draw_charts(results, page.parent), END_MARK]
-    page.write_text(before + "\n\n".join(parts) + after)
+    page.write_text(before + "\n\n".join([START_MARK, *parts, END_MARK]) + after)
+
+
+def publish(results: Results) -> None:
+    charts = draw_charts(results, ROOT / "docs")
+    replace_results(ROOT / "docs/performance.md", [report.markdown(results), *charts])
+    replace_results(ROOT / "README.md", [report.headline(results)])
 
 
 def main() -> None:
