@@ -67,7 +67,8 @@ static bool refuse_shape(const call *c, slot s) {
   rt_text message = {0};
   rt_print(&message, "%s: %s %zu must be ", signature->name, s.kind, s.index);
   rt_print_shape(&message, signature, s.port->shape);
-  rt_print_sizes(&message, signature, c->sizes, " with");
+  if ((size_t)s.tensor->ndim == s.port->shape.dims.count)
+    rt_print_sizes(&message, signature, c->sizes, " with");
   rt_print(&message, ", got ");
   print_tensor(&message, s.tensor);
   return rt_fail_with(c->error, FRIT_ERROR_SHAPE, &message);

@@ -64,11 +64,11 @@ def test_a_failed_export_writes_nothing(tmp_path):
 
 
 def test_a_symbolic_program_that_needs_its_sizes():
-    exported = jax.export.export(jax.jit(lambda x: jnp.linalg.det(jnp.diag(x + 1))))(vector("n"))
+    exported = jax.export.export(jax.jit(lambda x: jnp.fft.fft(x).real))(vector("n"))
     f = frit.compile(text=exported.mlir_module())
     for count in 3, 8, 3:
         x = jnp.arange(count, dtype=np.float32)
-        np.testing.assert_allclose(f(x), np.prod(x + 1), rtol=1e-5)
+        np.testing.assert_allclose(f(x), np.fft.fft(x).real, atol=1e-5)
     assert "f32[8]" in f.dump("built")
 
 

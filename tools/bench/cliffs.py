@@ -15,10 +15,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-import frit
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
+
+import frit
 
 ELEMENTS = 1 << 20
 NEIGHBOURS = [(3, 4, 5), (7, 8, 9), (31, 32, 33), (63, 64, 65), (255, 256, 257), (1023, 1024, 1025)]
