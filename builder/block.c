@@ -58,7 +58,7 @@ static frit_ops read_variables(frit_builder *builder, const char *who, frit_vari
 
 /* Takes the first of `values`, and gives the rest. */
 static frit_ops assign(frit_variables list, frit_ops values) {
-  if (values.count < list.count) return (frit_ops){0};
+  if (!values.items || values.count < list.count) return (frit_ops){0};
   for (size_t i = 0; i < list.count; i++) *list.items[i] = values.items[i];
   return compose_part(values, list.count, values.count);
 }

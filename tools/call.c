@@ -1,6 +1,5 @@
 /* Matches arguments to an executable's parameters, binding its run-time dimensions. */
 #include "call.h"
-#include "frit/builder.h"
 
 #include <frit/builder.h>
 #include <inttypes.h>

@@ -69,7 +69,7 @@ static frit_op interleaved(const convolution *c, const padding *pad, int i) {
   if (i == c->window.count || !compose_ok(c->x)) return convolution_whole(c);
   window_axis a = c->window.axes[i];
   ir_extent extent = pad->extents.items[i], low = pad->low.items[a.axis];
-  frit_op phases[MOST_PHASES];
+  frit_op phases[MOST_PHASES] = {0};
   for (int64_t number = 0; number < phase_count(a); number++) {
     phase p = phase_of(a, extent, number);
     convolution own = *c;

@@ -20,7 +20,7 @@ static bool check_shapes(frit_op any, const char *kind, frit_ops found, frit_ops
   if (!COMPOSE_REQUIRE(any, found.count == wanted.count, "the derivative needs %zu %ss, not %zu",
                        wanted.count, kind, found.count))
     return false;
-  for (size_t i = 0; i < found.count; i++)
+  for (size_t i = 0; found.items && wanted.items && i < found.count; i++)
     if (!COMPOSE_REQUIRE(any, ir_shape_equal(found.items[i]->shape, wanted.items[i]->shape),
                          "%s %zu of the derivative must be %s, not %s", kind, i,
                          COMPOSE_SHAPE(wanted.items[i]), COMPOSE_SHAPE(found.items[i])))

@@ -144,7 +144,8 @@ static frit_op sum_windows(frit_op ct, window w) {
  */
 static frit_op join_windows(frit_op ct, window w) {
   int64_t last = ir_rank(ct) - 1, span = ir_fixed_size(reach_of(w)) + 1;
-  int64_t step = ir_extent_most(w.count) > 1 ? w.stride : span, pieces = howmany(span, step);
+  int64_t step = MAX(ir_extent_most(w.count) > 1 ? w.stride : span, 1),
+          pieces = howmany(span, step);
   ir_extent places = ir_plus(w.count, pieces - 1);
   ir_extent_list dims = compose_dims(ct, 1, IR_SCALAR);
   dims.items[w.axis] = ir_times(places, step);

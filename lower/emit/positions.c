@@ -10,6 +10,7 @@ enum { MOST_STEPS = 96 };
 typedef struct search {
   kernel_emitter *k;
   int steps;
+  bool may_wrap; /* the search goes on, so that an interior learns of every test */
 } search;
 
 /* NULL unless the element is such an index. A bool is 0 or 1. */
@@ -67,19 +68,22 @@ static const idx *index_of(search *s, const plan_value *value, const idx *const 
     found = of_elementwise(s, value, at);
   /* The program's arithmetic wraps, and that of indices does not. */
   int64_t most = type == FRIT_BOOL ? 1 : MIN(ir_largest_integer(type), IX_UNBOUNDED - 1);
-  bool fits =
-      found && found->high <= most && found->low >= (ir_type_in(type, IR_SIGNED) ? -most : 0);
-  return fits ? found : NULL;
+  if (!found || found->low < (ir_type_in(type, IR_SIGNED) ? -most : 0)) return NULL;
+  if (found->high <= most) return found;
+  if (most < INT32_MAX || most > UINT32_MAX) return NULL;
+  s->may_wrap |= !if_less(e, found, ix(e, most + 1), found, NULL);
+  return found;
 }
 
 const idx *evaluate_start(kernel_emitter *k, const plan_value *value, const idx *const *at,
                           ir_extent extent, ir_extent size) {
   emitter *e = k->e;
   if (!ir_extent_equal(extent, size)) {
-    const idx *start = index_of(&(search){k, 0}, value, at);
+    search s = {.k = k};
+    const idx *start = index_of(&s, value, at);
     const idx *last = ix_sub(e, ix_extent(e, extent), ix_extent(e, size));
     const idx *not_below = start ? if_less(e, start, ix(e, 0), NULL, start) : NULL;
-    if (start && if_less(e, last, start, NULL, start) && not_below) return start;
+    if (start && if_less(e, last, start, NULL, start) && not_below && !s.may_wrap) return start;
   }
   return window_start(e, evaluate(k, value, at), extent, size);
 }

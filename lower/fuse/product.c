@@ -160,7 +160,8 @@ static void choose_strip(const forming *f) {
   double rows = all_of(f, &form->rows), least = INFINITY;
   for (int vectors = 1; vectors <= 2 * f->machine->lanes.most_vectors; vectors *= 2) {
     int free = MIN(sizes->fold_registers, f->machine->units.registers - parts * (vectors + 2));
-    double most = fmin(fmin(free / (vectors * parts), (double)sizes->product_rows), rows);
+    int fitting = free / (vectors * parts);
+    double most = fmin(fmin(fitting, (double)sizes->product_rows), rows);
     if (vectors > 1 && (most < 1 || vectors * f->native > MOST_LANES)) return;
     int strip = (int)ceil(rows / ceil(rows / fmax(most, 1))), lanes = vectors * f->native;
     double cycles = ceil(rows / strip) * ceil(all_of(f, &form->columns) / lanes) *

@@ -276,9 +276,11 @@ static ir_value *last_unmasked(rewriter *r, const attention *a, ir_extents rows,
  */
 static ir_function *make_condition(block_loop *l, bool has_mask, double masked) {
   ir_function *f = rewrite_scratch_function(l->r);
-  ir_value *given[CARRIED + 1] = {0};
-  for (size_t i = 0; i < l->operands.count; i++)
-    given[MIN(i, CARRIED)] = ir_parameter(f, NULL, l->operands.items[i]->shape);
+  ir_value *given[CARRIED + 1] = {0}; /* the state, and the last operand */
+  for (size_t i = 0; i < CARRIED; i++)
+    given[i] = ir_parameter(f, NULL, l->operands.items[i]->shape);
+  for (size_t i = CARRIED; i < l->operands.count; i++)
+    given[CARRIED] = ir_parameter(f, NULL, l->operands.items[i]->shape);
   ir_value *goes_on = binary(OP_LESS, given[START], like(given[START], (double)l->length));
   if (!has_mask) return rewrite_extract(l->r, f, FRIT_OPS(goes_on));
   ir_extents rows = given[GREATEST]->shape.dims;

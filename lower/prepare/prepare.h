@@ -53,7 +53,7 @@ typedef struct cut {
 } cut;
 
 /* Parts of `length` positions, or a few less if that leaves none over. */
-cut even_cut(const lower_machine *machine, int axis, ir_extent extent, int64_t length);
+cut even_cut(const lower_machine *machine, int axis, ir_extent whole, int64_t length);
 /* `x` with the cut axis as two, filled up with `neutral`. */
 ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral);
 

@@ -267,7 +267,8 @@ static axis_set dims_of_operand(const plan_stage *dot, size_t i) {
 
 static void check_product(verifier *v, const plan_stage *dot) {
   const product_form *form = v->layout->product;
-  if (!require(v, form && !dot->index, "a blocked product does not start its kernel")) return;
+  if (!require(v, form && !dot->index, "a blocked product does not start its kernel") || !form)
+    return;
   axis_set left = 0, results = axis_bit(ir_rank(stage_node(dot)->results)) - 1;
   for (int dim = 0; dim < (int)dot->node->space.count; dim++)
     if (!ir_extent_is(dot->node->space.items[dim], 1)) left |= axis_bit(dim);

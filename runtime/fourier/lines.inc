@@ -169,7 +169,7 @@ TARGET static void apply_twist(const rt_twist *twist, vector *z, int64_t length)
   const vector *in_group = twist->in_group;
   for (int64_t k = 1; k < length; k++) {
     rt_root w = rt_roots_power(twist->roots, k * twist->first);
-    factor shared = same_factor((number){(REAL)w.re, (REAL)w.im});
+    factor shared = same_factor((number){w.re, w.im});
     for (int64_t i = k * VECTORS; i < (k + 1) * VECTORS; i++)
       z[i] = times(times(z[i], factor_of(in_group[i])), shared);
   }
@@ -216,7 +216,7 @@ TARGET static void multiply(const rt_product *product) {
 INLINE void mix_at(void *to, const void *from, const void *powers, int64_t half, int64_t k,
                    REAL sign, bool is_whole) {
   int64_t mirror = half - k - (is_whole ? PER_VECTOR - 1 : 0);
-  vector a = load(from, k, is_whole) * (REAL)0.5, b = load(from, mirror, is_whole) * (REAL)0.5;
+  vector a = load(from, k, is_whole) / 2, b = load(from, mirror, is_whole) / 2;
   b = conjugate(is_whole ? REVERSED(b) : b);
   vector odd = times(times_i(a - b, sign), factor_of(load(powers, k, is_whole)));
   vector other = conjugate(a + b - odd);

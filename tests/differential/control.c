@@ -104,7 +104,7 @@ void step_call(scope *s) {
   scope *body = open_body(s, "callee", operands, count);
   take_steps(body, draw(s, 1, 4));
   value last = body->values[body->count - 1];
-  frit_op result;
+  frit_op result = NULL;
   const frit_computation *callee = close_body(s, body, FRIT_OPS(last.op));
   frit_ops arguments = ops_of(operands, count);
   bool is_apart = chance(s, 40);
