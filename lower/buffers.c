@@ -25,7 +25,8 @@ static void assign_region(planner *p, plan_region *region);
 
 static void pack(planner *p);
 
-/* A callee runs at many steps, so it has slots of its own. */
+/* A function that is not inlined is called from many places, so its scratch slots are not shared.
+ */
 static void assign_callee(lower_plan *plan, plan_region *callee) {
   planner own = {.plan = plan};
   if (callee->has_buffers) return;

@@ -34,6 +34,7 @@ static machine_units units_for(lower_isa isa) {
       .per_cycle = 2,
       .latency = 4,
       .pivot_latency = 40,
+      .divergence = 6,
       .window = 48, /* about half of the scheduler's entries */
       .gather = 1,
       .scatter = 2,

@@ -34,6 +34,7 @@ typedef struct machine_units {
   double per_cycle;        /* arithmetic instructions that start in one cycle; loads likewise */
   double latency;          /* cycles from one arithmetic instruction to the next that needs it */
   double pivot_latency;    /* the same for finding a pivot and dividing by it */
+  double divergence;       /* instructions for each lane that tests or finds its own address */
   double window;           /* instructions that can wait for their operands while later ones run */
   double gather, scatter;  /* cycles for each lane */
   double masked;           /* what a mask adds to a pass of a loop, in passes */
@@ -74,17 +75,17 @@ typedef struct machine_tiles {
 
 /* Nothing here depends on the threads that a run has, so neither does the order of any sum. */
 typedef struct machine_threads {
-  double count;         /* that a schedule should be able to keep busy */
-  double item, share;   /* vector instructions in one item, and the fewest worth a thread */
-  int64_t part;         /* elements in one part of a reduction that is cut for threads */
-  int64_t few_results;  /* a reduction with fewer results than this is cut */
-  int64_t fewest_parts; /* if it has this many */
-  int64_t few_products,
-      shortest_product; /* the most results of a dot that is cut, and the fewest terms in a part */
-  double private_updates; /* that repay each element of a part's own copy of a scatter's array */
-  double polled_work;     /* from which a counted loop looks at the interrupt flag */
-  int64_t fewest_points;  /* of a loop's parallel axis */
-  double most_repetition; /* of a loop's work, by points that lack one of its axes */
+  double count;             /* that a schedule should be able to keep busy */
+  double item, share;       /* vector instructions in one item, and the fewest worth a thread */
+  int64_t part;             /* elements in one part of a reduction that is cut for threads */
+  int64_t few_results;      /* a reduction with fewer results than this is cut */
+  int64_t fewest_parts;     /* if it has this many */
+  int64_t few_products;     /* the most results of a dot that is cut */
+  int64_t shortest_product; /* the fewest terms in one of its parts */
+  double private_updates;   /* that repay each element of a part's own copy of a scatter's array */
+  double polled_work;       /* from which a counted loop looks at the interrupt flag */
+  int64_t fewest_points;    /* of a loop's parallel axis */
+  double most_repetition;   /* of a loop's work, by points that lack one of its axes */
 } machine_threads;
 
 /* Sizes of code are in instructions. */
@@ -169,10 +170,10 @@ typedef struct machine_gpu {
 typedef struct machine_sizes {
   int64_t few; /* positions of a leading axis that leave lanes or threads idle */
   int64_t short_axis, longest_row; /* the bounds on other axes, for which tiles then have room */
-  int64_t least_typical,
-      large_array;      /* an open dimension is planned for this, or arrays of this many elements */
-  int64_t modest_array; /* elements, up to which a fold is not worth cutting */
-  int64_t exact_row;    /* a last axis up to this gets code for each length */
+  int64_t least_typical; /* a dimension with no typical size is planned for at least this, */
+  int64_t large_array;   /* and for arrays of this many elements */
+  int64_t modest_array;  /* elements, up to which a fold is not worth cutting */
+  int64_t exact_row;     /* a last axis up to this gets code for each length */
   int64_t exact_typical; /* a typical size up to this gets code for just that size */
   double least_work;     /* instructions, below which no version repays its code */
   double code;           /* that versions may add, or as much as the plan has itself */

@@ -39,7 +39,8 @@ static int larger_first(const void *left, const void *right) {
                             : (a->module > b->module) - (a->module < b->module);
 }
 
-/* Kernels with one estimate are likely to be the same code, which LLVM merges within a module. */
+/* Kernels with equal estimates are likely to be the same code. They go to one module, where LLVM
+ * merges them. */
 size_t *plan_modules(const lower_plan *plan, size_t count, rt_arena *arena) {
   size_t *modules = RT_NEW(arena, size_t, plan->kernels.count);
   double *loads = RT_NEW(arena, double, count);

@@ -87,7 +87,8 @@ bool is_copied_last(const lower_plan *plan, size_t result) {
          !can_write_over(result_of(plan, result), parameter_of(plan, (size_t)declared));
 }
 
-/* Steps mean nothing from one version to another, so with versions none comes before another. */
+/* Versions order their kernels differently, so a plan that has any is taken to read each argument
+ * until its end. */
 int64_t plan_last_read(const lower_plan *plan, size_t parameter) {
   if (plan->version_count) return INT64_MAX;
   const plan_value *array = parameter_of(plan, parameter);

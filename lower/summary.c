@@ -38,7 +38,8 @@ static ir_extents touched_dims(const plan_node *linked) {
                                             : linked->space;
 }
 
-/* For each point of touched_dims. A maths function counts as one. */
+/* Floating-point operations for each element that a node touches. A maths function counts as one.
+ */
 static double flops_at_point(const plan_node *linked) {
   const ir_node *node = linked->node;
   if (!node->result_count || !ir_type_in(node->results->shape.type, IR_INEXACT)) return 0;

@@ -13,9 +13,9 @@
 
 /* What the function's arrays do with a dimension. */
 typedef struct role {
-  bool is_used;  /* unlike a stride */
+  bool is_used;  /* it sizes an axis, and is not only a stride */
   bool is_inner; /* it sizes an axis after the first */
-  bool is_minor; /* and one that is the last */
+  bool is_minor; /* it sizes a parameter's last axis */
 } role;
 
 typedef struct planner {
@@ -54,7 +54,7 @@ static double largest_array(const planner *p, frit_ops arrays) {
   return largest;
 }
 
-/* Gives the dimensions that have no typical size one that they share: the first from `shared` on at
+/* Chooses one typical size for all the dimensions that have none: the first from `shared` on at
  * which the arrays have `elements`. */
 static int64_t choose_typical(const planner *p, int64_t shared, int64_t elements) {
   for (;; shared *= 2) {
@@ -86,14 +86,15 @@ static lower_plan *plan_ranges(const planner *p, frit_error **error) {
   return plan;
 }
 
-/* Any sizes, but that inner axes are at most `longest` and minor ones at least `shortest`. */
+/* Allows any sizes, except that inner axes are at most `longest` and last axes at least `shortest`.
+ */
 static void set_ranges(const planner *p, int64_t shortest, int64_t longest) {
   for (size_t d = 0; d < p->dimensions.count; d++)
     p->ranges[d] = (size_range){p->roles[d].is_minor ? shortest : 0,
                                 p->roles[d].is_inner ? longest : IR_MAX_BYTES, 0};
 }
 
-/* The same for two plans whose kernels take the same strategies on the same axes. */
+/* A hash that two plans share if their kernels take the same strategies on the same axes. */
 static uint64_t outline_of(const lower_plan *plan) {
   uint64_t hash = plan->slots.count;
   for (size_t k = 0; k < plan->kernels.count; k++) {
@@ -131,7 +132,7 @@ static bool is_needed(const planner *p, const lower_plan *version, need when) {
                                    outline_of(version) != outline_of(p->general));
 }
 
-/* Plans the present ranges, and tells whether it kept that. */
+/* Plans a version for `p->ranges`, and tells whether it was kept. */
 static bool try_version(planner *p, need when) {
   lower_plan *general = p->general;
   if (p->failure || general->version_count == MOST_VERSIONS ||

@@ -92,7 +92,8 @@ typedef struct active_run {
   int first, count, width;
 } active_run;
 
-/* Whether the mask is known to be one run, and is better done without. */
+/* Whether the active lanes are a known run of neighbours, on a machine where plain accesses to
+ * those beat a masked one. */
 static bool is_one_run(emitter *e, parts p, active_run *run) {
   if (e->machine->units.has_masks || !LLVMIsConstant(p.mask)) return false;
   *run = (active_run){.width = 1};
@@ -130,7 +131,8 @@ static void copy_active(emitter *e, parts p, const idx *first, const view *vecto
     }
 }
 
-/* Idle lanes may be read too, unless they lie past an end of the array. */
+/* Loads a whole vector, idle lanes included. Only at an end of the array does it copy the active
+ * lanes one by one. */
 static val load_unless_outside(emitter *e, parts p, const idx *first, int lanes) {
   open_scope(e, NULL);
   var loaded = var_new(e, v_int(e, p.type, 0), lanes);
@@ -223,8 +225,9 @@ static int stream_unit(parts p) {
   return p.array->traffic == BY_STREAMED_LINES ? RT_CACHE_LINE : NARROWEST_STREAM;
 }
 
-/* Vectors only stream to aligned addresses, which the caller's array need not have. Words do to
- * any, and that beats mixing two kinds of store in one line. */
+/* A vector can be stored past the cache only at an aligned address, which the caller's array need
+ * not have. There it goes word by word, which beats mixing cached and streamed stores in one line.
+ */
 static void stream_run(emitter *e, parts p, LLVMValueRef pointer, val value) {
   LLVMBasicBlockRef after = NULL;
   WHEN (e, v_eq(e, bytes_past(e, pointer, stream_unit(p)), v_int(e, FRIT_I64, 0))) {

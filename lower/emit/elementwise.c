@@ -211,19 +211,19 @@ static bool has_logic(const ir_function *body) {
 }
 
 /* Positions whose order is known are replaced by constants, so that comparing them folds away. */
-static void reduce_vector(emitter *e, const ir_function *body, val *values, int rising) {
-  if (rising < 0) {
+static void reduce_vector(emitter *e, const ir_function *body, val *values, int position) {
+  if (position < 0) {
     emit_body(e, body, values, values);
     return;
   }
-  val *earlier = &values[rising], *later = earlier + body->results.count;
+  val *earlier = &values[position], *later = earlier + body->results.count;
   val positions[] = {*earlier, *later}, zero = v_int(e, FRIT_I32, 0);
   *earlier = zero, *later = v_int(e, FRIT_I32, 1);
   emit_body(e, body, values, values);
   *earlier = v_select(e, v_eq(e, *earlier, zero), positions[0], positions[1]);
 }
 
-void emit_reducer(emitter *e, const ir_function *body, val *values, int rising) {
+void emit_reducer(emitter *e, const ir_function *body, val *values, int position) {
   size_t count = body->results.count;
   int lanes = 1, width = V_MAX_LANES;
   for (size_t i = 0; i < 2 * count; i++) {
@@ -231,14 +231,14 @@ void emit_reducer(emitter *e, const ir_function *body, val *values, int rising) 
     width = MIN(width, v_native_lanes(e, values[i].type));
   }
   if (lanes <= width || !has_logic(body)) {
-    reduce_vector(e, body, values, rising);
+    reduce_vector(e, body, values, position);
     return;
   }
   size_t vectors = (size_t)(lanes / width);
   val *parts = RT_NEW(e->arena, val, 2 * count), *results = RT_NEW(e->arena, val, count * vectors);
   for (size_t v = 0; v < vectors; v++) {
     for (size_t i = 0; i < 2 * count; i++) parts[i] = v_part(e, values[i], (int)v * width, width);
-    reduce_vector(e, body, parts, rising);
+    reduce_vector(e, body, parts, position);
     for (size_t i = 0; i < count; i++) results[i * vectors + v] = v_spread(e, parts[i], width);
   }
   for (size_t i = 0; i < count; i++) values[i] = v_join(e, results + i * vectors, (int)vectors);

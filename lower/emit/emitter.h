@@ -32,7 +32,7 @@ typedef struct emitter {
   bool fast_math;
   size_t first_kernel; /* of the version being emitted */
   rt_table constants;
-  struct constant_pool *pool; /* for a GPU, where they all go */
+  struct constant_pool *pool; /* on a GPU, holds all the constants */
 
   /* The function being emitted */
   LLVMValueRef function;

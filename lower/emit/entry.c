@@ -91,7 +91,8 @@ void call_host(entry *n, const char *target, LLVMValueRef config, size_t operand
   call_or_return(n, offsetof(rt_services, custom), args, COUNT_OF(args));
 }
 
-/* The runtime's own handler, given a false, turns the message into the run's error. */
+/* Ends the run with `message` as its error, by calling the runtime's assertion handler with false.
+ */
 void fail_with_message(entry *n, LLVMValueRef message) {
   size_t false_at = (size_t)2 * WORDS_PER_ARRAY;
   set_word(n, false_at, entry_number(n, false));

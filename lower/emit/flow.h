@@ -74,7 +74,7 @@ typedef struct loop {
   emitter *e;
   const idx *begin, *count;
   int64_t step;
-  int lanes;     /* `step` if the loop runs across lanes, or else 1. A team is apart in it */
+  int lanes;     /* `step` if the loop runs in lanes, which on a GPU are threads; or else 1 */
   bool unroll;   /* if the count is a constant */
   bool down;     /* from the last position to the first, in steps of 1 */
   bool one_copy; /* mask every pass, rather than emit the code again for the last */

@@ -88,7 +88,7 @@ val has_elements(emitter *e, const ir_value *value) {
   return has;
 }
 
-/* A window of one position can be asked of a run-time dimension that has none. */
+/* A run-time dimension may be 0 though the window has one position, so the read is guarded. */
 static val evaluate_window(kernel_emitter *k, const plan_value *value, const idx *const *source) {
   emitter *e = k->e;
   const plan_value *operand = operand_of(value, 0);

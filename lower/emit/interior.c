@@ -7,7 +7,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* Ranges are grown from these eighths of the axis, and kept if they cover a quarter of it. */
+/* The search for an interior starts from these eighths of the axis. A range is kept if it covers a
+ * quarter of the axis. */
 static const int seed_eighths[] = {3, 5};
 
 typedef struct range {
@@ -158,18 +159,30 @@ static bool is_known_before(const interior *self, const atom *term) {
 
 /* The greatest or least that `gap` is within one run of the body; NULL if that has no bound. */
 static const idx *extreme(const interior *self, const idx *gap, bool is_greatest) {
-  const idx *worst = gap;
+  const idx *worst = gap, *ends = ix(self->e, 0);
   for (int i = 0; i < gap->count; i++) {
     const atom *term = gap->terms[i].atom;
     if (is_known_before(self, term)) continue;
-    int64_t bound = (gap->terms[i].times > 0) == is_greatest ? term->high : term->low;
+    int64_t times = gap->terms[i].times;
+    bool is_high = (times > 0) == is_greatest;
+    if (term->kind == ATOM_QUOTIENT && ix_is_constant(term->right)) {
+      emitter *e = self->e;
+      const idx *dividend = extreme(self, term->left, is_high);
+      if (!dividend || dividend->low < 0) return NULL;
+      const idx *part = ix_times(e, ix_div(e, dividend, term->right), times);
+      ends = ix_add(e, ends, part);
+      worst = ix_replace(e, worst, term, 0);
+      continue;
+    }
+    int64_t bound = is_high ? term->high : term->low;
     if (bound >= INT32_MAX || bound <= INT32_MIN) return NULL;
     worst = ix_replace(self->e, worst, term, bound);
   }
-  return worst;
+  return ix_add(self->e, worst, ends);
 }
 
-/* A loop of fixed length may walk part of such an axis, as when a fold is cut. */
+/* Whether the body tests against a run-time extent. Even a loop of fixed length may, as in one part
+ * of a fold that is cut. */
 static bool tests_run_time_extent(const interior *self) {
   for (size_t i = 0; i < self->tests.gaps.count; i++)
     for (int t = 0; t < self->tests.gaps.items[i]->count; t++)

@@ -18,7 +18,7 @@ typedef struct open_tests {
 
 typedef struct settled_test {
   const idx *gap;
-  bool is_less; /* than 0 */
+  bool is_less; /* whether `gap` is below 0 */
   const struct settled_test *next;
 } settled_test;
 
@@ -27,7 +27,7 @@ typedef struct interior {
   const idx *first;
   bool splits;
   bool is_open;       /* the axis has a run-time length */
-  size_t outer_atoms; /* how many there were before the body */
+  size_t outer_atoms; /* how many index atoms there were before the body */
   const settled_test *outer_settled;
 
   int copies, seeds;

@@ -33,10 +33,14 @@ const idx *kernel_items(emitter *e, const kernel_schedule *schedule) {
 }
 
 /* As one atom with a known range, it keeps the indices that are built on it simple. */
+static const idx *digit_below(emitter *e, const idx *digit, const idx *base) {
+  return ix_within(e, digit, 0, base->high < IX_UNBOUNDED ? base->high - 1 : base->high);
+}
+
 const idx *take_digit(emitter *e, const idx **number, const idx *base) {
   const idx *digit = ix_mod(e, *number, base);
   *number = ix_div(e, *number, base);
-  return ix_within(e, digit, 0, base->high < IX_UNBOUNDED ? base->high - 1 : base->high);
+  return digit_below(e, digit, base);
 }
 
 const idx *place_item(kernel_emitter *k, const idx *item) {
@@ -45,7 +49,10 @@ const idx *place_item(kernel_emitter *k, const idx *item) {
   const idx *stretch = NULL;
   for (int i = 0; i < layout->order.count; i++) {
     int axis = (int)layout->order.items[i];
-    const idx *digit = take_digit(e, &item, digit_base(e, k->schedule, axis));
+    const idx *base = digit_base(e, k->schedule, axis);
+    /* Only a GPU runs items past the last, which must wrap around. */
+    bool is_rest = i == layout->order.count - 1 && !is_gpu(e->machine);
+    const idx *digit = is_rest ? digit_below(e, item, base) : take_digit(e, &item, base);
     if (axis == LANE_STRETCH) {
       stretch = digit;
     } else if (is_blocked(layout, axis)) {

@@ -53,9 +53,10 @@ const idx *kernel_items(emitter *e, const kernel_schedule *schedule);
 
 /* The points of the lanes' axes. With overlap, whole vectors that cover them. */
 const idx *lane_points(emitter *e, const kernel_schedule *schedule);
-/* Sets the axes that the lanes do not run on, and gives the item's stretch of the others. */
+/* Sets the point's indices on the axes that have no lanes. Returns which stretch of the lanes' axes
+ * the item covers. */
 const idx *place_item(kernel_emitter *k, const idx *item);
-/* Sets those others, for the vector that starts at their point `first`. */
+/* Sets the indices on the lanes' axes, for the vector that starts at their point `first`. */
 void place_lanes(kernel_emitter *k, const idx *first);
 
 /* Takes the fastest-moving digit off `number`. */

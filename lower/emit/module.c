@@ -134,11 +134,13 @@ static void enter_version(module_emitter *m, const lower_plan *version, kernel_e
   m->e.first_kernel = version->first_kernel;
 }
 
-/* Each version's homes start from another module, since most have just one large kernel. */
+/* Each version deals out its kernels from a different module on, since most have just one large
+ * kernel. */
 static void emit_kernels(module_emitter *m, size_t version, size_t module, size_t count) {
-  const size_t *homes = plan_modules(m->plan, count, &m->arena);
+  const size_t *module_of = plan_modules(m->plan, count, &m->arena);
   for (size_t i = 0; i < m->plan->kernels.count; i++) {
-    if (!m->plan->kernels.items[i]->schedule || (homes[i] + version) % count != module) continue;
+    if (!m->plan->kernels.items[i]->schedule || (module_of[i] + version) % count != module)
+      continue;
     m->kernels[i] = emit_kernel(&m->e, m->plan->kernels.items[i]->schedule);
     if (!module) LLVMSetLinkage(m->kernels[i]->function, LLVMInternalLinkage);
   }

@@ -16,10 +16,11 @@ typedef struct nest {
   alone one;
   size_t open;
 
-  /* A team runs a nest between barriers, and one without lanes on one thread. Unless: */
-  bool is_joint; /* there are no barriers, and all threads run the body, but for a loop in lanes */
+  /* On a GPU, a team runs a nest between two barriers, and if no loop is in lanes, on one thread.
+   * The next three change that. */
+  bool is_joint;   /* no barriers; all threads run the body, and share out a loop in lanes */
   bool is_ordered; /* a barrier also ends each run of the loop in lanes */
-  bool keeps_idle; /* as for a loop */
+  bool keeps_idle; /* see loop.keeps_idle */
   bool started;
 } nest;
 

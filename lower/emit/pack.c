@@ -9,7 +9,7 @@ typedef val element_fn(const product *p);
 
 static frit_type packed_type(const product *p) { return stage_node(p->stage)->results->shape.type; }
 
-/* With pairs there is room for one more, which evens out an odd number. */
+/* The terms in a packed block. Pairs get one more, for an odd term's missing partner. */
 static int64_t packed_terms(const product *p) {
   int64_t terms = block_size(&p->form->terms);
   return p->form->has_pairs ? terms / 2 + 1 : terms;
@@ -141,7 +141,8 @@ static void pack_columns_along(const product *p) {
   }
 }
 
-/* The columns at `at`, for the packed term that is noted beside the product. */
+/* A product and the term being packed, which packed_column finds through its pointer to the
+ * product. */
 typedef struct term_packing {
   product p;
   const idx *term;

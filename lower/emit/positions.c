@@ -10,7 +10,8 @@ enum { MOST_STEPS = 96 };
 typedef struct search {
   kernel_emitter *k;
   int steps;
-  bool may_wrap; /* the search goes on, so that an interior learns of every test */
+  bool may_wrap; /* some step may overflow. The search goes on, so that an interior sees every test
+                  */
 } search;
 
 /* NULL unless the element is such an index. A bool is 0 or 1. */

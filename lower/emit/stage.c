@@ -14,15 +14,15 @@ void start_results(kernel_emitter *k, const stage_schedule *scheduled) {
       fill_result(k, &scheduled->results[i], replaced_operand(stage, i));
 }
 
-/* Computes the results of a stage and its followers one element at a time. */
+/* Computes the results of a stage, and of those that share its loop, one element at a time. */
 static void emit_elements(kernel_emitter *k, const stage_schedule *first) {
   const idx **at = new_point(k->e, first->stage->node->space.count);
   nest n = nest_of(k, &first->nest, at);
   while (nest_next(&n))
-    for (size_t s = 0; s <= first->followers; s++) {
+    for (size_t s = 0; s <= first->loop_sharers; s++) {
       const schedule_array *result = first[s].results;
       val element = compute_element(k, result->value, at);
-      if (s < first->followers) remember(k, result->value, at, element);
+      if (s < first->loop_sharers) remember(k, result->value, at, element);
       if (result->place != IN_REGISTER) store(k->e, home_of(k, result->value), at, element);
     }
 }
@@ -86,7 +86,7 @@ static void release_tiles(kernel_emitter *k, const plan_stage *stage) {
 
 void emit_stages(kernel_emitter *k, plan_stage *const *stages, size_t count) {
   for (size_t first = 0, end = 0; first < count; first = end) {
-    end = first + 1 + schedule_of(stages[first])->followers;
+    end = first + 1 + schedule_of(stages[first])->loop_sharers;
     for (size_t s = first; s < end; s++)
       for (size_t i = 0; i < stage_node(stages[s])->result_count; i++)
         place_result(k, schedule_of(stages[s]), i);

@@ -70,7 +70,8 @@ static const idx *tile_offset(emitter *e, const transfer *move, const idx *part)
 }
 
 static void to_tile(emitter *e, const transfer *move, const idx *first, val *vectors, int count) {
-  /* On a square the two are the same, and narrow elements are cheaper to interleave. */
+  /* On a square, interleaving and deinterleaving are the same transpose, and the first is cheaper
+   * for narrow elements. */
   (count == group_of(e, vectors[0]) ? interleave : deinterleave)(e, vectors, count);
   for (int i = 0; i < count; i++)
     store_at(e, &move->tile, tile_offset(e, move, ix_plus(e, first, i)), vectors[i]);

@@ -97,7 +97,8 @@ static void combine(const scatter *s, const idx *const *at, const idx *const *ta
     store(e, result_home(s, i), target, v_select(e, fits, combined[i], values[i]));
 }
 
-/* The element that an update was moved to may be another thread's. */
+/* Skips an update that is out of bounds. Its clamped position may belong to another thread, so even
+ * the old value must not be written back. */
 static void combine_if_fits(const scatter *s, const idx *const *at, const idx *const *target,
                             val fits) {
   WHEN (s->k->e, fits) combine(s, at, target, v_int(s->k->e, FRIT_BOOL, true));
@@ -248,7 +249,8 @@ static void emit_scatter(kernel_emitter *k, const stage_schedule *scheduled) {
 }
 
 void emit_update(kernel_emitter *k, const stage_schedule *scheduled) {
-  if (!is_disjoint(scheduled->stage)) start_results(k, scheduled); /* or the entry point has */
+  if (!is_disjoint(scheduled->stage))
+    start_results(k, scheduled); /* or else the entry point did that */
   WHEN (k->e, has_elements(k->e, stage_node(scheduled->stage)->results))
     (scheduled->how == BY_UPDATE_SLICE ? update_slice : emit_scatter)(k, scheduled);
 }

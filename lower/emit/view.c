@@ -37,7 +37,7 @@ void set_strides(emitter *e, view *array, ir_extents dims, ir_extents strides) {
     const idx *last = ix_plus(e, ix_extent(e, dims.items[d]), -1);
     array->end = ix_add(e, array->end, ix_mul(e, last, array->strides[d]));
   }
-  if (ix_size(e, dims)->low < 1) array->end = ix(e, 0); /* that sum is no span of an empty array */
+  if (ix_size(e, dims)->low < 1) array->end = ix(e, 0); /* an empty array spans nothing */
   array->size = ix_is_constant(array->end) ? array->end->constant : 0;
 }
 

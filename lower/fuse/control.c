@@ -14,7 +14,7 @@ typedef struct axis_class {
   bool broken;
   double work;      /* of the stages that have it */
   size_t results;   /* how many of the used results and of the assertions have it */
-  int dim_plus_one; /* in the space, once chosen */
+  int dim_plus_one; /* 1 + its dimension in the loop's space, or 0 if it is not parallel */
 } axis_class;
 
 typedef struct classes {

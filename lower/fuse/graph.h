@@ -22,7 +22,7 @@ typedef struct axis_list {
   int8_t items[FRIT_MAX_RANK + 1];
 } axis_list;
 
-/* Whether a tile could have room for it. */
+/* Whether an extent has a known upper bound, so that a tile can have room for it. */
 static inline bool is_bounded(ir_extent extent) {
   return !ir_is_runtime(extent) ||
          (ir_extent_most(extent) < INT32_MAX && ir_extent_most(extent) >= 0);
@@ -77,8 +77,7 @@ typedef enum plan_method {
   METHOD_COLUMNS,    /* a reduction down the long rows of a large array */
   METHOD_DISJOINT,   /* a scatter whose updates threads share, in a kernel of its own */
   METHOD_LIBRARY,    /* one call of LAPACK */
-  METHOD_ENTRY_POINT /* a custom call, a long join, or a loop or branch whose regions have kernels
-                      */
+  METHOD_ENTRY_POINT /* a custom call, a long join, or a loop or branch of kernels */
 } plan_method;
 
 /* A node's space is its results' dimensions, then those that it folds. A factorisation's is its

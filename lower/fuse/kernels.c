@@ -176,8 +176,8 @@ static const plan_stage *last_stage(const plan_kernel *kernel) {
   return kernel->stages.items[kernel->stages.count - 1];
 }
 
-/* With only these parallel, a point covers whole rows, and reads a few at a time from end to
- * end. */
+/* The axes before a reduce's first folded one. If only these are parallel, a point reads whole rows
+ * from end to end. */
 static axis_set axes_outside_fold(const plan_stage *reduce) {
   axis_set axes = 0;
   for (int d = 0; !ir_dims_has(stage_node(reduce)->attrs->axes, d); d++)
@@ -348,7 +348,8 @@ static void merge_with_siblings(lower_plan *plan, const plan_stage *stage) {
   }
 }
 
-/* Kernels that follow one another and have no axes save a call, and the time to compile one. */
+/* Merges neighbouring kernels that have no parallel axes, which saves a call and some compile time.
+ */
 static void merge_with_last(lower_plan *plan, plan_region *region, plan_kernel *kernel) {
   plan_kernel *last =
       region->kernels.count ? region->kernels.items[region->kernels.count - 1] : NULL;

@@ -13,7 +13,7 @@ typedef struct library_call {
 
 library_call library_call_of(const ir_node *node);
 
-/* Only then can a kernel run it. */
+/* Whether the matrices have fixed sizes. Otherwise only LAPACK can factorise them. */
 bool has_fixed_matrices(const ir_node *node);
 
 #endif

@@ -107,7 +107,7 @@ static void link_view(const ir_node *node, plan_link *links) {
     break;
   default:
     link_in_order(links, x, result->shape.dims);
-    loosen(links, node->attrs->axes); /* of reverse and windows */
+    loosen(links, node->attrs->axes); /* a reverse or windows moves these */
     for (size_t i = 0; i < node->attrs->axes.count; i++)
       links[axes[i]].step =
           link_step(node->op->code == OP_REVERSE ? -1 : node->attrs->strides.items[i]);

@@ -87,6 +87,13 @@ int element_cost(const lower_machine *machine, const ir_node *node) {
   return cost;
 }
 
+double chain_length(const ir_node *node, int cost) {
+  bool has_floats =
+      ir_type_in(node->results->shape.type, IR_INEXACT) ||
+      (node->operands.count && ir_type_in(ir_operand(node, 0)->shape.type, IR_INEXACT));
+  return ceil(cost / 2.0) / (has_floats ? 1 : 4);
+}
+
 /* Each step of a factorisation finds a pivot and visits every element. Jacobi's method takes some
  * eight sweeps of four instructions for each. */
 static double matrix_work(const plan_node *linked, double cost) {

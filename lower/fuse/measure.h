@@ -25,6 +25,11 @@ int native_lanes(const lower_machine *machine, frit_type type);
 /* The same for a finished kernel: for its widest float, or if it has none its widest type. */
 int kernel_lanes(const lower_machine *machine, const plan_kernel *kernel);
 
+/* How long a result waits for its operands, in latencies of a floating-point instruction. An op of
+ * `cost` instructions is about two chains side by side, and integer ones take a quarter of the
+ * time. */
+double chain_length(const ir_node *node, int cost);
+
 /* Rough instructions: for one element of a node, and for the whole of one at that cost each. */
 int element_cost(const lower_machine *machine, const ir_node *node);
 double node_work(const plan_node *linked, double cost);

@@ -61,7 +61,8 @@ static estimate product_in_loops(const lower_machine *machine, const ir_node *do
   return cost;
 }
 
-/* A blocked product gives its result only to elementwise code, and keeps a loop out of a kernel. */
+/* A blocked product is faster, but only elementwise code can follow it in its kernel, and a loop
+ * that holds one cannot run inside a kernel. */
 static plan_method choose_for_dot(const lower_options *options, const ir_node *dot) {
   const lower_machine *machine = &options->machine;
   estimate costs[3];
@@ -211,7 +212,8 @@ bool joins_stored_pieces(const ir_node *node, size_t fewest) {
 }
 
 plan_method choose_method(const lower_options *options, const ir_node *node, bool is_main) {
-  /* A table keeps the loop around it out of a kernel, so there it takes more pieces. */
+  /* A loop that holds a table cannot run inside a kernel, so there a table must replace more
+   * pieces. */
   if (joins_stored_pieces(node, (size_t)options->machine.code.joined_pieces * (is_main ? 1 : 4)))
     return METHOD_ENTRY_POINT;
   if (has_disjoint_updates(&options->machine, node)) return METHOD_DISJOINT;

@@ -12,7 +12,8 @@ double lane_positions(const plan_stage *stage, int dim) {
   case IR_CLASS_MATRIX:
   case IR_CLASS_CONTROL: return 0;
   case IR_CLASS_SEQUENCE:
-    /* A product of some of the terms may overflow where the running product does not. */
+    /* A running product cannot be split among lanes: part of it may overflow where the whole does
+     * not. */
     return node->op->code == OP_SORT ||
                    (dim == node->attrs->axis && ir_type_in(node->results->shape.type, IR_INEXACT) &&
                     ir_reducer_op(node->attrs->body, 0) == OP_MULTIPLY)
@@ -20,7 +21,7 @@ double lane_positions(const plan_stage *stage, int dim) {
                : extent;
   case IR_CLASS_FOLD:
     if (dim < ir_rank(node->results)) return extent;
-    /* Lanes take the terms out of order. */
+    /* Lanes on a folded dimension would change the order of its terms. */
     return stage->node->may_reorder ? extent : 0;
   case IR_CLASS_UPDATE: {
     const ir_value *updates = ir_operand(node, ir_updates_operand(node));

@@ -110,8 +110,9 @@ static bool is_plain(const forming *f, int role) {
   return !x->node->operands.count || !ir_class_is_pointwise(x->node->op->class);
 }
 
-/* Takes into the run the dimensions that adjoin it in the operands `first` to `last`. In one that
- * is computed, lanes would then differ in their tests of position, so only a short run grows. */
+/* Extends a side's run over the dimensions that adjoin it in memory, in the operands `first` to
+ * `last`. If an operand is computed, a longer run makes lanes differ in their bounds tests, so the
+ * run then stops at one vector. */
 static void find_run(const forming *f, product_side *side, int first, int last) {
   const int8_t *dims = side->dims.items;
   for (side->outer = MAX(side->dims.count - 1, 0); side->outer; side->outer--)

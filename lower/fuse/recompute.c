@@ -59,7 +59,8 @@ static double computations(const lower_machine *machine, const origins *sum,
     plan_method method = reader->node->method;
     if (method == METHOD_LIBRARY || method == METHOD_PRODUCT || reader->node->region_count)
       return INFINITY;
-    /* A point in space shares what its few coordinates have in common. */
+    /* A reader with a short extra axis, such as x, y and z, computes each element once for all of
+     * it. */
     if (!has_seen(sum, stage_result(reader, 0)))
       times += fmax(nominal_size(reader->node->space) / elements / machine->code.inlined_terms, 1);
   }

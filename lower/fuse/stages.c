@@ -59,7 +59,7 @@ static void weigh(const lower_machine *machine, const plan_region *region, use *
     for (size_t i = 0; node->op->code == OP_CASE && i < node->result_count; i++)
       if (replaces_operand(&region->nodes[n], i))
         uses[ir_operand(node, (size_t)region->nodes[n].replaces[i])->node->id].is_updated = true;
-    /* Once its start is found, it is a view. */
+    /* A dynamic slice finds its start once, and then costs no more than a view. */
     if (node->op->code == OP_DYNAMIC_SLICE) weight = uses[ir_operand(node, 0)->node->id].weight;
     if (weight > cheap || node->op->class == IR_CLASS_FOLD) weight = cheap + 1;
     bool stays_inlined = can_inline(machine, node) && region->nodes[n].method != METHOD_ENTRY_POINT;
@@ -218,15 +218,6 @@ static void add_read(tracer *t, const ir_value *value, const plan_link *links) {
   stage->cost++;
 }
 
-/* In floating-point instructions. A long op is about two chains side by side, and one on integers
- * takes a quarter of the time. */
-static double chain_length(const ir_node *node, int cost) {
-  bool has_floats =
-      ir_type_in(node->results->shape.type, IR_INEXACT) ||
-      (node->operands.count && ir_type_in(ir_operand(node, 0)->shape.type, IR_INEXACT));
-  return ceil(cost / 2.0) / (has_floats ? 1 : 4);
-}
-
 /* The dimensions of the stage's space that an inlined node depends on. */
 static axis_set drivers_of(const ir_node *node, const plan_link *links) {
   axis_set drivers = links ? 0 : ~(axis_set)0;
@@ -296,7 +287,8 @@ static void clear(plan_region *region) {
   }
 }
 
-/* The product's rounding errors, which matter when it is near 1, take an FMA to find. */
+/* Whether a sum of logarithms may be the logarithm of a product. That needs FMA, to find the
+ * product's rounding errors, which matter when it is near 1. */
 static bool is_short_sum_of_logs(const lower_plan *plan, const plan_region *region,
                                  const ir_node *node) {
   if (node->op->code != OP_REDUCE || node->result_count != 1) return false;

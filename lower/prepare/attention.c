@@ -7,9 +7,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum {
-  MOST_STEPS = 64
-}; /* ops between the first product and the softmax that move into the loop */
+/* The most ops between the first product and the softmax that move into the loop. */
+enum { MOST_STEPS = 64 };
 
 typedef struct attention {
   const ir_node *dot; /* the second */

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* Down long rows, a part is as many as can be read side by side. Where there are enough, it is that
- * many such bands, and is cut again: the bands' results then stay in a tile. */
+/* The rows in one part of a fold down long rows: one *band*, which is as many as can be read side
+ * by side. If there are enough, a part has several bands, whose results stay in a tile. */
 static int64_t rows_in_part(const lower_machine *machine, int64_t rows, int64_t row_bytes) {
   int64_t band = machine->memory.band_rows;
   bool has_bands = (double)rows >= 2 * machine->threads.count * (double)(band * band) &&
@@ -57,7 +57,7 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   else if (row_bytes < machine->memory.long_row &&
            results / kept_row(node) < machine->threads.few_results)
     length = howmany(machine->threads.part, in_part);
-  /* Rows are parts as they are, and then fuse with code that works row by row. */
+  /* With each row as one part, the fold can fuse with code that works row by row. */
   if (length < extent && !is_gpu(machine) && kept_row(node) == 1 &&
       per_position / results >= machine->lanes.whole_axis && !keeps_positions(x, &(int){64}))
     length = 1;
@@ -106,8 +106,8 @@ static bool join_last_axes(rewriter *r, const ir_node *node, ir_value **results)
   return true;
 }
 
-/* Whether any of a batch of loops goes on. Fusion takes that apart, so that each tests for itself.
- */
+/* Whether the reduce tests if any of a batch of loops goes on. It is left whole, since fusion has
+ * each example test for itself. */
 static bool is_loop_test(const rewriter *r) {
   frit_ops returned = r->origin ? r->origin->function->results : (frit_ops){0};
   return r->is_body && returned.count == 1 && returned.items[0] == r->origin->results &&

@@ -1,4 +1,5 @@
-/* Lopsided factorisations as batches of evener ones, which lanes and threads can share. */
+/* Very tall or very wide factorisations as batches of smaller ones, which lanes and threads can
+ * share. */
 #include "lower/fuse/measure.h"
 #include "lower/prepare/prepare.h"
 
@@ -52,8 +53,9 @@ static ir_value *upper_triangle(rewriter *r, ir_value *x) {
   return rewrite_op(r, OP_SELECT, FRIT_OPS(is_upper, x, rewrite_number(r, x->shape, 0)), NULL);
 }
 
-/* Each block of rows of a tall matrix is Q R. The R, stacked, have its singular values and its
- * right vectors, and their left ones times the Q are its own. */
+/* The SVD of a tall matrix. Each block of its rows is factorised as Q R. The R, stacked, have the
+ * same singular values and right vectors as the matrix. Their left vectors, multiplied by the Q,
+ * are the matrix's. */
 void prepare_svd(rewriter *r, const ir_node *node, ir_value **results) {
   const lower_machine *machine = machine_of(r);
   ir_value *a = ir_operand(node, 0);

@@ -84,7 +84,8 @@ static ir_value *with_number(rewriter *r, ir_opcode code, ir_value *x, int64_t n
   return rewrite_op(r, code, FRIT_OPS(x, constant), NULL);
 }
 
-/* An unsigned integer of the same width, in the same order. Adding 0 makes -0 equal to it. */
+/* A key as an unsigned integer of the same width, which sorts in the same order. Adding 0 first
+ * turns -0 into 0, so that the two tie. */
 static ir_value *as_unsigned(rewriter *r, ir_value *key, bool descends) {
   frit_type type = key->shape.type;
   int top = ir_type_bits(type) - 1;

@@ -63,7 +63,7 @@ static bool repays_tile(const draft *d, const survey_input *input, const schedul
   }
   axis_set lacking = axes_in(&d->layout->lane_axes);
   for (size_t dim = 0; dim < array->tile.count; dim++) lacking &= ~axis_bit(array->axis[dim]);
-  /* A slice of a stack of arrays does not repay copying the whole stack. */
+  /* Reading a small part of an array does not repay copying all of it into a tile. */
   return is_across(d->layout) && !lacking && are_bounded(array->tile) && elements > 1 &&
          most_elements(array->tile) * array->lanes * size <= (double)tiles->input &&
          reads * (double)tiles->least_share >= nominal_size(input->array->value->shape.dims);
@@ -76,7 +76,7 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
   if (array.is_copied) array.place = IN_TILE;
   bool may_be_large = nominal_bytes(value) >= (double)d->machine->memory.read_ahead_from ||
                       (!ir_extents_fixed(value->shape.dims) && !is_gpu(d->machine));
-  /* A band of rows is already as many streams as the prefetches could keep going. */
+  /* A column fold reads so many rows at once that prefetches would not help it. */
   if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS &&
       !d->layout->product)
     array.traffic = BY_READ_AHEAD;
@@ -101,7 +101,8 @@ static array_place place_for(const draft *d, const plan_stage *stage, size_t i) 
 
 static bool outgrows_cache(const draft *d, const schedule_array *result) {
   const ir_value *value = result->value->value;
-  /* Lines are written side by side, which leaves cache lines half filled for long. */
+  /* A sort or running fold writes many lines side by side, which leaves cache lines half filled for
+   * too long to stream them. */
   return !result->value->stage->outer && !result->value->readers.count && is_written_once(result) &&
          stage_class(result->value->stage) != IR_CLASS_SEQUENCE &&
          ir_extents_fixed(value->shape.dims) && !result->value->strides.count &&

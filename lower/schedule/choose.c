@@ -75,8 +75,6 @@ static kernel_schedule *work_out(const lower_options *options, const kernel_surv
   estimate cost = estimate_sum(made->cost, schedule_stages(&d));
   for (size_t i = 0; i < made->input_count; i++)
     cost = estimate_sum(cost, copy_cost(&d, &made->inputs[i]));
-  if (made->tail == BY_MASKED_PASSES && !d.survey->has_state)
-    cost.arithmetic *= 1 + d.machine->units.masked;
   cost.traffic += memory_traffic(&d);
   if (is_gpu(d.machine)) cost = in_warps(&d, cost);
   if (made->tail == BY_MASKED_TAIL) cost.code *= 2;

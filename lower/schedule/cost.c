@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+/* In a loop that lanes leave at different times, a gather branches on each lane's mask. */
+enum { GATHER_UNDER_MASK = 3 };
+
 /* One pass through the body of a stage's loops. */
 typedef struct body {
   double arithmetic, accesses; /* instructions */
@@ -94,6 +97,12 @@ static double stride_of(const costing *c, const schedule_array *array, const pla
              : INFINITY;
 }
 
+/* The factor on each access to memory, when every pass runs under a mask. Tiles need none. */
+static double masking(const draft *d) {
+  return d->made->tail == BY_MASKED_PASSES && !d->survey->has_state ? 1 + d->machine->units.masked
+                                                                    : 1;
+}
+
 /* `array` is NULL for a small constant. Reading memory for the first time is left to traffic.c. */
 static void add_access(const costing *c, body *to, const schedule_array *array,
                        const plan_link *links, double times, bool writes) {
@@ -106,8 +115,12 @@ static void add_access(const costing *c, body *to, const schedule_array *array,
   bool in_tile = array->place == IN_TILE;
   double stride = in_tile && is_across(d->layout) ? array->lanes > 1 : stride_of(c, array, links);
   if (in_tile && is_gpu(d->machine)) stride = fmin(stride, 1); /* its rows are padded */
-  to->accesses += times * fmax(access_instructions(d, c->lanes, stride, writes),
-                               in_tile ? 0 : lines_of_teams(d));
+  double each = access_instructions(d, c->lanes, stride, writes);
+  const plan_stage *outer = c->stage->stage->outer;
+  if (isinf(stride) && outer && outer->node->may_not_end && is_across(d->layout) &&
+      !d->machine->units.has_masks)
+    each *= GATHER_UNDER_MASK;
+  to->accesses += times * (in_tile ? each : masking(d) * fmax(each, lines_of_teams(d)));
   bool is_reused = in_tile || c->stage->stage->outer ||
                    nominal_size(value->shape.dims) < most_reads(c->stage->stage);
   double bytes = (stride == 0 ? 1 : c->lanes) * (double)frit_type_size(value->shape.type);
@@ -143,6 +156,18 @@ static double unshared(const costing *c, const plan_stage *stage) {
   return share;
 }
 
+/* Whether each lane of a stage that pads, joins or gathers needs its own bounds test or address.
+ * That is so along a short dimension, where every vector straddles an edge, and when joined lanes
+ * fetch their indices one by one. */
+static bool lanes_diverge(const costing *c, const schedule_array *array, const plan_link *links) {
+  const schedule_nest *nest = &c->stage->nest;
+  if (!array || !nest->loops.count || is_gpu(c->d->machine)) return false;
+  schedule_loop inner = nest->loops.items[nest->loops.count - 1];
+  return inner.in_lanes &&
+         (inner.unrolled || (inner.is_joined && isinf(stride_of(c, array, links)) &&
+                             !isinf(stride_along(array, links, c->lane_dim))));
+}
+
 /* A stage's cost counts an instruction for each read and one for its store. */
 static void add_terms(const costing *c, body *to, const plan_stage *stage) {
   to->arithmetic += fmax(stage->cost - 1 - (double)stage->reads.count, 0) * c->vectors *
@@ -150,8 +175,10 @@ static void add_terms(const costing *c, body *to, const plan_stage *stage) {
   to->depth += stage->depth;
   for (size_t i = 0; i < stage->reads.count; i++) {
     const plan_read *read = &stage->reads.items[i];
-    add_access(c, to, array_read(c->d, stage, read->source), read->links, distinct_reads(c, read),
-               false);
+    const schedule_array *array = array_read(c->d, stage, read->source);
+    add_access(c, to, array, read->links, distinct_reads(c, read), false);
+    if (stage->has_edges && lanes_diverge(c, array, read->links))
+      to->arithmetic += c->d->machine->units.divergence * c->lanes * read->count;
   }
 }
 
@@ -184,7 +211,7 @@ static estimate repeated(const costing *c, body one, double passes, double copie
 
 static estimate elements_cost(const costing *c) {
   body one = {0};
-  for (size_t s = 0; s <= c->stage->followers; s++) {
+  for (size_t s = 0; s <= c->stage->loop_sharers; s++) {
     const plan_stage *stage = c->d->kernel->all_stages.items[c->stage->stage->index + s];
     add_terms(c, &one, stage);
     add_stores(c, &one, stage);
@@ -192,7 +219,8 @@ static estimate elements_cost(const costing *c) {
   return repeated(c, one, c->nest.passes, c->nest.copies);
 }
 
-/* Whether no number of their type is out of bounds, as when counting bytes. */
+/* Whether the indices' type cannot hold a number that is out of bounds, as in a histogram of bytes.
+ */
 static bool has_safe_indices(const ir_node *scatter) {
   frit_type type = ir_operand(scatter, scatter->result_count)->shape.type;
   frit_dims map = scatter->attrs->index_map;
@@ -200,7 +228,7 @@ static bool has_safe_indices(const ir_node *scatter) {
          ir_largest_integer(type) < ir_extent_or(ir_extent_of(scatter->results, map.items[0]), 0);
 }
 
-/* A scatter's indices, which the links do not follow, say nothing of its stores. */
+/* A scatter stores where its indices say, so the strides that its links give do not apply. */
 static estimate scatter_cost(const costing *c) {
   const draft *d = c->d;
   const plan_stage *stage = c->stage->stage;
@@ -293,7 +321,8 @@ static estimate lines_cost(const costing *c) {
   add_terms(c, &one, stage);
   add_stores(c, &one, stage);
   if (node->op->code == OP_SORT) return sort_cost(c, one, length);
-  /* Within a vector it takes a shuffle, a fold and a select for each doubling. */
+  /* A running fold within one vector takes a shuffle, a fold and a select for each doubling of the
+   * lanes. */
   length = ceil(length / c->stage->line_lanes);
   one.arithmetic += 3 * log2(c->stage->line_lanes) * c->vectors;
   estimate all =
@@ -417,9 +446,36 @@ static double region_chain(const draft *d, const plan_region *region) {
   return longest;
 }
 
+/* The cycles that a step of pointwise ops adds to the chain through its state. What no later step
+ * needs, as the loads of a sparse row, overlaps with those steps. Infinite for other ops. */
+static double carried_chain(const draft *d, const ir_function *step) {
+  enum { STEPS = 4 };
+  double *ready = RT_NEW(d->arena, double, step->nodes.count), longest[STEPS] = {0};
+  double *state = RT_NEW(d->arena, double, step->parameters.count);
+  for (int turn = 0; turn < STEPS; turn++) {
+    for (size_t n = 0; n < step->nodes.count; n++) {
+      const ir_node *node = step->nodes.items[n];
+      if (!ir_class_is_pointwise(node->op->class)) return INFINITY;
+      double start =
+          node->op->code == OP_PARAMETER ? state[ir_parameter_position(node->results)] : 0;
+      for (size_t i = 0; i < node->operands.count; i++)
+        start = fmax(start, ready[ir_operand(node, i)->node->id]);
+      ready[node->id] = start + (node->op->code == OP_DYNAMIC_SLICE
+                                     ? 1
+                                     : chain_length(node, element_cost(d->machine, node)));
+    }
+    for (size_t i = 0; i < step->results.count; i++) {
+      state[i] = ready[step->results.items[i]->node->id];
+      longest[turn] = fmax(longest[turn], state[i]);
+    }
+  }
+  return (longest[STEPS - 1] - longest[STEPS - 3]) / 2 * d->machine->units.latency;
+}
+
 double loop_stalls(const draft *d, const stage_schedule *loop, estimate inside) {
   const plan_node *node = loop->stage->node;
   double chain = region_chain(d, node->regions[1]);
+  if (!is_gpu(d->machine)) chain = fmin(chain, carried_chain(d, node->node->attrs->body));
   return fmax(0, runs_of(d, loop->stage) * node->trips * chain - inside.arithmetic);
 }
 
@@ -441,5 +497,6 @@ estimate copy_cost(const draft *d, const schedule_array *array) {
                ? each
                : d->survey->native * units->transpose * (copy->how == BY_SLICED_COPY ? 1 : vectors);
   }
-  return (estimate){d->passes * nest.passes * each / units->per_cycle, 0, nest.copies * code, 0};
+  return (estimate){d->passes * nest.passes * each * masking(d) / units->per_cycle, 0,
+                    nest.copies * code, 0};
 }

@@ -86,9 +86,9 @@ void divide_work(const draft *d);
 /* The steps of one digit of an item's number; for LANE_STRETCH, in passes. */
 double digit_steps(const plan_kernel *kernel, const kernel_layout *layout, int digit);
 
-/* gpu.c */
-/* The most threads that are worth trying for one point: a power of two. */
+/* gpu.c: the most threads that are worth trying for one point: a power of two. */
 int largest_team(const kernel_survey *survey);
+/* How many passes one thread runs with their loads in flight together. */
 int64_t passes_side_by_side(const draft *d, double pass_work);
 /* 0 unless the layout has teams. */
 double barrier_cycles(const draft *d);
@@ -136,7 +136,7 @@ static inline estimate estimate_sum(estimate a, estimate b) {
   return (estimate){a.arithmetic + b.arithmetic, a.traffic + b.traffic, a.code + b.code, a.items};
 }
 
-/* cost.c. That of a stage includes its followers, but not the stages inside it. */
+/* cost.c. A stage's cost includes the stages that share its loop, but not those inside it. */
 estimate stage_cost(const draft *d, const stage_schedule *stage);
 /* What a loop loses in waiting for its last pass, given the cost of the stages inside it. */
 double loop_stalls(const draft *d, const stage_schedule *loop, estimate inside);

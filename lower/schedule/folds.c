@@ -4,9 +4,9 @@
 
 #include <sys/param.h>
 
-/* The accumulator of positions, or -1. If the lanes start from the first terms, it is known to be
- * less than each later term, which spares comparing them. */
-static int rising_position(const stage_schedule *fold, int lanes) {
+/* Which accumulator holds positions, as in argmax, or -1. Each lane meets its terms in rising order
+ * of position, so a tie needs no comparison of positions. */
+static int position_accumulator(const stage_schedule *fold, int lanes) {
   const ir_node *node = stage_node(fold->stage);
   const schedule_nest *terms = &fold->terms;
   if (terms->end != terms->first + 1 || ir_extent_or(terms->extents.items[terms->first], 0) < lanes)
@@ -26,13 +26,14 @@ static strategy fold_strategy(stage_schedule *fold, int lanes) {
   }
   if (!body || ir_reducer_has_identity(body)) return BY_LANES_FROM_IDENTITY;
   if (!ir_reducer_is_idempotent(body)) return BY_LANES_FROM_TERMS;
-  fold->position = rising_position(fold, lanes);
+  fold->position = position_accumulator(fold, lanes);
   return fold->position < 0 ? BY_LANES_FROM_INIT : BY_LANES_BY_POSITION;
 }
 
 /* A step of at most `most` that leaves no remainder if it can, or else a large one. */
 static int64_t even_step(int64_t extent, int64_t most) {
-  /* On a long axis a remainder costs little, and a smaller step much. */
+  /* The step may shrink to 4/6 of `most`, or on a long axis, where a remainder costs little, to
+   * 5/6. */
   int64_t sixths = extent >= 8 * most ? 5 : 4;
   for (int64_t step = most; 6 * step >= sixths * most; step--)
     if (extent % step == 0) return step;
@@ -44,7 +45,7 @@ static int64_t most_side_by_side(const draft *d, const stage_schedule *fold, int
   const lower_machine *machine = d->machine;
   const ir_node *node = stage_node(fold->stage);
   if (fold->how == BY_LOG_OF_PRODUCT || (fold->how == BY_COLUMN_FOLD && fold->lane_dim != NO_AXIS))
-    return 1; /* the latter already reads as many rows as it should */
+    return 1; /* a column fold in lanes already reads enough rows at once */
   int64_t each = 0;
   for (size_t i = 0; i < node->result_count; i++) {
     frit_type type = is_position(node, i) ? FRIT_I32 : node->results[i].shape.type;

@@ -23,8 +23,8 @@ static bool fits(const kernel_survey *survey, axis_set axes, int64_t copies) {
 
 /* ---- The lanes' axes ---- */
 
-/* Each array votes for its axes that are the kernel's, the less the more it has inside them, for
- * then it has to be transposed. */
+/* Scores each of the kernel's axes as one for lanes. An array adds its size to the axes that it
+ * has, but less to an outer one, since lanes there need a transpose. */
 static void count_votes(const kernel_survey *survey, double *votes) {
   for (size_t i = 0; i < survey->accesses.count; i++) {
     const memory_access *access = &survey->accesses.items[i];

@@ -25,13 +25,13 @@ ir_extent extent_in_pass(const kernel_layout *layout, const schedule_nest *nest,
 bool can_join_loops(const schedule_nest *nest, int dim) {
   return dim > nest->first && nest->axis[dim] == NO_AXIS && nest->axis[dim - 1] == NO_AXIS &&
          ir_extent_or(nest->extents.items[dim], 0) > 1 &&
-         ir_extent_or(nest->extents.items[dim - 1], 0) > 1;
+         ir_extent_or(nest->extents.items[dim - 1], 2) > 1;
 }
 
 ir_extent loop_extent(const kernel_layout *layout, const schedule_nest *nest, schedule_loop loop) {
   ir_extent own = extent_in_pass(layout, nest, loop.dim);
   if (!loop.is_joined) return own;
-  return ir_fixed(ir_fixed_size(own) * ir_fixed_size(nest->extents.items[loop.dim - 1]));
+  return ir_times(nest->extents.items[loop.dim - 1], ir_fixed_size(own));
 }
 
 bool is_written_once(const schedule_array *result) {

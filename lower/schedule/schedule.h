@@ -65,8 +65,7 @@ typedef enum array_place { IN_REGISTER, IN_TILE, IN_MEMORY } array_place;
 /* An array that a kernel reads from memory, or a result of one of its stages. */
 typedef struct schedule_array {
   const plan_value *value;
-  array_place
-      place; /* where stages find it. One that is updated in place is where its operand is */
+  array_place place;  /* where stages find it; if updated in place, that is its operand's */
   const int8_t *axis; /* the kernel's for each of its own, or NO_AXIS */
   ir_extents tile;    /* the part that one pass has */
   int lanes;          /* copies of that: the kernel's lanes if it has one of their axes, or 1 */
@@ -86,7 +85,7 @@ typedef struct stage_schedule {
   /* Over its results' elements; an update's new elements; the lines that are sorted or summed; the
    * matrices; or the predicates of a loop. */
   schedule_nest nest;
-  size_t followers; /* how many of the next stages are a SHARED_LOOP in that */
+  size_t loop_sharers; /* how many of the next stages run in that nest, as a SHARED_LOOP */
 
   schedule_nest terms; /* of a reduce or dot */
   int position;        /* of LANES_BY_POSITION: which accumulator holds positions */
@@ -185,8 +184,8 @@ static inline bool folds_lanes(const stage_schedule *fold) {
 bool is_float_sum(const ir_node *node, size_t i);
 /* Whether it only picks a position, as in argmax, and one that fits in 32 bits. */
 bool is_position(const ir_node *node, size_t i);
-/* Whether a scatter may take several positions of `dim` of its updates before the rest of a window.
- */
+/* Whether a scatter may apply several positions of `dim` of its updates together, out of the order
+ * of their windows. */
 bool can_batch_scatter(const ir_node *scatter, int dim);
 
 /* Whether elements that a sort finds equal are the same, so that their order cannot show. */

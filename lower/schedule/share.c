@@ -17,7 +17,7 @@ static bool can_share(const draft *d, const plan_stage *stage) {
 
 static bool is_in_loop_of(const plan_stage *stage, const stage_schedule *first) {
   return stage && stage->kernel == first->stage->kernel && stage->index >= first->stage->index &&
-         stage->index <= first->stage->index + first->followers;
+         stage->index <= first->stage->index + first->loop_sharers;
 }
 
 static bool can_join(const draft *d, const plan_stage *stage, const stage_schedule *first) {
@@ -40,7 +40,7 @@ void share_loops(const draft *d) {
     const plan_stage *stage = d->kernel->all_stages.items[s];
     cost += stage->cost;
     if (first && cost <= d->machine->code.shared_loop && can_join(d, stage, first)) {
-      first->followers++;
+      first->loop_sharers++;
       drafted(d, stage)->how = BY_SHARED_LOOP;
     } else {
       first = can_share(d, stage) ? drafted(d, stage) : NULL;
@@ -54,5 +54,5 @@ bool stays_in_loop(const draft *d, const plan_value *result) {
   while (first->how == BY_SHARED_LOOP) first--;
   for (size_t r = 0; r < result->readers.count; r++)
     if (!is_in_loop_of(result->readers.items[r], first)) return false;
-  return first->followers && !result->is_root;
+  return first->loop_sharers && !result->is_root;
 }

@@ -8,7 +8,7 @@ static void schedule_elements(const draft *d, stage_schedule *first, int lanes, 
   ir_extents space = first->stage->node->space;
   int cost = 0;
   bool has_edges = false;
-  for (size_t s = 0; s <= first->followers; s++) {
+  for (size_t s = 0; s <= first->loop_sharers; s++) {
     cost += d->kernel->all_stages.items[first->stage->index + s]->cost;
     has_edges |= d->kernel->all_stages.items[first->stage->index + s]->has_edges;
   }
@@ -202,7 +202,8 @@ static void add_batched_scatters(const draft *d, const stage_schedule *started, 
   const ir_value *updates = ir_operand(node, ir_updates_operand(node));
   const plan_link *links = started->stage->node->operand_links[ir_updates_operand(node)];
   int lanes = MIN(MAX(d->layout->lanes, d->machine->lanes.batch), d->machine->lanes.batch * 2);
-  if (is_gpu(d->machine)) lanes = d->layout->lanes; /* which finds its clashes within a warp */
+  /* A GPU's batch is its team, which can find updates that meet only within one warp. */
+  if (is_gpu(d->machine)) lanes = d->layout->lanes;
   for (int dim = 0; dim < ir_rank(updates) && lanes > 1 && lanes <= GPU_WARP; dim++)
     if (can_batch_scatter(node, dim) && linked_axis(started->axis, links[dim]) == NO_AXIS &&
         ir_extent_or(ir_extent_of(updates, dim), INT64_MAX) >= lanes)
@@ -218,7 +219,7 @@ static void add_joined_loops(const draft *d, const stage_schedule *started, int 
       !can_join_loops(&(schedule_nest){.extents = space, .axis = started->axis}, last) ||
       ir_fixed_size(space.items[last]) >= most)
     return;
-  int64_t positions = ir_fixed_size(space.items[last]) * ir_fixed_size(space.items[last - 1]);
+  int64_t positions = ir_fixed_size(space.items[last]) * ir_extent_typical(space.items[last - 1]);
   for (int lanes = MAX(d->layout->lanes, 2); lanes <= MIN(MIN(most, MOST_LANES), positions);
        lanes *= 2) {
     stage_schedule joined = *started;

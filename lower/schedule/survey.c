@@ -39,8 +39,8 @@ static void note_accesses(kernel_survey *survey, const plan_stage *stage) {
   }
 }
 
-/* Whether root `i` of a region might take the place of a parameter that the kernel reads: of a
- * loop's state, of an argument that it is declared to replace, or of a large one like it. */
+/* Whether root `i` of a region might be written over a parameter that the kernel reads. That may be
+ * a loop's state, an argument that it is declared to replace, or a large argument of its shape. */
 static bool may_overwrite(const lower_options *options, const kernel_survey *survey,
                           const plan_region *region, size_t i) {
   const plan_value *root = plan_value_of(region, region->roots.items[i]);

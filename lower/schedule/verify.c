@@ -148,7 +148,7 @@ static void check_nest(verifier *v, const schedule_nest *nest, ir_extents extent
   require(v, needed == nest->loops.count, "a loop runs over another nest's dimension");
   for (size_t i = 0; i < nest->loops.count && !v->failed; i++) {
     schedule_loop loop = nest->loops.items[i];
-    bool is_fixed = !ir_is_runtime(extent_in_pass(v->layout, nest, loop.dim));
+    bool is_fixed = !ir_is_runtime(loop_extent(v->layout, nest, loop));
     in_lanes += loop.in_lanes;
     require(v, !loop.is_joined || can_join_loops(nest, loop.dim), "a joined loop skips positions");
     require(v,

@@ -64,11 +64,12 @@ def test_a_failed_export_writes_nothing(tmp_path):
 
 
 def test_a_symbolic_program_that_needs_its_sizes():
-    exported = jax.export.export(jax.jit(lambda x: jnp.fft.fft(x).real))(vector("n"))
+    spread = jax.jit(lambda x: jax.lax.pad(x, 0.0, [(0, 0, x.shape[0])]))
+    exported = jax.export.export(spread)(vector("n"))
     f = frit.compile(text=exported.mlir_module())
     for count in 3, 8, 3:
         x = jnp.arange(count, dtype=np.float32)
-        np.testing.assert_allclose(f(x), np.fft.fft(x).real, atol=1e-5)
+        np.testing.assert_array_equal(f(x), np.diag(np.arange(count)).ravel())
     assert "f32[8]" in f.dump("built")
 
 

@@ -7,7 +7,7 @@
 
 /* A kernel's parameters. The run-time dimensions follow, and then its buffers. */
 enum {
-  WORD_SHARED_BYTES = RT_END_ITEM + 1, /* for each item, like the next */
+  WORD_SHARED_BYTES = RT_END_ITEM + 1, /* this and the next are for each item */
   WORD_WORKER_BYTES,
   WORD_WORKER_SCRATCH,
   WORD_CONSTANTS,

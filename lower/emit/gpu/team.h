@@ -61,7 +61,7 @@ loop dealt_over(emitter *e, const idx *begin, const idx *end, bool unroll);
   for (loop i##_loop = dealt_over(e, begin, end, unroll); loop_next(&i##_loop);)                   \
     for (const idx *i = i##_loop.index; i; (i) = NULL)
 
-/* Every thread must come to these. */
+/* ---- Passing values. Every thread of the team must reach each of these calls ---- */
 
 /* The `x` of the member `source`, whose number differs from this one's in no bit above `reach`. */
 val value_of_member(emitter *e, val x, val source, int reach);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-/* Its f32 functions are several ULP off, so those go through f64 and are rounded once. */
+/* libdevice's f32 functions are several ULP off, so f32 goes through f64 and is rounded once. */
 val libdevice_function(emitter *e, ir_opcode code, const val *operands) {
   char name[32];
   (void)snprintf(name, sizeof name, "__nv_%s", c_function_name(code));

@@ -23,7 +23,7 @@ static val call(emitter *e, ir_opcode code, const val *operands) {
   return x;
 }
 
-/* SLEEF's sinh and cosh overflow a little early. Up there, f(x) is e f(x - 1). */
+/* SLEEF's sinh and cosh overflow a little early. Near there, f(x) is e f(x - 1). */
 static val hyperbolic(emitter *e, ir_opcode code, val x) {
   val large = v_gt(e, v_abs(e, x), f_either(e, x, 88.5, 709));
   val lowered = v_select(e, large, v_sub(e, x, v_copysign(e, f_number(e, x, 1), x)), x);
@@ -31,7 +31,7 @@ static val hyperbolic(emitter *e, ir_opcode code, val x) {
   return v_select(e, large, v_mul(e, y, f_number(e, x, M_E)), y);
 }
 
-/* So does its lgamma. Up there, f(x) is 2 f(x / 2) + x log(2). */
+/* SLEEF's lgamma overflows a little early. Near there, f(x) is 2 f(x / 2) + x log(2). */
 static val log_gamma(emitter *e, val x) {
   val large = v_gt(e, x, f_either(e, x, 4e36, 2.55e305));
   val lowered = v_select(e, large, v_mul(e, x, f_number(e, x, 0.5)), x);
@@ -54,7 +54,8 @@ static val power_by_lane(emitter *e, val x, val y) {
   return var_get(e, powers);
 }
 
-/* So does its pow, where no identity keeps the last bit. The C library checks each overflow. */
+/* SLEEF's pow overflows a little early, and no identity keeps the last bit. So the C library
+ * computes again each lane that overflowed. */
 static val power(emitter *e, val x, val y) {
   val first = call(e, OP_POWER, (val[]){x, y});
   val infinite = v_eq(e, v_abs(e, first), f_number(e, x, INFINITY));
@@ -65,14 +66,15 @@ static val power(emitter *e, val x, val y) {
   return var_get(e, result);
 }
 
-/* Its asinh and acosh overflow where x^2 does. Up there, both are log(2 |x|). */
+/* SLEEF's asinh and acosh overflow where x^2 does. There, both are log(2 |x|). */
 static val inverse_hyperbolic(emitter *e, ir_opcode code, val x) {
   val size = code == OP_ASINH ? v_abs(e, x) : x;
   val far = v_copysign(e, v_add(e, inline_log(e, size), f_number(e, x, M_LN2)), x);
   return v_select(e, v_gt(e, size, f_either(e, x, 1e19, 1e154)), far, call(e, code, &x));
 }
 
-/* Its fmod needs a quotient that does not overflow, so multiples of y 2^2k and y 2^k go first. */
+/* SLEEF's fmod needs a quotient that does not overflow, so multiples of y 2^2k and y 2^k are taken
+ * off first. */
 static val truncated_remainder(emitter *e, val x, val y) {
   val step = f_either(e, x, 0x1p100, 0x1p900), larger = v_mul(e, y, step);
   x = call(e, OP_REMAINDER, (val[]){x, v_mul(e, larger, step)});

@@ -64,7 +64,7 @@ typedef struct reflector {
   val tau;
 } reflector;
 
-/* Multiplies columns [first, end) of `target` by it. */
+/* Multiplies columns [first, end) of `target` by the reflector. */
 void apply_reflector(const matrix_job *job, reflector h, const view *target, const idx *first,
                      int64_t end);
 /* Turns column `k`, from the diagonal down, into a reflector as LAPACK's larfg does: beta goes on

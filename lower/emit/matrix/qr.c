@@ -1,7 +1,8 @@
 /* Householder QR in LAPACK's convention, and forming Q from its reflectors. */
 #include "lower/emit/matrix/matrix.h"
 
-/* The sum of squares of column `k` from the diagonal down, but for the first real part. */
+/* The sum of squares of column `k` from the diagonal down, leaving out the real part of the
+ * diagonal element. */
 static val squares_below(const matrix_job *job, const view *a, const idx *k, int64_t rows) {
   emitter *e = job->e;
   val alpha = get(job, a, k, k);
