@@ -86,6 +86,21 @@ static ir_value *compare_wider(rewriter *r, const ir_node *node) {
   return converted(r, extreme, node->results->shape.type);
 }
 
+/* Integers wrap, so a sum that is widened only to be narrowed again can stay narrow. */
+static ir_value *narrow_sum(rewriter *r, const ir_node *convert) {
+  const ir_node *sum = ir_operand(convert, 0)->node;
+  frit_type type = convert->attrs->type;
+  if (sum->op->code != OP_REDUCE || sum->result_count != 1 || !ir_type_in(type, IR_INTEGER) ||
+      !ir_type_in(sum->results->shape.type, IR_INTEGER) ||
+      frit_type_size(sum->results->shape.type) <= frit_type_size(type) ||
+      ir_reducer_op(sum->attrs->body, 0) != OP_ADD || ir_code(ir_operand(sum, 0)) != OP_CONVERT)
+    return convert->results;
+  ir_value *terms = ir_operand(ir_operand(sum, 0)->node, 0);
+  if (ir_type_in(terms->shape.type, IR_INEXACT)) return convert->results;
+  return folded(r, OP_ADD, converted(r, terms, type), converted(r, ir_operand(sum, 1), type),
+                sum->attrs->axes);
+}
+
 /* JAX writes a long join as a tree of short ones. As one join it can be a table. */
 static ir_value *flatten_join(rewriter *r, const ir_node *node) {
   enum { FEWEST_IN_BRANCH = 8, MOST_PIECES = 1 << 16 };
@@ -110,6 +125,7 @@ static void prepare_node(rewriter *r, const ir_node *node, ir_value **results) {
     return;
   }
   switch (node->op->code) {
+  case OP_CONVERT: results[0] = narrow_sum(r, node); break;
   case OP_PAD: results[0] = prepare_pad(r, node); break;
   case OP_CONCATENATE: results[0] = flatten_join(r, node); break;
   case OP_WINDOWS: results[0] = prepare_windows(r, node); break;
@@ -156,7 +172,9 @@ static ir_function *rewritten(ir_function *function, rewrite_rule *rule,
 /* Sorts come last, since one of which only the start is read has gone by then. */
 ir_function *prepare(const ir_function *optimized, const lower_machine *machine,
                      const ir_extents *strides, frit_error **error) {
-  ir_function *function = with_copied_state(optimized, machine, error);
+  ir_function *shaped = with_natural_shapes(optimized, strides, error);
+  ir_function *function = shaped ? with_copied_state(shaped, machine, error) : NULL;
+  ir_release(shaped);
   if (function && has_node(machine, function, is_attention))
     function = rewritten(function, fold_attention, machine, error);
   function = rewritten(function, prepare_node, machine, error);

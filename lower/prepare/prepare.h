@@ -39,6 +39,11 @@ ir_list all_but(int rank, int64_t axis);
 ir_function *with_copied_state(const ir_function *function, const lower_machine *machine,
                                frit_error **error);
 
+/* shapes.c: the function, without the reshapes that only split an argument or flatten a result.
+ * `strides` is that of lower_options. */
+ir_function *with_natural_shapes(const ir_function *function, const ir_extents *strides,
+                                 frit_error **error);
+
 /* strided.c: `strides` is that of lower_options. */
 ir_function *with_strided_views(const ir_function *function, const ir_extents *strides,
                                 frit_error **error);

@@ -68,11 +68,21 @@ static double lines_of_teams(const draft *d) {
   return GPU_WARP * units->gather * units->per_cycle / d->layout->lanes;
 }
 
-/* The bytes among which a pass goes back and forth when it uses an array. */
-static double working_set(const draft *d, const schedule_array *array) {
+/* The bytes among which a pass goes back and forth when it uses an array. Where a window slides
+ * along one of the kernel's axes, a pass sees only that window. */
+static double working_set(const costing *c, const schedule_array *array, const plan_link *links) {
+  const draft *d = c->d;
   double own = nominal_size(array->tile) * array->lanes *
                (double)frit_type_size(array->value->value->shape.type);
-  return array->place == IN_TILE ? fmax(own, d->live_bytes) : own;
+  if (array->place == IN_TILE) return fmax(own, d->live_bytes);
+  for (size_t i = 0; i < array->tile.count; i++) {
+    plan_link link = links[i];
+    if (link.dim == NO_AXIS || c->stage->axis[link.dim] == NO_AXIS) continue;
+    double seen = points_on(c->stage->stage->node->space.items, link.drivers & ~axis_bit(link.dim));
+    seen += link.dim == c->lane_dim ? c->lanes : 0;
+    own *= fmin(1, seen / nominal_extent(array->tile.items[i]));
+  }
+  return own;
 }
 
 /* As lane_stride, in an array's tile or in its memory. */
@@ -125,7 +135,7 @@ static void add_access(const costing *c, body *to, const schedule_array *array,
                    nominal_size(value->shape.dims) < most_reads(c->stage->stage);
   double bytes = (stride == 0 ? 1 : c->lanes) * (double)frit_type_size(value->shape.type);
   if (is_reused && !(in_tile && is_team(d->machine, d->layout)))
-    to->traffic += times * bytes / machine_rate(d->machine, working_set(d, array));
+    to->traffic += times * bytes / machine_rate(d->machine, working_set(c, array, links));
 }
 
 /* How many of the results that are side by side differ in what they read. */

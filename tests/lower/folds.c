@@ -115,7 +115,19 @@ START_TEST(a_sum_of_logarithms_near_one_is_accurate) {
 }
 END_TEST
 
+/* 300 + 200 + 100 - 1 wraps to 87 in a byte, whether or not the terms are narrowed first. */
+START_TEST(a_sum_that_is_narrowed_again_wraps) {
+  const char *program = "func f(%x: i16[1,4]) { %wide = convert %x {type = i64}"
+                        " %s = sum %wide {axes = [1]} %y = convert %s {type = u8} return %y, %s }";
+  test_expect(
+      test_parse(program), TEST_ARRAYS(TEST_ARRAY(FRIT_I16, FRIT_DIMS(1, 4), 300, 200, 100, -1)),
+      TEST_ARRAYS(TEST_ARRAY(FRIT_U8, FRIT_DIMS(1), 87), TEST_ARRAY(FRIT_I64, FRIT_DIMS(1), 599)),
+      TEST_EXACT);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_sum_that_is_narrowed_again_wraps);
   tcase_add_loop_test(tests, a_long_sum_keeps_its_accuracy, 0, 2 * (int)COUNT_OF(sums));
   tcase_add_test(tests, a_running_window_counts_past_256);
   tcase_add_loop_test(tests, a_gradient_counts_past_256, 0, 2);

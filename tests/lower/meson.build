@@ -5,6 +5,7 @@ suites += [
   'lower/irregular',
   'lower/optimizer',
   'lower/schedules',
+  'lower/shapes',
   'lower/traffic',
   'lower/verifier',
 ]
