@@ -95,6 +95,7 @@ typedef struct plan_node {
   int64_t prefix;     /* of a sort: how many leading positions of its axis anything reads */
   bool may_reorder;   /* a reduce or dot that may take its terms in any order */
   bool is_recomputed; /* inlined in each reader, however many there are */
+  double places;      /* if so, at how many positions one element of a reader computes it */
   bool takes_one_log; /* a short sum of logarithms, computed as the logarithm of a product */
   /* Of an update, loop or branch: for each result, the operand that it is the next state of, or
    * NO_OPERAND. The result starts as that operand, or takes over its storage. */
@@ -123,6 +124,7 @@ struct plan_stage {
   bool has_edges; /* it pads, joins or clamps positions, and so tests where it is */
   double depth;   /* the longest chain of those that each need the one before */
   double work;    /* `cost` for the whole stage */
+  double places;  /* the most that any node which it inlines has */
   /* For each result, whether it takes over the storage of the operand that it replaces. */
   bool *in_place;
   size_t order; /* in which the region's stages run */

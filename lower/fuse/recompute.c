@@ -8,6 +8,7 @@ enum { MOST_STEPS = 64 }; /* of one search */
 
 typedef struct origins {
   double stored_bytes, cost;
+  double places; /* the most positions at which one element of a reader would compute any of them */
   const plan_value *seen[MOST_STEPS];
   int count;
 } origins;
@@ -23,9 +24,24 @@ static bool has_seen(const origins *sum, const plan_value *value) {
   return false;
 }
 
-/* Follows the stages that make `value`, as long as they are large. */
+/* At how many positions one element of `reader` reads `value`. A stencil reads at several. */
+static double places_read(const plan_stage *reader, const plan_value *value) {
+  double places = 0;
+  for (size_t i = 0; i < reader->reads.count; i++) {
+    const plan_read *read = &reader->reads.items[i];
+    if (read->source != value) continue;
+    bool is_exact = true;
+    for (int d = 0; d < ir_rank(value->value); d++)
+      is_exact &= read->links[d].exact || ir_extent_is(ir_extent_of(value->value, d), 1);
+    places += is_exact ? 1 : read->count;
+  }
+  return places;
+}
+
+/* Follows the stages that make `value`, as long as they are large. Along a chain of stencils,
+ * `places` multiplies. */
 static void add_origins(const lower_machine *machine, const plan_value *value, double small,
-                        origins *sum) {
+                        double places, origins *sum) {
   if (has_seen(sum, value)) return;
   if (!can_be_inlined(machine, value) || nominal_bytes(value->value) <= small ||
       sum->count == MOST_STEPS) {
@@ -34,20 +50,29 @@ static void add_origins(const lower_machine *machine, const plan_value *value, d
   }
   sum->seen[sum->count++] = value;
   sum->cost += value->stage->work;
-  for (size_t i = 0; i < value->stage->reads.count; i++)
-    add_origins(machine, value->stage->reads.items[i].source, small, sum);
+  for (size_t r = 0; r < value->readers.count; r++) {
+    const plan_stage *reader = value->readers.items[r];
+    double repeated = fmax(fmax(reader->node->places, reader->places), 1);
+    places = fmax(places, places_read(reader, value) * repeated);
+  }
+  sum->places = fmax(sum->places, places * fmax(value->stage->places, 1));
+  for (size_t i = 0; i < value->stage->reads.count; i++) {
+    const plan_value *source = value->stage->reads.items[i].source;
+    add_origins(machine, source, small, places * places_read(value->stage, source), sum);
+  }
 }
 
 /* What those stages inline is marked too, or it would be stored in their place. */
 static void mark_origins(const lower_machine *machine, const plan_value *value, double small,
-                         int *steps) {
+                         double places, int *steps) {
   plan_node *node = plan_node_of(value->region, value->value);
   if (value->is_root || node->is_recomputed || !can_inline(machine, node->node) ||
       nominal_bytes(value->value) <= small || !node->node->operands.count || ++*steps > MOST_STEPS)
     return;
   node->is_recomputed = true;
+  node->places = places;
   for (size_t i = 0; i < node->node->operands.count; i++)
-    mark_origins(machine, operand_of(value, i), small, steps);
+    mark_origins(machine, operand_of(value, i), small, places, steps);
 }
 
 /* How often the stages outside `sum` would compute `value`; infinite if one of them cannot. */
@@ -67,20 +92,19 @@ static double computations(const lower_machine *machine, const origins *sum,
   return times;
 }
 
-static bool is_better_recomputed(const lower_plan *plan, const plan_value *value, double small) {
+static bool is_better_recomputed(const lower_plan *plan, const plan_value *value,
+                                 const origins *sum) {
   const lower_machine *machine = plan_machine(plan);
-  origins sum = {0};
-  add_origins(machine, value, small, &sum);
   double elements = nominal_size(value->value->shape.dims), times = -1;
-  for (int i = 0; i < sum.count; i++) times += computations(machine, &sum, sum.seen[i]);
-  if (sum.stored_bytes > small || isinf(times)) return false;
-  if (nominal_bytes(value->value) > machine->memory.most_expansion * sum.stored_bytes &&
+  for (int i = 0; i < sum->count; i++) times += computations(machine, sum, sum->seen[i]);
+  if (isinf(times) || sum->places > machine->threads.most_repetition / 2) return false;
+  if (nominal_bytes(value->value) > machine->memory.most_expansion * sum->stored_bytes &&
       times <= machine->threads.most_repetition / 2)
     return true;
   double bytes = nominal_bytes(value->value),
          lanes = native_lanes(machine, value->value->shape.type);
   estimate costs[] = {
-      {.arithmetic = times * sum.cost / lanes / machine->units.per_cycle, .items = elements},
+      {.arithmetic = times * sum->cost / lanes / machine->units.per_cycle, .items = elements},
       {.traffic = 3 * bytes / machine->memory.main_rate * machine->memory.scarcity,
        .items = elements}};
   return choose(&plan->options, costs, COUNT_OF(costs)) == 0;
@@ -95,9 +119,12 @@ bool find_recomputed(const lower_plan *plan, const plan_region *region) {
     const plan_value *value = stage_result(stage, 0);
     double bytes = nominal_bytes(value->value), small = bytes / machine->memory.expansion;
     if (bytes < (double)machine->memory.transpose_from || !can_be_inlined(machine, value) ||
-        !leaves_kernel(value) || !is_better_recomputed(plan, value, small))
+        !leaves_kernel(value))
       continue;
-    mark_origins(machine, value, small, &(int){0});
+    origins sum = {0};
+    add_origins(machine, value, small, 1, &sum);
+    if (sum.stored_bytes > small || !is_better_recomputed(plan, value, &sum)) continue;
+    mark_origins(machine, value, small, sum.places, &(int){0});
     found = true;
   }
   return found;

@@ -231,6 +231,7 @@ static double trace(tracer *t, const plan_node *user, const plan_link *links) {
   int cost_before = t->stage->cost, own_cost = element_cost(plan_machine(t->plan), user->node);
   double depth = 0;
   t->stage->cost += own_cost;
+  t->stage->places = fmax(t->stage->places, user->places);
   t->stage->has_edges |=
       user->node->op->class == IR_CLASS_INDEXING && user->node->op->code != OP_DYNAMIC_SLICE;
   for (size_t i = 0; i < read_count(user->node); i++) {

@@ -126,10 +126,9 @@ static dot_axes draw_dot_axes(scope *s, frit_dims lhs) {
   return a;
 }
 
-void offer_dot(scope *s, value x, const dot_axes *a) {
+void offer_dot(scope *s, value x, value y, const dot_axes *a) {
   double most_products = most_elements(s) * (s->depth ? 2 : 25);
   double count = count_along(s, x, ir_view(&a->lhs_contract));
-  value y = obtain(s, type_of(x), ir_view(&a->rhs_dims), NEED_TAMABLE);
   bool rounds = ir_type_in(type_of(x), IR_INEXACT), whole = draw_whole(s);
   if (rounds) {
     x = tame(x, whole);
@@ -153,7 +152,7 @@ void offer_dot(scope *s, value x, const dot_axes *a) {
 void step_dot(scope *s) {
   value x = pick(s, IR_ANY, 1, NEED_TAMABLE);
   dot_axes a = draw_dot_axes(s, dims_of(x));
-  offer_dot(s, x, &a);
+  offer_dot(s, x, obtain(s, type_of(x), ir_view(&a.rhs_dims), NEED_TAMABLE), &a);
 }
 
 static frit_op leading(scope *s, frit_op x, int64_t axis) {
@@ -180,7 +179,7 @@ void step_sort(scope *s) {
       (chance(s, 50) ? frit_less : frit_greater)(body->values[0].op, body->values[1].op);
   frit_op arrays[] = {without_nan(keys.op), load.op}, results[2]; /* NaN has no order */
   frit_sort((frit_ops){arrays, count}, axis, close_body(s, body, FRIT_OPS(before)), results);
-  if (builder_ok(s->builder) && chance(s, 45)) /* only the first few are read */
+  if (builder_ok(s->builder) && chance(s, 70)) /* only the first few are read */
     results[0] = leading(s, results[0], axis);
   offer(s, moved(results[0], keys));
   if (count == 2) offer(s, moved(results[1], load));

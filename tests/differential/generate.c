@@ -22,7 +22,7 @@ static const struct {
     {step_take, 2, 6, DEEPEST_BODY},         {step_gather_or_scatter, 6, 8, DEEPEST_BODY},
     {step_fold, 11, 9, DEEPEST_BODY},        {step_variadic_reduce, 4, 0, DEEPEST_BODY},
     {step_ordered_fold, 4, 0, DEEPEST_BODY}, {step_reduce_window, 3, 3, DEEPEST_BODY},
-    {step_dot, 7, 6, DEEPEST_BODY},          {step_sort, 4, 2, DEEPEST_BODY},
+    {step_dot, 7, 6, DEEPEST_BODY},          {step_sort, 5, 2, DEEPEST_BODY},
     {step_factorise, 5, 3, DEEPEST_BODY},    {step_fused_transpose, 4, 1, 0},
     {step_large_product, 3, 0, 0},           {step_convolution, 3, 0, 0},
     {step_separate_arrays, 1, 1, 0},         {step_while, 4, 2, DEEPEST_BODY - 1},

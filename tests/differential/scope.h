@@ -114,6 +114,9 @@ frit_op argument(scope *s, frit_dims dims, test_array array);
 /* A new parameter or constant. */
 value fresh(scope *s, frit_type type, frit_dims dims);
 
+/* A new constant of small whole numbers, however large. `dims` are fixed. */
+value fresh_constant(scope *s, frit_type type, frit_dims dims);
+
 /* A value of the scope if one suits, or else a new one. */
 value pick(scope *s, unsigned types, int least_rank, need quality);
 value obtain(scope *s, frit_type type, frit_dims dims, need quality);
@@ -154,7 +157,7 @@ typedef struct dot_axes {
 
 /* These end a step with some fold of `x`, or with its product with another value. */
 void offer_fold(scope *s, value x);
-void offer_dot(scope *s, value x, const dot_axes *a);
+void offer_dot(scope *s, value x, value y, const dot_axes *a);
 
 /* The steps, by file. */
 

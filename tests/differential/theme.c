@@ -48,7 +48,8 @@ static void draw_small(scope *s, int runtime_percent, frit_type type) {
 /* A sum of f16 must stay below 65504. One of f32 must be long for its errors to show. */
 static void draw_long(scope *s) {
   generator *g = s->generator;
-  g->type = ONE_OF(s, FRIT_F16, FRIT_BF16, FRIT_BF16, FRIT_F32, FRIT_F32, FRIT_C64, FRIT_F64);
+  g->type =
+      ONE_OF(s, FRIT_F16, FRIT_BF16, FRIT_BF16, FRIT_F32, FRIT_F32, FRIT_C64, FRIT_F64, FRIT_F64);
   int64_t length = chance(s, 20)                        ? ONE_OF(s, 4, 16, 33, 100)
                    : ir_type_in(g->type, IR_HALF_FLOAT) ? ONE_OF(s, 300, 1000, 1024, 4099, 8192)
                                                         : ONE_OF(s, 4099, 10000, 16384, 40009);

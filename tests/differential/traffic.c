@@ -68,7 +68,11 @@ void step_large_product(scope *s) {
   value x = obtain(s, is_narrow ? FRIT_I8 : type, ir_view(&lhs_dims), NEED_TAMABLE);
   if (!builder_ok(s->builder)) return;
   if (!is_narrow) {
-    offer_dot(s, x, &a);
+    frit_dims dims = ir_view(&a.rhs_dims);
+    bool has_weights = !is_runtime(k) && !is_runtime(n) && chance(s, 20);
+    offer_dot(s, x,
+              has_weights ? fresh_constant(s, type, dims) : obtain(s, type, dims, NEED_TAMABLE),
+              &a);
     return;
   }
   value y = obtain(s, chance(s, 50) ? FRIT_U8 : FRIT_I16, ir_view(&a.rhs_dims), NEED_EXACT);

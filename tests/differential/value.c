@@ -67,6 +67,12 @@ value fresh(scope *s, frit_type type, frit_dims dims) {
   return moved(new_source(s, type, dims, v), v);
 }
 
+value fresh_constant(scope *s, frit_type type, frit_dims dims) {
+  value v = exact(NULL);
+  if (ir_type_in(type, IR_INEXACT)) v = (value){.magnitude = TAME_MAGNITUDE, .whole = true};
+  return moved(frit_constant(s->builder, type, dims, draw_array(s, type, dims, v, 0).data), v);
+}
+
 static bool meets(value v, need quality) {
   return quality == NEED_ANY || is_exact(v) || (quality == NEED_TAMABLE && isfinite(v.magnitude));
 }
