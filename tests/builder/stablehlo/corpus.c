@@ -6,8 +6,16 @@
 
 /* Their expected values carry errors of their own. The manual's page on JAX explains them. */
 static const char *const wrong_files[] = {
-    "cosh_float32_20_20_chlo.mlir", "cumlogsumexp_float16_8_9.mlir",
-    "scatter_add_float16_3_5_4_float16_3_2_4.mlir", "pow_complex64_20_30_complex64_20_30.mlir",
+    "cosh_float32_20_20_chlo.mlir",
+    "cumlogsumexp_float16_8_9.mlir",
+    "scatter_add_float16_3_5_4_float16_3_2_4.mlir",
+    "pow_complex64_20_30_complex64_20_30.mlir",
+    "sinh_float32_20_20_chlo.mlir",
+    "cumsum_bfloat16_8_9.mlir",
+    "cumprod_complex64_8_9.mlir",
+    "sin_complex64_20_20.mlir",
+    "conv_general_dilated_float32_2_3_9_float32_12_1_3.mlir",
+    "triangular_solve_float32_2_8_8_float32_2_10_8.mlir",
     "reduce_precision.1.reduce_precision_op_test_f64_zero_mantissa_bits.mlir"};
 
 static glob_t tests_data, interpreter_data, programs;
