@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SECONDS_PER_PROGRAM = 60, LARGEST_ALLOCATION = 1 << 30 };
+enum { SECONDS_PER_PROGRAM = 60, SECONDS_IN_SIMULATOR = 300, LARGEST_ALLOCATION = 1 << 30 };
 
 static void require(bool succeeded, const char *call) {
   if (succeeded) return;
@@ -54,7 +54,7 @@ static void release(void *context, void *block) {
 static void try_within_limits(recipe r, const char *only_stage, verdict *v) {
   frit_set_allocator(allocate_modestly, release, NULL);
   signal(SIGALRM, SIG_DFL);
-  alarm(SECONDS_PER_PROGRAM);
+  alarm(r.on_gpu ? SECONDS_IN_SIMULATOR : SECONDS_PER_PROGRAM);
   try_here(r, only_stage, v);
 }
 
