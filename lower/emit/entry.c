@@ -132,9 +132,8 @@ static void launch(entry *n, const plan_kernel *plan) {
     return;
   }
   LLVMValueRef args[] = {NULL, function, n->words, count, entry_number(n, grain)};
-  WHEN (e, ix_less(e, ix(e, 0), items))
-    call_service(n, offsetof(rt_services, parallel), LLVMVoidTypeInContext(e->context), args,
-                 COUNT_OF(args));
+  call_service(n, offsetof(rt_services, parallel), LLVMVoidTypeInContext(e->context), args,
+               COUNT_OF(args));
 }
 
 static void start_state(const entry *n, const plan_stage *stage);
@@ -156,7 +155,9 @@ static void run_kernel(entry *n, const plan_kernel *plan) {
   }
   if (may_stop) set_word(n, CONTEXT_STOP, entry_number(n, STOP_NONE));
   if (may_stop && n->plan->options.polls) set_word(n, CONTEXT_INTERRUPT, interrupt_flag(n));
-  WHEN (n->e, needed) launch(n, plan);
+  /* A kernel that can have only one item runs it without looking at the count. */
+  val has_items = ix_less(n->e, ix(n->e, 0), kernel_items(n->e, plan->schedule));
+  WHEN (n->e, v_and(n->e, needed, has_items)) launch(n, plan);
   if (may_stop) return_if_stopped(n);
 }
 

@@ -80,6 +80,21 @@ START_TEST(one_compile_serves_every_row_length) {
 }
 END_TEST
 
+/* One version of this serves n of 0 and 1, and there the addition is a kernel of at most one item.
+ */
+START_TEST(an_empty_size_runs_no_item) {
+  const frit_computation *c = test_parse(
+      "func f(%big: f32[300,n,300], %x: f32[n,1000], %y: f32[n,130], %row: f32[130]) {"
+      " %a = sum %x {axes = [0,1]} %b = add %y, %row %c = negate %big return %a, %b, %c }");
+  test_array big = test_zeros(FRIT_F32, FRIT_DIMS(300, 0, 300)),
+             y = test_zeros(FRIT_F32, FRIT_DIMS(0, 130));
+  test_expect(c,
+              TEST_ARRAYS(big, test_zeros(FRIT_F32, FRIT_DIMS(0, 1000)), y,
+                          test_zeros(FRIT_F32, FRIT_DIMS(130))),
+              TEST_ARRAYS(test_zeros(FRIT_F32, FRIT_SCALAR), y, big), TEST_EXACT);
+}
+END_TEST
+
 START_TEST(a_matrix_has_any_order) {
   if (test_is_only_on_gpu()) return; /* which refuses them */
   static const int64_t orders[] = {0, 1, 3, 40, 130};
@@ -109,6 +124,7 @@ START_TEST(all_pairs_need_no_array_of_them) {
 END_TEST
 
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, an_empty_size_runs_no_item);
   tcase_add_test(tests, equal_formulas_have_one_handle);
   tcase_add_test(tests, a_handle_is_not_a_number);
   tcase_add_test(tests, a_poisoned_shape_can_be_read);
