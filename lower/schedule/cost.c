@@ -113,14 +113,11 @@ static double masking(const draft *d) {
                                                                     : 1;
 }
 
-/* `array` is NULL for a small constant. Reading memory for the first time is left to traffic.c. */
+/* Reading memory for the first time is left to traffic.c. */
 static void add_access(const costing *c, body *to, const schedule_array *array,
                        const plan_link *links, double times, bool writes) {
   const draft *d = c->d;
-  if (!array || array->place == IN_REGISTER) {
-    to->accesses += array ? 0 : times;
-    return;
-  }
+  if (array->place == IN_REGISTER) return;
   const ir_value *value = array->value->value;
   bool in_tile = array->place == IN_TILE;
   double stride = in_tile && is_across(d->layout) ? array->lanes > 1 : stride_of(c, array, links);
@@ -136,6 +133,15 @@ static void add_access(const costing *c, body *to, const schedule_array *array,
   double bytes = (stride == 0 ? 1 : c->lanes) * (double)frit_type_size(value->shape.type);
   if (is_reused && !(in_tile && is_team(d->machine, d->layout)))
     to->traffic += times * bytes / machine_rate(d->machine, working_set(c, array, links));
+}
+
+/* The instructions to read a constant inside a loop. Where all is unrolled, its lanes are picked
+ * when compiling. */
+static double constant_access(const costing *c, const plan_read *read) {
+  const schedule_nest *terms = &c->stage->terms;
+  if (!terms->loops.count || terms->loops.items[0].unrolled || c->lane_dim == NO_AXIS) return 1;
+  double stride = lane_stride(read->source->value->shape.dims, read->links, c->lane_dim);
+  return access_instructions(c->d, c->lanes, stride, false);
 }
 
 /* How many of the results that are side by side differ in what they read. */
@@ -186,7 +192,10 @@ static void add_terms(const costing *c, body *to, const plan_stage *stage) {
   for (size_t i = 0; i < stage->reads.count; i++) {
     const plan_read *read = &stage->reads.items[i];
     const schedule_array *array = array_read(c->d, stage, read->source);
-    add_access(c, to, array, read->links, distinct_reads(c, read), false);
+    if (array)
+      add_access(c, to, array, read->links, distinct_reads(c, read), false);
+    else
+      to->accesses += distinct_reads(c, read) * constant_access(c, read);
     if (stage->has_edges && lanes_diverge(c, array, read->links))
       to->arithmetic += c->d->machine->units.divergence * c->lanes * read->count;
   }
@@ -284,6 +293,12 @@ static estimate fold_cost(const costing *c) {
   } else if (folds_lanes(c->stage)) {
     end.depth = log2(c->lanes) * (combine + 1);
     end.arithmetic = (end.depth + c->vectors * combine) * c->nest.side_by_side;
+  }
+  /* With positions in order, the half of the body that breaks ties folds away from each term. */
+  if (c->stage->how == BY_LANES_BY_POSITION) {
+    combine /= 2;
+    term.arithmetic -= combine * c->vectors * c->nest.side_by_side;
+    term.depth /= 2;
   }
   estimate all = repeated(c, term, c->nest.passes * terms.passes, c->nest.copies * terms.copies);
   double chain = terms.passes * ceil(combine / 2) * machine->units.latency;
@@ -507,6 +522,10 @@ estimate copy_cost(const draft *d, const schedule_array *array) {
                ? each
                : d->survey->native * units->transpose * (copy->how == BY_SLICED_COPY ? 1 : vectors);
   }
-  return (estimate){d->passes * nest.passes * each * masking(d) / units->per_cycle, 0,
+  /* A tile that outgrows the first cache is brought into it to be copied. */
+  double bytes = nominal_size(array->tile) * array->lanes *
+                 (double)frit_type_size(array->value->value->shape.type);
+  double traffic = is_gpu(d->machine) ? 0 : d->passes * bytes / machine_rate(d->machine, bytes);
+  return (estimate){d->passes * nest.passes * each * masking(d) / units->per_cycle, traffic,
                     nest.copies * code, 0};
 }
