@@ -183,6 +183,7 @@ import os, signal, threading, frit
 f = frit.compile(text="""
 func step(%i: i64, %x: f64) { %y = cos %x return %y }
 func f(%n: i64, %x: f64) { %y = for %n, %x {body = @step} return %y }""")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts ignoring it
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
     f(2**60, 0.0)
