@@ -214,9 +214,9 @@ def test_ctrl_c_stops_a_loop(script):
     result = script(
         """
 import os, signal, threading, jax, jax.numpy as jnp
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts ignoring it
 f = jax.jit(lambda x: jax.lax.while_loop(lambda x: x < 2, jnp.cos, x))
 f(3.0).block_until_ready()
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts ignoring it
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
     f(0.0).block_until_ready()
