@@ -71,6 +71,8 @@ static machine_memory memory_for(machine_caches caches) {
       .band_rows = 8,  /* a quarter of the streams, leaving room for other operands */
       .crowding = 512, /* such rows fall in 8 of the first level's 64 sets */
       .crowded_rows = 24,
+      .ways = 12,
+      .way_bytes = 4 * KIB,
   };
 }
 
@@ -80,6 +82,7 @@ static machine_tiles tiles_for(machine_units units, machine_caches caches) {
       .one = one, /* so that the lanes of an f64 vector fill the second level */
       .all = 2 * one,
       .in_lanes = caches.l2 + caches.l2 / 8, /* those lanes, and their smaller tiles */
+      .most_room = 4, /* past twice the order that fits, LAPACK's blocked code is faster */
       .input = caches.l2,
       .least_share = 6,    /* a gather costs about that many times a transposed load */
       .in_registers = KIB, /* half of the largest register file */
@@ -169,7 +172,7 @@ static machine_algorithms algorithms_for(machine_units units, machine_caches cac
       .radix_sort = 256,   /* the values of a digit, each of which is counted in every pass */
       .sparse_scatter = 4, /* visiting the updates three times then beats copying all twice */
       .library_call = 1500,
-      .direct = 8,
+      .direct = 11,
       .iterated = 150,
   };
 }
@@ -208,6 +211,13 @@ double machine_rate(const lower_machine *machine, double footprint) {
   if (footprint <= (double)machine->caches.l2) return machine->memory.l2_rate;
   return footprint <= (double)machine->caches.l3 ? machine->memory.l3_rate
                                                  : machine->memory.main_rate;
+}
+
+bool machine_is_crowded(const lower_machine *machine, double rows, int64_t pitch) {
+  const machine_memory *memory = &machine->memory;
+  int64_t common = MIN(pitch & -pitch, memory->way_bytes);
+  return common >= memory->crowding &&
+         rows * (double)common > (double)(memory->ways * memory->way_bytes);
 }
 
 int64_t machine_row_padding(const lower_machine *machine, int64_t rows, int64_t row,

@@ -61,11 +61,13 @@ typedef struct machine_memory {
   int64_t streams;       /* how many of those the hardware's prefetcher follows */
   int64_t band_rows;     /* long rows that a reduction reads side by side */
   int64_t crowding, crowded_rows; /* tiles of this many rows, this many bytes apart, are padded */
+  int64_t ways, way_bytes; /* of the first cache. Lines that lie way_bytes apart share a set */
 } machine_memory;
 
 typedef struct machine_tiles {
   int64_t one, all;      /* bytes for one point of a kernel: the largest tile, and all together */
   int64_t in_lanes;      /* bytes that are live at once in all lanes */
+  double most_room;      /* how many times those three a kernel with a large matrix may take */
   int64_t input;         /* bytes of one array that enters through a tile, in all lanes */
   int64_t least_share;   /* such an array has at most this many elements for each one read */
   int64_t in_registers;  /* bytes of a tile that may become registers */
@@ -204,6 +206,10 @@ static inline bool is_gpu(const lower_machine *machine) { return machine->isa ==
 /* Bytes in a cycle from the cache that holds `footprint` bytes. Infinite for the first level, whose
  * cost is that of the load instructions. */
 double machine_rate(const lower_machine *machine, double footprint);
+
+/* Whether a line from each of `rows` rows, `pitch` bytes apart, overflows the sets that they fall
+ * in although the cache has others. */
+bool machine_is_crowded(const lower_machine *machine, double rows, int64_t pitch);
 
 /* The elements to add to each row of a tile, so that a column spreads over the cache's sets. */
 int64_t machine_row_padding(const lower_machine *machine, int64_t rows, int64_t row,

@@ -46,13 +46,14 @@ static void set_memory(machine_memory *memory) {
   memory->long_read = memory->long_write = 128;
   memory->long_row = 128; /* what a warp reads at once */
   memory->band_rows = 64; /* few enough to leave work for all warps */
-  memory->crowded_rows = NEVER;
+  memory->crowding = memory->crowded_rows = NEVER;
 }
 
 static const machine_tiles tiles = {
     .one = 32 * KIB, /* a team keeps its tiles in shared memory */
     .all = 44 * KIB,
     .in_lanes = GPU_WARP * 44 * KIB,
+    .most_room = 1,
     .input = GPU_WARP * 8 * KIB,
     .least_share = 6,
     .in_registers = KIB,

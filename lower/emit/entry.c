@@ -111,7 +111,7 @@ static void return_if_stopped(entry *n) {
   }
 }
 
-static void launch(entry *n, const plan_kernel *plan) {
+static void launch(entry *n, const plan_kernel *plan, const idx *items) {
   emitter *e = n->e;
   const kernel_emitter *k = n->kernels[plan->number];
   if (e->dimensions.count) set_word(n, CONTEXT_DIMS, parameter(n, DIMS));
@@ -121,7 +121,6 @@ static void launch(entry *n, const plan_kernel *plan) {
   }
   for (size_t i = 0; i < k->buffers.count; i++)
     set_word(n, CONTEXT_BUFFERS + i, entry_address(n, k->buffers.items[i]));
-  const idx *items = kernel_items(e, plan->schedule);
   LLVMValueRef count = ix_value(e, items, FRIT_I64).ref;
   LLVMValueRef function = kernel_function(e, plan);
   int64_t grain = plan->schedule->grain;
@@ -156,8 +155,8 @@ static void run_kernel(entry *n, const plan_kernel *plan) {
   if (may_stop) set_word(n, CONTEXT_STOP, entry_number(n, STOP_NONE));
   if (may_stop && n->plan->options.polls) set_word(n, CONTEXT_INTERRUPT, interrupt_flag(n));
   /* A kernel that can have only one item runs it without looking at the count. */
-  val has_items = ix_less(n->e, ix(n->e, 0), kernel_items(n->e, plan->schedule));
-  WHEN (n->e, v_and(n->e, needed, has_items)) launch(n, plan);
+  const idx *items = kernel_items(n->e, plan->schedule);
+  WHEN (n->e, v_and(n->e, needed, ix_less(n->e, ix(n->e, 0), items))) launch(n, plan, items);
   if (may_stop) return_if_stopped(n);
 }
 

@@ -159,6 +159,7 @@ struct plan_kernel {
   axis_set axes;            /* that may be parallel; its schedule can give some up */
   bool has_product; /* it starts with a METHOD_PRODUCT, and so takes only elementwise code */
   bool asserts, may_not_end, calls_host; /* as some stage does */
+  double room;                           /* the largest tile_room of its stages */
   double work;
   int code;
   outline cost;

@@ -36,6 +36,7 @@ static void start_kernel(lower_plan *plan, plan_stage *stage) {
                           .asserts = node->node->effects & IR_ASSERTS,
                           .may_not_end = node->may_not_end,
                           .calls_host = node->method == METHOD_ENTRY_POINT,
+                          .room = tile_room(plan_machine(plan), node->node),
                           .work = stage->work};
   for (int d = 0; d < (int)node->space.count; d++) {
     if (!(node->parallel & axis_bit(d)) || ir_extent_is(node->space.items[d], 1)) continue;
@@ -192,6 +193,13 @@ static bool is_epilogue(const plan_kernel *reader, const plan_kernel *writer, co
   return common->writer_axes == writer->axes && common->reader_axes == reader->axes;
 }
 
+static bool fit_together(const lower_machine *machine, const plan_kernel *writer,
+                         const plan_kernel *reader, const match *common) {
+  return kernel_tile_bytes(machine, writer, common->writer_axes, reader) +
+             kernel_tile_bytes(machine, reader, common->reader_axes, NULL) <=
+         (double)machine->tiles.all * fmax(writer->room, reader->room);
+}
+
 static const char *refusal(const lower_plan *plan, const plan_kernel *writer,
                            const plan_kernel *reader, match *common) {
   const lower_machine *machine = plan_machine(plan);
@@ -217,10 +225,7 @@ static const char *refusal(const lower_plan *plan, const plan_kernel *writer,
     return "a large product works on blocks of whole arrays";
   if (!is_cheaper_merged(&plan->options, writer, reader, common))
     return "lanes and threads are better used apart";
-  if (kernel_tile_bytes(machine, writer, common->writer_axes, reader) +
-          kernel_tile_bytes(machine, reader, common->reader_axes, NULL) >
-      (double)machine->tiles.all)
-    return "the tiles would outgrow the cache";
+  if (!fit_together(machine, writer, reader, common)) return "the tiles would outgrow the cache";
   return NULL;
 }
 
@@ -237,6 +242,7 @@ static void merge(lower_plan *plan, plan_kernel *writer, plan_kernel *reader, co
   reader->axes = common->reader_axes;
   reader->work += writer->work;
   reader->code += writer->code;
+  reader->room = fmax(reader->room, writer->room);
   reader->cost = common->cost;
   reader->has_product |= writer->has_product;
   reader->asserts |= writer->asserts;
@@ -292,9 +298,7 @@ static bool merge_independent(lower_plan *plan, plan_kernel *earlier, plan_kerne
       is_identity_kernel(earlier) || is_identity_kernel(later) ||
       common->writer_axes != earlier->axes || common->reader_axes != later->axes ||
       earlier->code + later->code > machine->code.siblings || reads_from(later, earlier) ||
-      kernel_tile_bytes(machine, earlier, earlier->axes, NULL) +
-              kernel_tile_bytes(machine, later, later->axes, NULL) >
-          (double)machine->tiles.all)
+      !fit_together(machine, earlier, later, common))
     return false;
   if (!can_move_down(earlier, later)) {
     if (!can_move_up(later, earlier)) return false;

@@ -120,6 +120,19 @@ static double direct_steps(const problem *p) {
   return p->m * p->n * depth * share * p->products;
 }
 
+/* The size of its largest matrix, in tiles. */
+static double tiles_needed(const problem *p) {
+  bool has_square = p->node->op->code == OP_SUBSTITUTE || p->call.call.flags & RT_FULL_MATRICES;
+  double longer = fmax(p->m, p->n), elements = has_square ? longer * longer : p->m * p->n;
+  return elements * p->element / (double)p->machine->tiles.one;
+}
+
+double tile_room(const lower_machine *machine, const ir_node *node) {
+  if (node->op->class != IR_CLASS_MATRIX) return 1;
+  problem p = problem_of(machine, node);
+  return fmin(fmax(tiles_needed(&p), 1), machine->tiles.most_room);
+}
+
 /* A kernel has one matrix in each lane, and takes a cycle for each multiplication. Jacobi's method
  * does some twenty times as many as a QR factorisation, where LAPACK's do three times as many. */
 static estimate factorisation_in_lanes(const problem *p) {
@@ -135,16 +148,11 @@ static estimate factorisation_in_lapack(const problem *p) {
   return (estimate){p->batch * each, unfused_traffic(p->machine, p->node), .items = p->batch};
 }
 
-static bool fits_in_tiles(const problem *p) {
-  bool has_square = p->node->op->code == OP_SUBSTITUTE || p->call.call.flags & RT_FULL_MATRICES;
-  double longer = fmax(p->m, p->n), elements = has_square ? longer * longer : p->m * p->n;
-  return elements * p->element <= (double)p->machine->tiles.one;
-}
-
 static plan_method choose_for_factorisation(const lower_options *options, const ir_node *node) {
   if (is_gpu(&options->machine)) return METHOD_LOOPS;
   problem p = problem_of(&options->machine, node);
-  if (!has_fixed_matrices(node) || !fits_in_tiles(&p)) return METHOD_LIBRARY;
+  if (!has_fixed_matrices(node) || tiles_needed(&p) > p.machine->tiles.most_room)
+    return METHOD_LIBRARY;
   estimate costs[] = {factorisation_in_lanes(&p), factorisation_in_lapack(&p)};
   return choose(options, costs, COUNT_OF(costs)) ? METHOD_LIBRARY : METHOD_LOOPS;
 }

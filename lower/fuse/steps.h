@@ -22,6 +22,9 @@ bool joins_stored_pieces(const ir_node *node, size_t fewest);
 /* Whether a node is a large scatter whose updates along their first axis never meet. */
 bool has_disjoint_updates(const lower_machine *machine, const ir_node *node);
 bool walks_down_columns(const lower_machine *machine, const ir_node *node);
+/* How many times the usual limits the tiles of this node's kernel may take. A factorisation works
+ * on less of its matrix at each step, so it slows only gradually once that outgrows the cache. */
+double tile_room(const lower_machine *machine, const ir_node *node);
 /* The elements at the end of a reduce's operand that lie in one piece and are kept apart. */
 int64_t kept_row(const ir_node *reduce);
 

@@ -76,8 +76,10 @@ static double result_tile_bytes(const lower_machine *machine, const plan_stage *
   const plan_value *result = stage_result(stage, i);
   if (is_disjoint(stage)) return 0;
   double own = point_bytes(stage, i, parallel);
+  if (stage_class(stage) == IR_CLASS_MATRIX)
+    return own / (double)machine->tiles.one > stage->kernel->room ? INFINITY : own;
   if (is_read_in(result, stage->kernel) || (other && is_read_in(result, other)) ||
-      stage_class(stage) == IR_CLASS_MATRIX || is_repeated(stage, i, parallel))
+      is_repeated(stage, i, parallel))
     return tile(machine, own);
   return stage_class(stage) == IR_CLASS_CONTROL && isfinite(tile(machine, own)) ? own : 0;
 }

@@ -62,25 +62,21 @@ static bool find_updated(const ir_function *function, const lower_machine *machi
 
 ir_function *with_copied_state(const ir_function *function, const lower_machine *machine,
                                frit_error **error) {
-  ir_function *copy = ir_function_new(function->name);
-  bool *updated = copy ? RT_NEW(&copy->arena, bool, function->parameters.count) : NULL;
-  ir_value **map =
-      updated ? RT_NEW(&copy->arena, ir_value *, function->value_count + function->results.count)
-              : NULL;
-  if (!map || !find_updated(function, machine, updated)) {
-    ir_release(copy);
-    if (!map) rt_fail_memory(error);
-    return map ? ir_retain(function) : NULL;
+  function_copy copy;
+  if (!start_copy(&copy, function, sizeof(bool), error)) return NULL;
+  bool *updated = copy.notes;
+  if (!find_updated(function, machine, updated)) {
+    ir_release(copy.to);
+    return ir_retain(function);
   }
   for (size_t n = 0; n < function->nodes.count; n++) {
     const ir_node *node = function->nodes.items[n];
-    ir_copy_node(copy, node, map);
+    ir_copy_node(copy.to, node, copy.map);
     if (node->op->code == OP_PARAMETER && updated[ir_parameter_position(node->results)])
-      map[node->results->id] =
-          ir_emit(copy, OP_WITH_LAYOUT, FRIT_OPS(map[node->results->id]), NULL);
+      copy.map[node->results->id] =
+          ir_emit(copy.to, OP_WITH_LAYOUT, FRIT_OPS(copy.map[node->results->id]), NULL);
   }
-  ir_value **results = map + function->value_count;
   for (size_t i = 0; i < function->results.count; i++)
-    results[i] = map[function->results.items[i]->id];
-  return ir_finish(copy, (frit_ops){results, function->results.count}, error);
+    copy.results[i] = copy.map[function->results.items[i]->id];
+  return ir_finish(copy.to, (frit_ops){copy.results, function->results.count}, error);
 }

@@ -35,6 +35,15 @@ ir_value *stretched(ir_value *x, ir_extents dims, frit_dims axes);
 ir_value *taken_along(ir_value *x, ir_value *positions, int64_t axis);
 ir_list all_but(int rank, int64_t axis);
 
+/* A copy of a function in the making. */
+typedef struct function_copy {
+  ir_function *to;
+  ir_value **map;     /* the copy of each value */
+  ir_value **results; /* for the caller to fill */
+  void *notes;        /* zeroed, of the size asked for each value */
+} function_copy;
+bool start_copy(function_copy *copy, const ir_function *from, size_t note_size, frit_error **error);
+
 /* copies.c: the function, with a copy of each large parameter that it goes on to update. */
 ir_function *with_copied_state(const ir_function *function, const lower_machine *machine,
                                frit_error **error);

@@ -102,3 +102,18 @@ ir_value *taken_along(ir_value *x, ir_value *positions, int64_t axis) {
                              .index_map = FRIT_DIMS(axis),
                              .index_axis = ir_rank(x)});
 }
+
+bool start_copy(function_copy *copy, const ir_function *from, size_t note_size,
+                frit_error **error) {
+  ir_function *to = ir_function_new(from->name);
+  void *notes = to ? rt_arena_array(&to->arena, from->value_count, note_size) : NULL;
+  ir_value **map =
+      notes ? RT_NEW(&to->arena, ir_value *, from->value_count + from->results.count) : NULL;
+  if (!map) {
+    ir_release(to);
+    rt_fail_memory(error);
+    return false;
+  }
+  *copy = (function_copy){to, map, map + from->value_count, notes};
+  return true;
+}

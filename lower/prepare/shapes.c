@@ -100,33 +100,26 @@ static const ir_value *returned(const ir_function *function, const ir_extents *s
 
 ir_function *with_natural_shapes(const ir_function *function, const ir_extents *strides,
                                  frit_error **error) {
-  ir_function *copy = ir_function_new(function->name);
-  reshaping *values = copy ? RT_NEW(&copy->arena, reshaping, function->value_count) : NULL;
-  ir_value **map =
-      values ? RT_NEW(&copy->arena, ir_value *, function->value_count + function->results.count)
-             : NULL;
-  if (!map) {
-    ir_release(copy);
-    return ir_finish(NULL, (frit_ops){0}, error);
-  }
+  function_copy copy;
+  if (!start_copy(&copy, function, sizeof(reshaping), error)) return NULL;
+  reshaping *values = copy.notes;
   find_free(function, strides, values);
   bool changes = find_models(function, values);
   for (size_t i = 0; i < function->results.count; i++)
     changes |= returned(function, strides, i) != function->results.items[i];
   if (!changes) {
-    ir_release(copy);
+    ir_release(copy.to);
     return ir_retain(function);
   }
   for (size_t n = 0; n < function->nodes.count; n++) {
     const ir_node *node = function->nodes.items[n];
     const ir_value *model = model_for(node, values);
     if (model)
-      map[node->results->id] = remade(copy, node, model->shape.dims, map);
+      copy.map[node->results->id] = remade(copy.to, node, model->shape.dims, copy.map);
     else
-      ir_copy_node(copy, node, map);
+      ir_copy_node(copy.to, node, copy.map);
   }
-  ir_value **results = map + function->value_count;
   for (size_t i = 0; i < function->results.count; i++)
-    results[i] = map[returned(function, strides, i)->id];
-  return ir_finish(copy, (frit_ops){results, function->results.count}, error);
+    copy.results[i] = copy.map[returned(function, strides, i)->id];
+  return ir_finish(copy.to, (frit_ops){copy.results, function->results.count}, error);
 }

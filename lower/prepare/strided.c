@@ -20,30 +20,23 @@ static void mark_not_elementwise(const ir_function *function, bool *marks) {
 
 ir_function *with_strided_views(const ir_function *function, const ir_extents *strides,
                                 frit_error **error) {
-  ir_function *copy = ir_function_new(function->name);
-  bool *needs_view = copy ? RT_NEW(&copy->arena, bool, function->value_count) : NULL;
-  ir_value **map =
-      needs_view ? RT_NEW(&copy->arena, ir_value *, function->value_count + function->results.count)
-                 : NULL;
-  if (!map) {
-    ir_release(copy);
-    return ir_finish(NULL, (frit_ops){0}, error);
-  }
+  function_copy copy;
+  if (!start_copy(&copy, function, sizeof(bool), error)) return NULL;
+  bool *needs_view = copy.notes;
   mark_not_elementwise(function, needs_view);
   for (size_t n = 0; n < function->nodes.count; n++) {
     const ir_node *node = function->nodes.items[n];
-    ir_copy_node(copy, node, map);
+    ir_copy_node(copy.to, node, copy.map);
     if (node->op->code == OP_PARAMETER && strides++->count)
-      map[node->results->id] = view_of(copy, map[node->results->id]);
+      copy.map[node->results->id] = view_of(copy.to, copy.map[node->results->id]);
   }
-  ir_value **results = map + function->value_count;
   for (size_t i = 0; i < function->results.count; i++) {
     const ir_value *result = function->results.items[i];
-    results[i] = map[result->id];
+    copy.results[i] = copy.map[result->id];
     if (!strides[i].count || !needs_view[result->id]) continue;
     if (ir_code(result) == OP_WITH_LAYOUT) result = ir_operand(result->node, 0);
-    ir_locate(copy, result->node->location);
-    results[i] = view_of(copy, map[result->id]);
+    ir_locate(copy.to, result->node->location);
+    copy.results[i] = view_of(copy.to, copy.map[result->id]);
   }
-  return ir_finish(copy, (frit_ops){results, function->results.count}, error);
+  return ir_finish(copy.to, (frit_ops){copy.results, function->results.count}, error);
 }

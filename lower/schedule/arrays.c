@@ -65,7 +65,8 @@ static bool repays_tile(const draft *d, const survey_input *input, const schedul
   for (size_t dim = 0; dim < array->tile.count; dim++) lacking &= ~axis_bit(array->axis[dim]);
   /* Reading a small part of an array does not repay copying all of it into a tile. */
   return is_across(d->layout) && !lacking && are_bounded(array->tile) && elements > 1 &&
-         most_elements(array->tile) * array->lanes * size <= (double)tiles->input &&
+         most_elements(array->tile) * array->lanes * size <=
+             (double)tiles->input * d->kernel->room &&
          reads * (double)tiles->least_share >= nominal_size(input->array->value->shape.dims);
 }
 

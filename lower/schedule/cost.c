@@ -68,12 +68,16 @@ static double lines_of_teams(const draft *d) {
   return GPU_WARP * units->gather * units->per_cycle / d->layout->lanes;
 }
 
+static double tile_bytes_of(const schedule_array *array) {
+  return nominal_size(array->tile) * array->lanes *
+         (double)frit_type_size(array->value->value->shape.type);
+}
+
 /* The bytes among which a pass goes back and forth when it uses an array. Where a window slides
  * along one of the kernel's axes, a pass sees only that window. */
 static double working_set(const costing *c, const schedule_array *array, const plan_link *links) {
   const draft *d = c->d;
-  double own = nominal_size(array->tile) * array->lanes *
-               (double)frit_type_size(array->value->value->shape.type);
+  double own = tile_bytes_of(array);
   if (array->place == IN_TILE) return fmax(own, d->live_bytes);
   for (size_t i = 0; i < array->tile.count; i++) {
     plan_link link = links[i];
@@ -523,8 +527,7 @@ estimate copy_cost(const draft *d, const schedule_array *array) {
                : d->survey->native * units->transpose * (copy->how == BY_SLICED_COPY ? 1 : vectors);
   }
   /* A tile that outgrows the first cache is brought into it to be copied. */
-  double bytes = nominal_size(array->tile) * array->lanes *
-                 (double)frit_type_size(array->value->value->shape.type);
+  double bytes = tile_bytes_of(array);
   double traffic = is_gpu(d->machine) ? 0 : d->passes * bytes / machine_rate(d->machine, bytes);
   return (estimate){d->passes * nest.passes * each * masking(d) / units->per_cycle, traffic,
                     nest.copies * code, 0};

@@ -17,8 +17,12 @@ static double live_bytes(const kernel_survey *survey, axis_set axes) {
   return kernel_live_bytes(survey->machine, survey->arena, survey->kernel, axes);
 }
 
+static double room_in_lanes(const kernel_survey *survey) {
+  return (double)survey->machine->tiles.in_lanes * survey->kernel->room;
+}
+
 static bool fits(const kernel_survey *survey, axis_set axes, int64_t copies) {
-  return live_bytes(survey, axes) * (double)copies <= (double)survey->machine->tiles.in_lanes;
+  return live_bytes(survey, axes) * (double)copies <= room_in_lanes(survey);
 }
 
 /* ---- The lanes' axes ---- */
@@ -216,7 +220,7 @@ static void add_widths(const kernel_survey *survey, layout_list *list, point_sha
     return;
   }
   double most = fmin(2 * lane_points(survey, &layout) - 1,
-                     (double)machine->tiles.in_lanes / live_bytes(survey, layout.axes));
+                     room_in_lanes(survey) / live_bytes(survey, layout.axes));
   most = fmin(most, MIN(shape.most_lanes, MOST_LANES));
   most = fmin(most, fmax(survey->native, survey->kernel->work / machine->code.hot));
   for (layout.lanes = 2; layout.lanes <= most; layout.lanes *= 2)

@@ -9,6 +9,7 @@ typedef struct footprint {
   double bytes, run; /* in all, and in one piece */
   int run_axis;      /* the kernel's axis along which a later pass carries that on; or NO_AXIS */
   axis_set axes;     /* that move it */
+  int64_t pitch;     /* bytes from one piece to the next, or 0 if only the run will tell */
 } footprint;
 
 /* Whether each index follows one dimension, unlike those through a reshape or of a gather. */
@@ -24,7 +25,7 @@ static double element_bytes(const memory_access *access) {
 
 static footprint footprint_of(const draft *d, const memory_access *access) {
   const ir_value *array = access->array->value;
-  footprint f = {element_bytes(access), element_bytes(access), NO_AXIS, 0};
+  footprint f = {element_bytes(access), element_bytes(access), NO_AXIS, 0, 0};
   double lanes = lanes_across(d->layout);
   for (int dim = minor_of(access); dim != NO_AXIS; dim = minor_axis(array, dim)) {
     int axis = driving_axis(access, dim, d->layout->axes);
@@ -37,6 +38,9 @@ static footprint footprint_of(const draft *d, const memory_access *access) {
     }
     f.axes |= axis_bit(axis);
     f.bytes *= covered;
+    if (f.run_axis != NO_AXIS && f.bytes == f.run * covered)
+      f.pitch = ir_extent_or(stride_in_memory(access->array, dim), 0) *
+                (int64_t)frit_type_size(ir_real_type(array->shape.type));
     if (f.run_axis != NO_AXIS) continue;
     f.run *= covered;
     if (covered < extent) f.run_axis = axis;
@@ -55,6 +59,16 @@ static axis_set fastest_axes(const draft *d) {
     if (digit_steps(d->kernel, d->layout, d->layout->order.items[i]) > 1)
       return axes_of(d, d->layout->order.items[i]);
   return 0;
+}
+
+/* Rows that lie a multiple of a large power of two apart fall in few of a cache's sets. If those
+ * cannot hold them all, a line that was fetched ahead is gone before its turn, so only long runs
+ * are served well. */
+static double crowding_penalty(const draft *d, const memory_access *access, footprint f) {
+  const machine_memory *memory = &d->machine->memory;
+  if (!machine_is_crowded(d->machine, f.bytes / f.run, f.pitch)) return 1;
+  double shortfall = fmax(1, (double)memory->long_write / f.run);
+  return access->writes ? shortfall : sqrt(shortfall);
 }
 
 /* How many times its bytes a run costs. Part of a cache line costs all of it, and far from the core
@@ -105,14 +119,20 @@ double memory_traffic(const draft *d) {
   for (size_t i = 0; i < survey->accesses.count; i++) {
     const memory_access *access = &survey->accesses.items[i];
     double first = distinct_bytes(access);
-    if (!is_regular(access) || (access->stage->node->method == METHOD_PRODUCT && !access->writes)) {
+    if (access->stage->node->method == METHOD_PRODUCT && !access->writes) {
       cycles += first / rate;
       continue;
     }
     footprint f = footprint_of(d, access);
+    double crowding = crowding_penalty(d, access, f);
+    if (!is_regular(access)) {
+      cycles += first * crowding / rate;
+      continue;
+    }
     double again = fmax(f.bytes * d->passes - first, 0);
-    cycles += first * write_factor(d, access, f) * run_penalty(d, access, f) / rate +
-              again / machine_rate(d->machine, reuse_distance(d, f));
+    cycles +=
+        first * write_factor(d, access, f) * fmax(run_penalty(d, access, f), crowding) / rate +
+        again / machine_rate(d->machine, reuse_distance(d, f));
   }
   return cycles;
 }

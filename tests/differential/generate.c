@@ -24,7 +24,7 @@ static const struct {
     {step_ordered_fold, 4, 0, DEEPEST_BODY}, {step_reduce_window, 3, 3, DEEPEST_BODY},
     {step_dot, 7, 6, DEEPEST_BODY},          {step_sort, 5, 2, DEEPEST_BODY},
     {step_factorise, 5, 3, DEEPEST_BODY},    {step_fused_transpose, 4, 1, 0},
-    {step_large_product, 3, 0, 0},           {step_convolution, 3, 0, 0},
+    {step_large_product, 5, 0, 0},           {step_convolution, 3, 0, 0},
     {step_separate_arrays, 1, 1, 0},         {step_while, 4, 2, DEEPEST_BODY - 1},
     {step_case, 2, 2, DEEPEST_BODY - 1},     {step_call, 1, 1, DEEPEST_BODY - 1},
 };

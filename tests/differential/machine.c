@@ -24,6 +24,7 @@ static void vary_memory(machine_memory *memory, test_rng *rng) {
   VARY(memory->band_rows, 2, 3);
   VARY(memory->crowding, 16, 64);
   VARY(memory->crowded_rows, 2, 4);
+  VARY(memory->way_bytes, 16, 64);
 }
 
 static void vary_threads(machine_threads *threads, test_rng *rng) {

@@ -263,7 +263,7 @@ static void offer_unique_scatter(scope *s) {
 }
 
 void step_gather_or_scatter(scope *s) {
-  if (chance(s, 12)) {
+  if (chance(s, 20)) {
     offer_unique_scatter(s);
     return;
   }

@@ -64,12 +64,12 @@ void step_large_product(scope *s) {
   ir_list_extend(&a.rhs_dims, rhs_turned ? FRIT_DIMS(n, k) : FRIT_DIMS(k, n));
   ir_list_add(&a.lhs_contract, first + !lhs_turned);
   ir_list_add(&a.rhs_contract, first + rhs_turned);
-  bool is_narrow = !is_smooth(s) && chance(s, 12);
+  bool is_narrow = !is_smooth(s) && chance(s, 30);
   value x = obtain(s, is_narrow ? FRIT_I8 : type, ir_view(&lhs_dims), NEED_TAMABLE);
   if (!builder_ok(s->builder)) return;
   if (!is_narrow) {
     frit_dims dims = ir_view(&a.rhs_dims);
-    bool has_weights = !is_runtime(k) && !is_runtime(n) && chance(s, 20);
+    bool has_weights = !is_runtime(k) && !is_runtime(n) && chance(s, 40);
     offer_dot(s, x,
               has_weights ? fresh_constant(s, type, dims) : obtain(s, type, dims, NEED_TAMABLE),
               &a);

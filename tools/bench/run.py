@@ -21,7 +21,7 @@ from records import Results
 ROOT = Path(__file__).resolve().parents[2]
 START_MARK, END_MARK = "<!-- results -->", "<!-- end of results -->"
 SWEEP_ORDERS = [*range(1, 18), 20, 24, 28, 32, 33, 40, 48, 56, 64, 65, 80, 96, 112, 128, 129]
-SWEEP_ORDERS += [160, 192, 256, 257, 384, 512]
+SWEEP_ORDERS += [160, 181, 182, 192, 208, 224, 256, 257, 384, 512]
 SWEEP_ELEMENTS = 1 << 20  # in each batch, whatever the order
 
 
