@@ -100,11 +100,12 @@ static const machine_threads threads = {
     .few_results = 8,
     .few_products = 8 * 8,
     .shortest_product = 2,
-    .fewest_parts = 4,     /* fewer do not repay a second kernel */
-    .private_updates = 2,  /* filling and folding an element is a tenth of the work of an update */
-    .polled_work = 1e9,    /* less is over before a person would press a key */
-    .fewest_points = 4,    /* the narrowest vector of f32 */
-    .most_repetition = 16, /* lanes make up for about this much */
+    .fewest_parts = 4,    /* fewer do not repay a second kernel */
+    .private_updates = 2, /* filling and folding an element is a tenth of the work of an update */
+    .private_bytes = 8 * MIB, /* a quarter of the last cache */
+    .polled_work = 1e9,       /* less is over before a person would press a key */
+    .fewest_points = 4,       /* the narrowest vector of f32 */
+    .most_repetition = 16,    /* lanes make up for about this much */
 };
 
 /* LLVM takes some tens of microseconds for an instruction, and more in a large function. */
@@ -216,6 +217,8 @@ double machine_rate(const lower_machine *machine, double footprint) {
 bool machine_is_crowded(const lower_machine *machine, double rows, int64_t pitch) {
   const machine_memory *memory = &machine->memory;
   int64_t common = MIN(pitch & -pitch, memory->way_bytes);
+  if (is_gpu(machine)) return false;
+  if (rows * (double)memory->long_write > (double)machine->caches.l1) return true;
   return common >= memory->crowding &&
          rows * (double)common > (double)(memory->ways * memory->way_bytes);
 }

@@ -85,6 +85,7 @@ typedef struct machine_threads {
   int64_t few_products;     /* the most results of a dot that is cut */
   int64_t shortest_product; /* the fewest terms in one of its parts */
   double private_updates;   /* that repay each element of a part's own copy of a scatter's array */
+  double private_bytes;     /* of all those copies, beyond which there are only count / 2 parts */
   double polled_work;       /* from which a counted loop looks at the interrupt flag */
   int64_t fewest_points;    /* of a loop's parallel axis */
   double most_repetition;   /* of a loop's work, by points that lack one of its axes */
@@ -207,8 +208,8 @@ static inline bool is_gpu(const lower_machine *machine) { return machine->isa ==
  * cost is that of the load instructions. */
 double machine_rate(const lower_machine *machine, double footprint);
 
-/* Whether a line from each of `rows` rows, `pitch` bytes apart, overflows the sets that they fall
- * in although the cache has others. */
+/* Whether the first cache has no room for a few lines of each of `rows` rows, `pitch` bytes apart:
+ * there are too many, or the pitch is such a power of two that they fall in few of its sets. */
 bool machine_is_crowded(const lower_machine *machine, double rows, int64_t pitch);
 
 /* The elements to add to each row of a tile, so that a column spreads over the cache's sets. */

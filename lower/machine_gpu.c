@@ -46,7 +46,7 @@ static void set_memory(machine_memory *memory) {
   memory->long_read = memory->long_write = 128;
   memory->long_row = 128; /* what a warp reads at once */
   memory->band_rows = 64; /* few enough to leave work for all warps */
-  memory->crowding = memory->crowded_rows = NEVER;
+  memory->crowded_rows = NEVER;
 }
 
 static const machine_tiles tiles = {

@@ -219,7 +219,7 @@ static const char *refusal(const lower_plan *plan, const plan_kernel *writer,
   if (writer->code + reader->code > machine->code.kernel) return "the code would grow too large";
   *common = match_axes(writer, reader, reader->axes);
   if (common->writer_axes != writer->axes && last_stage(writer)->node->method == METHOD_COLUMNS &&
-      last->node->method == METHOD_COLUMNS)
+      stage_node(last)->op->code == OP_REDUCE)
     *common = match_axes(writer, reader, axes_outside_fold(last));
   if ((writer->has_product || reader->has_product) && !is_epilogue(reader, writer, common))
     return "a large product works on blocks of whole arrays";

@@ -20,8 +20,8 @@ cut even_cut(const lower_machine *machine, int axis, ir_extent whole, int64_t le
   int64_t extent = ir_extent_typical(whole);
   if (extent <= length || extent < machine->threads.fewest_parts * length) return (cut){0};
   for (int64_t even = length; !ir_is_runtime(whole) && 2 * even > length + 1; even--)
-    if (extent % even == 0) return (cut){axis, even};
-  return (cut){axis, length};
+    if (extent % even == 0) return (cut){.axis = axis, .length = even};
+  return (cut){.axis = axis, .length = length};
 }
 
 /* Whether `x` is computed from stored arrays of its own shape, position by position. */
@@ -66,8 +66,9 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
 }
 
 ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral) {
-  ir_extent extent = ir_extent_of(x, at.axis), parts = ir_over_up(extent, at.length);
-  ir_extent length = ir_fixed(at.length);
+  ir_extent extent = ir_extent_of(x, at.axis);
+  ir_extent parts = at.parts ? ir_fixed(at.parts) : ir_over_up(extent, at.length);
+  ir_extent length = at.parts ? ir_over_up(extent, at.parts) : ir_fixed(at.length);
   ir_extent_list dims = {0};
   for (int d = 0; d < ir_rank(x); d++) {
     if (d == at.axis) ir_extents_add(&dims, parts);
@@ -156,20 +157,30 @@ static ir_list behind_parts(frit_dims axes) {
   return moved;
 }
 
-/* Each part scatters into an array of its own, so there are only as many as the updates repay. */
+/* Each part scatters into an array of its own, so there are only as many as the updates repay, and
+ * few if those arrays would crowd the cache. */
 static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node) {
   const ir_value *x = node->results, *updates = ir_operand(node, 2);
   const ir_attrs *attrs = node->attrs;
   if (!ir_rank(updates) || ir_dims_has(attrs->window_axes, 0) || !attrs->index_axis ||
-      attrs->operand_batch.count || !ir_extents_fixed(x->shape.dims) || ir_is_empty(x) ||
-      ir_is_empty(updates) || ir_is_empty(ir_operand(node, 1)) ||
-      MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
+      attrs->operand_batch.count || ir_is_empty(x) || ir_is_empty(updates) ||
+      ir_is_empty(ir_operand(node, 1)) || MAX(ir_rank(x), ir_rank(updates) + 1) >= FRIT_MAX_RANK)
     return (cut){0};
   ir_extent extent = ir_extent_of(updates, 0);
   double in_part =
       fmax((double)machine->threads.part, machine->threads.private_updates * ir_nominal_size(x));
-  return even_cut(machine, 0, extent,
-                  (int64_t)ceil(in_part * nominal_extent(extent) / ir_nominal_size(updates)));
+  double parts =
+      fmin(ir_nominal_size(updates) / in_part,
+           fmax(machine->threads.count / 2, machine->threads.private_bytes / nominal_bytes(x)));
+  if (ir_extents_fixed(x->shape.dims))
+    return even_cut(machine, 0, extent, (int64_t)ceil(nominal_extent(extent) / parts));
+  /* An array of run-time size gets a fixed number of parts, if its updates grow with it. */
+  int64_t count = (int64_t)fmin(parts, nominal_extent(extent));
+  bool repays =
+      count >= machine->threads.fewest_parts &&
+      ir_surely_at_most(ir_extents_product(x->shape.dims), ir_extents_product(updates->shape.dims));
+  return repays ? (cut){.length = howmany(ir_extent_typical(extent), count), .parts = count}
+                : (cut){0};
 }
 
 /* Updates whose indices differ need no arrays of their own, only a first axis of parts. */

@@ -81,7 +81,7 @@ static void cut_dot(rewriter *r, const ir_node *node, ir_value **results) {
   ir_list contract[] = {after_cut(attrs->lhs_contract, axes[0]),
                         after_cut(attrs->rhs_contract, axes[1])};
   for (size_t i = 0; i < 2; i++) {
-    sides[i] = in_parts(r, ir_operand(node, i), (cut){axes[i], length}, zero);
+    sides[i] = in_parts(r, ir_operand(node, i), (cut){.axis = axes[i], .length = length}, zero);
     ir_list_add(&batch[i], axes[i]);
   }
   ir_value *partial = rewrite_op(r, OP_DOT_GENERAL, (frit_ops){sides, 2},

@@ -338,9 +338,17 @@ static estimate sort_cost(const costing *c, body read, double length) {
   double copies = !c->stage->unrolled                     ? 2
                   : c->stage->how == BY_NETWORK_SELECTION ? prefix * (prefix + 1) / 2
                                                           : steps;
-  return estimate_sum(repeated(c, read, c->nest.passes * length, c->nest.copies),
-                      repeated(c, step, c->nest.passes * steps, c->nest.copies * copies));
+  estimate all = estimate_sum(repeated(c, read, c->nest.passes * length, c->nest.copies),
+                              repeated(c, step, c->nest.passes * steps, c->nest.copies * copies));
+  /* Each element is compared with what the one before it left in first place. */
+  if (c->stage->how == BY_NETWORK_SELECTION && !is_gpu(c->d->machine))
+    all.arithmetic =
+        fmax(all.arithmetic, c->runs * c->nest.passes * length * (compare + 1) * units->latency);
+  return all;
 }
+
+/* A shuffle, a fold and a select for each doubling of the lanes. */
+double running_fold_instructions(const stage_schedule *line) { return 3 * log2(line->line_lanes); }
 
 static estimate lines_cost(const costing *c) {
   const plan_stage *stage = c->stage->stage;
@@ -350,10 +358,8 @@ static estimate lines_cost(const costing *c) {
   add_terms(c, &one, stage);
   add_stores(c, &one, stage);
   if (node->op->code == OP_SORT) return sort_cost(c, one, length);
-  /* A running fold within one vector takes a shuffle, a fold and a select for each doubling of the
-   * lanes. */
   length = ceil(length / c->stage->line_lanes);
-  one.arithmetic += 3 * log2(c->stage->line_lanes) * c->vectors;
+  one.arithmetic += running_fold_instructions(c->stage) * c->vectors;
   estimate all =
       repeated(c, one, c->nest.passes * length, c->nest.copies * (c->stage->unrolled ? length : 2));
   const machine_units *units = &c->d->machine->units;

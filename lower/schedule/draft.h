@@ -137,6 +137,7 @@ static inline estimate estimate_sum(estimate a, estimate b) {
 }
 
 /* cost.c. A stage's cost includes the stages that share its loop, but not those inside it. */
+double running_fold_instructions(const stage_schedule *line); /* to fold within one vector */
 estimate stage_cost(const draft *d, const stage_schedule *stage);
 /* What a loop loses in waiting for its last pass, given the cost of the stages inside it. */
 double loop_stalls(const draft *d, const stage_schedule *loop, estimate inside);

@@ -73,7 +73,8 @@ static void schedule_running_fold(const draft *d, stage_schedule *line) {
                                             : BY_BLOCKED_RUNNING_SUM;
   line->sum_block = line->how == BY_BLOCKED_RUNNING_SUM ? block : 0;
   /* Each step waits for the last, so unrolling gains little and gets a small share. */
-  line->unrolled = length * line->stage->cost * d->machine->units.latency <= d->unroll;
+  double step = line->stage->cost + running_fold_instructions(line);
+  line->unrolled = length * step * d->machine->units.latency <= d->unroll;
 }
 
 static stage_schedule sorted_by(const draft *d, stage_schedule line, strategy how) {

@@ -61,9 +61,8 @@ static axis_set fastest_axes(const draft *d) {
   return 0;
 }
 
-/* Rows that lie a multiple of a large power of two apart fall in few of a cache's sets. If those
- * cannot hold them all, a line that was fetched ahead is gone before its turn, so only long runs
- * are served well. */
+/* If the cache cannot hold the next lines of all the rows that a pass touches, those that were
+ * fetched ahead are gone before their turn. Only long runs are then served well. */
 static double crowding_penalty(const draft *d, const memory_access *access, footprint f) {
   const machine_memory *memory = &d->machine->memory;
   if (!machine_is_crowded(d->machine, f.bytes / f.run, f.pitch)) return 1;

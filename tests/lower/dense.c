@@ -148,7 +148,28 @@ START_TEST(a_tall_matrix_has_orthonormal_singular_vectors) {
 }
 END_TEST
 
+/* Each matrix has its large entries off the diagonal, so that every step must pivot. */
+START_TEST(matrices_that_outgrow_the_cache_are_solved) {
+  enum { BATCH = 67, ORDER = 141 };
+  test_array a = test_uniform(FRIT_F64, FRIT_DIMS(BATCH, ORDER, ORDER), -1, 1, 1);
+  test_array x = test_uniform(FRIT_F64, FRIT_DIMS(BATCH, ORDER), -1, 1, 2);
+  test_array y = test_zeros(FRIT_F64, x.dims);
+  for (size_t row = 0; row < x.count; row++) {
+    test_set(a, row * ORDER + (row + 1) % ORDER, ORDER);
+    double sum = 0;
+    for (size_t j = 0; j < ORDER; j++)
+      sum += test_get(a, row * ORDER + j) * test_get(x, row / ORDER * ORDER + j);
+    test_set(y, row, sum);
+  }
+  frit_builder *b = frit_builder_new("solve");
+  frit_op matrices = test_parameter(b, a), sides = test_parameter(b, y);
+  expect_in_compiled_modes(test_build(b, FRIT_OPS(frit_solve(matrices, sides))), TEST_ARRAYS(a, y),
+                           x, TEST_ABSOLUTE(1e-12));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, matrices_that_outgrow_the_cache_are_solved);
   tcase_add_loop_test(tests, a_large_product_is_exact_on_whole_numbers, 0,
                       sizeof products / sizeof *products);
   tcase_add_loop_test(tests, attention_is_the_same_in_blocks, 0, 4);

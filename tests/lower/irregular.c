@@ -86,16 +86,47 @@ START_TEST(any_number_of_greatest_elements_is_found) {
 }
 END_TEST
 
-static const frit_computation *segment_sum(test_array start, test_array ids, test_array terms) {
-  frit_builder *b = frit_builder_new("segment_sum"), *plus = frit_builder_new("plus");
-  frit_op left = frit_parameter(plus, "a", start.type, FRIT_SCALAR);
-  frit_op right = frit_parameter(plus, "b", start.type, FRIT_SCALAR);
-  frit_op x = test_parameter(b, start), at = test_parameter(b, ids), t = test_parameter(b, terms);
-  frit_index_axes axes = {
-      .collapsed_axes = FRIT_DIMS(0), .index_map = FRIT_DIMS(0), .index_axis = 1};
-  return test_build(b, FRIT_OPS(frit_scatter(x, at, frit_multiply(t, t), &axes,
-                                             test_build(plus, FRIT_OPS(frit_add(left, right))))));
+static frit_op add_squares(frit_op x, frit_op at, frit_op terms) {
+  frit_builder *plus = frit_builder_new("plus");
+  frit_op left = frit_parameter(plus, "a", frit_op_shape(x).type, FRIT_SCALAR);
+  frit_op right = frit_parameter(plus, "b", frit_op_shape(x).type, FRIT_SCALAR);
+  frit_index_axes axes = {.collapsed_axes = FRIT_DIMS(0),
+                          .index_map = FRIT_DIMS(0),
+                          .index_axis = (int64_t)frit_op_shape(at).dims.count};
+  return frit_scatter(x, at, frit_multiply(terms, terms), &axes,
+                      test_build(plus, FRIT_OPS(frit_add(left, right))));
 }
+
+static const frit_computation *segment_sum(test_array start, test_array ids, test_array terms) {
+  frit_builder *b = frit_builder_new("segment_sum");
+  frit_op x = test_parameter(b, start), at = test_parameter(b, ids), t = test_parameter(b, terms);
+  return test_build(b, FRIT_OPS(add_squares(x, at, t)));
+}
+
+START_TEST(a_scatter_of_run_time_size_is_done_in_parts) {
+  static const int64_t sizes[] = {0, 3, 5003};
+  int64_t size = sizes[_i];
+  test_array start = test_zeros(FRIT_F64, FRIT_DIMS(size)), sums = test_zeros(FRIT_F64, start.dims);
+  test_array ids = test_uniform(FRIT_I32, FRIT_DIMS(size, 32), -2, (double)size + 2, 1);
+  test_array terms = test_zeros(FRIT_F64, ids.dims);
+  for (size_t i = 0; i < ids.count; i++) {
+    double term = (double)(i % 7) - 3;
+    size_t id = (size_t)test_get_int(ids, i);
+    test_set(terms, i, term);
+    if (id < sums.count) test_set(sums, id, test_get(sums, id) + term * term);
+  }
+  frit_builder *b = frit_builder_new("neighbours");
+  int64_t n = frit_dimension(b, "n");
+  frit_op x = frit_parameter(b, "x", FRIT_F64, FRIT_DIMS(n));
+  frit_op at = frit_parameter(b, "at", FRIT_I32, FRIT_DIMS(n, 32));
+  frit_op t = frit_parameter(b, "t", FRIT_F64, FRIT_DIMS(n, 32));
+  const frit_computation *c = test_build(b, FRIT_OPS(add_squares(x, at, t)));
+  test_expect(c, TEST_ARRAYS(start, ids, terms), TEST_ARRAYS(sums), TEST_EXACT);
+  char *plan = frit_dump(c, NULL, FRIT_STAGE_FUSED, NULL);
+  test_defer(release_dump, plan);
+  ck_assert_ptr_nonnull(strstr(plan, "operand_batch = [0]"));
+}
+END_TEST
 
 START_TEST(a_long_scatter_adds_every_update_that_is_in_bounds) {
   int64_t segments = _i % 2 ? 1000 : 7;
@@ -263,6 +294,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_very_long_sort_of_crowded_keys_is_stable, 0, 2);
   tcase_add_loop_test(tests, any_number_of_greatest_elements_is_found, 0, 6);
   tcase_add_loop_test(tests, a_long_scatter_adds_every_update_that_is_in_bounds, 0, 4);
+  tcase_add_loop_test(tests, a_scatter_of_run_time_size_is_done_in_parts, 0, 3);
   tcase_add_test(tests, a_scatter_has_the_same_bits_on_any_number_of_threads);
   tcase_add_loop_test(tests, long_running_folds_carry_across_their_parts, 0, 3);
   tcase_add_loop_test(tests, many_lines_are_sorted_by_a_stable_network, 0, TYPE_COUNT);
