@@ -21,12 +21,29 @@ static parts parts_of(const view *array, LLVMValueRef mask) {
   return (parts){array, array->type == FRIT_BOOL ? FRIT_U8 : ir_real_type(array->type), mask};
 }
 
+/* Moves `*base` by the part of `offset` that is the same throughout the innermost loop, and returns
+ * the rest. LLVM's strength reduction would try every way to regroup that part, which can take half
+ * of a compile, but it cannot see into a frozen value. */
+static const idx *move_to_loop_start(emitter *e, LLVMValueRef *base, LLVMTypeRef type,
+                                     const idx *offset) {
+  const idx *rest = offset;
+  for (int i = 0; i < offset->count; i++)
+    if (offset->terms[i].atom->id < e->scope->outer_atoms)
+      rest = ix_replace(e, rest, offset->terms[i].atom, 0);
+  if (e->team || rest == offset) return offset;
+  val start = ix_value(e, ix_sub(e, offset, rest), FRIT_I64);
+  start.ref = LLVMBuildFreeze(e->builder, start.ref, "");
+  *base = pointer_at(e, *base, type, start);
+  return rest;
+}
+
 static LLVMValueRef address(emitter *e, parts p, const idx *offset) {
   LLVMTypeRef type = v_llvm_type(e, p.type, 1);
   const idx *variable = ix_plus(e, offset, -offset->constant);
   if (offset->lanes == 1) {
-    LLVMValueRef moved =
-        pointer_at(e, p.array->base, type, ix_value(e, variable, ix_type(e, variable)));
+    LLVMValueRef moved = p.array->base;
+    variable = move_to_loop_start(e, &moved, type, variable);
+    moved = pointer_at(e, moved, type, ix_value(e, variable, ix_type(e, variable)));
     return pointer_at(e, moved, type, v_int(e, FRIT_I64, offset->constant));
   }
   const idx *varying = variable;
@@ -263,7 +280,8 @@ static void store_run(emitter *e, parts p, const idx *first, val value) {
   } else if (p.mask && lanes > 1) {
     masked_store(e, p, "llvm.masked.store", pointer, value);
   } else if (is_streamed && lanes * (int)alignment(p) >= stream_unit(p)) {
-    stream_run(e, p, pointer, value);
+    WHEN (e, p.array->is_read_too) plain_store(e, value, pointer, alignment(p));
+    WHEN (e, v_not(e, p.array->is_read_too)) stream_run(e, p, pointer, value);
   } else {
     plain_store(e, value, pointer, alignment(p));
   }

@@ -13,7 +13,8 @@
 /* A stretch of code. What was computed in it can be reused for as long as it is open. */
 typedef struct scope {
   struct scope *outer;
-  LLVMValueRef mask; /* the lanes that may touch memory; NULL for all */
+  LLVMValueRef mask;  /* the lanes that may touch memory; NULL for all */
+  size_t outer_atoms; /* how many there were before the innermost counted loop began */
   bool closed;
 } scope;
 

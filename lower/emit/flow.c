@@ -6,7 +6,8 @@
 
 void open_scope(emitter *e, LLVMValueRef mask) {
   scope *inner = RT_NEW(e->arena, scope, 1);
-  *inner = (scope){.outer = e->scope, .mask = mask};
+  *inner =
+      (scope){.outer = e->scope, .mask = mask, .outer_atoms = e->scope ? e->scope->outer_atoms : 0};
   e->scope = inner;
 }
 
@@ -202,6 +203,7 @@ static bool begin_looping(loop *self, const idx *passes, bool masked) {
   self->counter = LLVMBuildPhi(e->builder, v_llvm_type(e, type, 1), "");
   LLVMAddIncoming(self->counter, (LLVMValueRef[]){v_int(e, type, 0).ref}, &before, 1);
   open_scope(e, e->scope->mask);
+  e->scope->outer_atoms = e->atoms.count;
   const idx *pass = ix_counter(e, (val){self->counter, NULL, type}, 0,
                                passes->high < IX_UNBOUNDED ? passes->high - 1 : passes->high);
   const idx *span = ix(e, self->step);

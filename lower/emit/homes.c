@@ -32,6 +32,20 @@ static LLVMValueRef buffer_address(kernel_emitter *k, const plan_buffer *buffer)
   return LLVMBuildLoad2(e->prologue, pointer_type(e), word, "");
 }
 
+/* Whether a result lies where an input does, as when the caller passes one buffer for both. */
+static val lies_on_input(kernel_emitter *k, const plan_value *result, LLVMValueRef base) {
+  emitter *e = k->e;
+  val found = v_int(e, FRIT_BOOL, false);
+  for (size_t i = 0; i < k->schedule->input_count; i++) {
+    const plan_value *input = k->schedule->inputs[i].value;
+    if (!input->buffer || !ir_shape_equal(input->value->shape, result->value->shape)) continue;
+    LLVMValueRef same =
+        LLVMBuildICmp(e->prologue, LLVMIntEQ, base, buffer_address(k, input->buffer), "");
+    found.ref = LLVMBuildOr(e->prologue, found.ref, same, "");
+  }
+  return found;
+}
+
 view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic) {
   const ir_value *array = value->value;
   if (!value->buffer)
@@ -39,7 +53,9 @@ view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic) {
   view memory = memory_view(k->e, buffer_address(k, value->buffer), array->shape);
   if (value->strides.count) set_strides(k->e, &memory, array->shape.dims, value->strides);
   memory.traffic = traffic;
-  k->streams |= traffic == BY_STREAMED || traffic == BY_STREAMED_LINES;
+  if (traffic != BY_STREAMED && traffic != BY_STREAMED_LINES) return memory;
+  k->streams = true;
+  memory.is_read_too = lies_on_input(k, value, memory.base);
   return memory;
 }
 

@@ -132,7 +132,10 @@ const idx *ix_clamped(emitter *e, val value, const idx *high) {
   bool wide = ir_type_bits(value.type) == 64 || high->high > INT32_MAX;
   value = v_convert(e, value, ir_integer_type(wide ? 64 : 32, v_is(value, IR_SIGNED)));
   if (v_is(value, IR_SIGNED)) value = v_max(e, value, v_int(e, value.type, 0));
-  return ix_data(e, v_min(e, value, ix_value(e, high, value.type)), 0, high->high);
+  value = v_min(e, value, ix_value(e, high, value.type));
+  /* An unsigned scalar is widened for free. */
+  if (!wide && v_lanes(value) == 1 && !e->team) value = v_bitcast(e, value, FRIT_U32);
+  return ix_data(e, value, 0, high->high);
 }
 
 static const idx *derived(emitter *e, atom_kind kind, const idx *a, const idx *b, int64_t low,

@@ -18,6 +18,7 @@ typedef struct view {
   int own_lanes;    /* of a tile: every lane has its own copy of each element. 0 for memory */
   bool is_shared;   /* a tile that all the threads of a team use */
   strategy traffic; /* with memory: BY_CACHED, BY_READ_AHEAD or one of the streamed ones */
+  val is_read_too;  /* if it is streamed: whether its lines are in the cache after all */
 } view;
 
 /* A dense, row-major array. */
