@@ -43,24 +43,23 @@ static val sixteenth_power(emitter *e, val index, bool lost) {
 }
 
 /* With a table, n goes in sixteenths and the polynomial is half as long. `careful` takes back the
- * half ULP that the table costs. `normal` promises that the result is. What it gives for NaN,
- * or past overflow, means nothing. */
+ * half ULP that the table costs. `normal` promises that the result is; otherwise `x` is NaN, or
+ * within the two bounds below. */
 static val bounded_exp(emitter *e, val x, bool careful, bool normal) {
   bool has_table = e->isa == LOWER_AVX512;
   reduction parts = reduce(e, x, has_table ? 4 : 0);
   val r = parts.r, one = f_number(e, x, 1);
   val slope = v_fma(e, f_polynomial(e, r, has_table ? &narrow_tail : &wide_tail), r, one);
-  val is_tiny = v_lt(e, x, f_either(e, x, -0x1.5d589ep+6, -0x1.6232bdd7abcd2p+9));
   if (!has_table) {
     val near_one = v_fma(e, slope, r, one);
     return normal ? f_scale_normal(e, near_one, parts.rounded)
-                  : f_scale_down(e, near_one, parts.n, parts.rounded, is_tiny);
+                  : f_scale_anywhere(e, near_one, parts.n, parts.rounded);
   }
   val power = sixteenth_power(e, parts.rounded, false), step = v_mul(e, power, r);
   if (careful) step = v_fma(e, power, r, sixteenth_power(e, parts.rounded, true));
   val near_one = v_fma(e, slope, step, power);
   return normal ? f_scale(e, near_one, parts.n)
-                : f_scale_down(e, near_one, parts.n, parts.rounded, is_tiny);
+                : f_scale_anywhere(e, near_one, parts.n, parts.rounded);
 }
 
 val inline_bounded_exp(emitter *e, val x) { return bounded_exp(e, x, false, true); }
@@ -72,9 +71,7 @@ static val above_underflow(emitter *e, val x) {
 static val below_overflow(emitter *e, val x) { return f_at_most(e, x, f_either(e, x, 89, 710)); }
 
 val inline_exp(emitter *e, val x) {
-  val is_finite = v_le(e, x, f_either(e, x, 0x1.62e42ep+6, 0x1.62e42fefa39efp+9));
-  return v_select(e, is_finite, bounded_exp(e, above_underflow(e, x), false, false),
-                  v_add(e, x, f_number(e, x, INFINITY)));
+  return bounded_exp(e, below_overflow(e, above_underflow(e, x)), false, false);
 }
 
 /* Past this, exp(-x) is lost beside 1. */

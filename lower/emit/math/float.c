@@ -26,13 +26,23 @@ static val avx512(emitter *e, const char *op, val x, const val *second, bool rou
   return x;
 }
 
-val f_polynomial(emitter *e, val x, const f_series *series) {
+/* Horner's rule on every `step`th coefficient from `first` on. */
+static val horner(emitter *e, val x, const f_series *series, int first, int step) {
   const double *coefficients = x.type == FRIT_F32 ? series->f32 : series->f64;
-  int degree = 0;
-  while (coefficients[degree + 1] != 0) degree++;
-  val sum = f_number(e, x, coefficients[degree]);
-  while (degree-- > 0) sum = v_fma(e, sum, x, f_number(e, x, coefficients[degree]));
+  int last = first;
+  while (coefficients[last + 1] != 0) last++;
+  last -= (last - first) % step;
+  val sum = f_number(e, x, coefficients[last]);
+  for (int i = last - step; i >= first; i -= step)
+    sum = v_fma(e, sum, x, f_number(e, x, coefficients[i]));
   return sum;
+}
+
+val f_polynomial(emitter *e, val x, const f_series *series) { return horner(e, x, series, 0, 1); }
+
+val f_split_polynomial(emitter *e, val x, const f_series *series) {
+  val square = v_mul(e, x, x), odd = horner(e, square, series, 1, 2);
+  return v_fma(e, odd, x, horner(e, square, series, 0, 2));
 }
 
 val f_at_most(emitter *e, val x, val bound) { return v_min(e, bound, x); }
@@ -67,15 +77,22 @@ val f_scale(emitter *e, val x, val n) {
   return v_mul(e, v_mul(e, x, f_from_exponent_field(e, biased_half)), f_power_of_two(e, rest));
 }
 
-/* A result below the normal range is made 2^64 times too large. Adding the least normal number, as
- * much too large, rounds it where a subnormal ends, and leaves its bits at the bottom of the sum.
- */
-val f_scale_down(emitter *e, val x, val n, val rounded, val is_tiny) {
-  val zero = f_number(e, x, 0), lift = v_select(e, is_tiny, f_number(e, x, 64), zero);
-  val raised = e->isa == LOWER_AVX512 ? f_scale(e, x, v_add(e, n, lift))
-                                      : f_scale_normal(e, x, v_add(e, rounded, lift));
-  val least = v_select(e, is_tiny, f_number(e, x, ldexp(1, 65 - exponent_bias(x))), zero);
-  return v_bitcast(e, v_sub(e, bits_of(e, v_add(e, raised, least)), bits_of(e, least)), x.type);
+/* A result under 1 is made 2^64 times too large, and any other is halved. Adding it to itself then
+ * gives a number whose bits only need their exponent put right, or which has overflowed. Below the
+ * normal range, the least normal number is added instead, as much too large. That rounds the result
+ * where a subnormal ends, and leaves its bits at the bottom of the sum. */
+val f_scale_anywhere(emitter *e, val x, val n, val rounded) {
+  val zero = f_number(e, x, 0), least = f_number(e, x, ldexp(1, 65 - exponent_bias(x))), moved;
+  val is_low = e->isa == LOWER_AVX512 ? v_lt(e, n, zero) : v_lt(e, rounded, f_rounder(e, x, 0));
+  if (e->isa == LOWER_AVX512) {
+    moved = f_scale(e, x, v_add(e, n, v_select(e, is_low, f_number(e, x, 64), f_number(e, x, -1))));
+  } else {
+    val factor = v_select(e, is_low, f_number(e, x, 0x1p64), f_number(e, x, 0.5));
+    moved = v_mul(e, x, f_scale_normal(e, factor, rounded));
+  }
+  val sum = v_add(e, moved, f_at_least(e, moved, least));
+  return v_bitcast(e, v_sub(e, bits_of(e, sum), bits_of(e, v_select(e, is_low, least, zero))),
+                   x.type);
 }
 
 static float_parts split_avx512(emitter *e, val x) {

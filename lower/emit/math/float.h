@@ -29,6 +29,8 @@ typedef struct f_series {
 } f_series;
 
 val f_polynomial(emitter *e, val x, const f_series *series);
+/* With its even and odd terms apart, which halves the latency but rounds a little more. */
+val f_split_polynomial(emitter *e, val x, const f_series *series);
 
 /* These keep a NaN in `x`. */
 val f_at_most(emitter *e, val x, val bound);
@@ -52,9 +54,9 @@ val f_scale_normal(emitter *e, val x, val rounded);
 /* x * 2^n, for x near 1 and a whole n of up to twice the normal range. AVX-512 takes floor(n). */
 val f_scale(emitter *e, val x, val n);
 
-/* The same where the result cannot overflow, with n both as a float and in the low bits of
- * `rounded`. It does no arithmetic on subnormal numbers, which some CPUs take 100 cycles over. */
-val f_scale_down(emitter *e, val x, val n, val rounded, val is_tiny);
+/* The same for an `x` near 1, with n both as a float and in the low bits of `rounded`. It does no
+ * arithmetic on subnormal numbers, which some CPUs take 100 cycles over. */
+val f_scale_anywhere(emitter *e, val x, val n, val rounded);
 
 float_parts f_split(emitter *e, val x);
 float_parts f_split_normal(emitter *e, val x);

@@ -140,10 +140,11 @@ static const f_series rough_exp2 = {
 val inline_erfc(emitter *e, val x) {
   val size = v_convert(e, f_at_most(e, v_abs(e, x), f_number(e, x, 10.1)), FRIT_F64);
   val three = f_number(e, size, 3), t = v_div(e, three, v_add(e, size, three));
+  val scaled = v_mul(e, t, f_split_polynomial(e, t, &scaled_erfc));
   val square = v_mul(e, size, size), rate = f_number(e, size, -M_LOG2E);
   val rounder = f_rounder(e, size, 0), rounded = v_fma(e, square, rate, rounder);
   val fraction = v_fma(e, square, rate, v_sub(e, rounder, rounded));
-  val falling = f_scale_normal(e, f_polynomial(e, fraction, &rough_exp2), rounded);
-  val tail = v_convert(e, v_mul(e, v_mul(e, t, falling), f_polynomial(e, t, &scaled_erfc)), x.type);
+  val falling = f_scale_normal(e, f_split_polynomial(e, fraction, &rough_exp2), rounded);
+  val tail = v_convert(e, v_mul(e, scaled, falling), x.type);
   return v_select(e, v_lt(e, x, f_number(e, x, 0)), v_sub(e, f_number(e, x, 2), tail), tail);
 }
