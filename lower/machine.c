@@ -71,7 +71,7 @@ static machine_memory memory_for(machine_caches caches) {
       .band_rows = 8,  /* a quarter of the streams, leaving room for other operands */
       .crowding = 512, /* such rows fall in 8 of the first level's 64 sets */
       .crowded_rows = 24,
-      .ways = 12,
+      .ways = (int)MAX(caches.l1 / (4 * KIB), 4),
       .way_bytes = 4 * KIB,
   };
 }
@@ -130,7 +130,7 @@ static const machine_code code = {
     .repeated_tail = 128,
     .hot = 4096,
     .hot_unroll = 1024, /* holds a factorisation of order 10 */
-    .cold_unroll = 48,  /* little more than the loops that it replaces */
+    .cold_unroll = 64,  /* little more than the loops that it replaces */
     .kernel_unroll = 4096,
     .unrolled_passes = 16, /* unrolling keeps a tile in registers, and a longer one would not fit */
     .unrolled_vectors = 4,
@@ -163,9 +163,10 @@ static machine_algorithms algorithms_for(machine_units units, machine_caches cac
       .block_rows = 384,  /* packing the columns then takes a few percent of the time */
       .block_width = KIB, /* and so does packing the rows */
       .block_bytes = caches.l2 / 2,
-      .attention_block = 128, /* the tiles of a vector of rows then fill the first level */
-      .tall_block = 10,       /* the stacked triangles are then a tenth of the work */
-      .bundle = 4,            /* covers the latency */
+      .attention_block = 128,          /* the tiles of a vector of rows then fill the first level */
+      .attention_from = 2 * caches.l2, /* smaller scores cost little to store */
+      .tall_block = 10,                /* the stacked triangles are then a tenth of the work */
+      .bundle = 4,                     /* covers the latency */
       .lu_panel = 4,
       .lu_rows = 2,         /* 8 factors and 4 pivot rows stay in 16 registers */
       .sort_network = 2048, /* a vector of such lines stays in the second level */

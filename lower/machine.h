@@ -142,6 +142,7 @@ typedef struct machine_algorithms {
   int64_t block_rows;               /* the most in one of its blocks; */
   int64_t block_width, block_bytes; /* bytes in a row of its packed columns, and in all of them */
   int64_t attention_block;          /* scores of a row that are computed together */
+  int64_t attention_from;           /* bytes of scores from which attention is folded in blocks */
   int64_t tall_block;               /* rows, for each column, in a block of a tall matrix */
   int bundle;              /* rows or columns that a factorisation works on together; up to 4 */
   int lu_panel, lu_rows;   /* columns factored together, and rows updated together; up to 4 */

@@ -73,7 +73,7 @@ static bool find_attention(const lower_machine *machine, const ir_node *node, at
   return !is_gpu(machine) && length >= 2 * machine->algorithms.attention_block &&
          length <= INT32_MAX / 2 && ir_rank(a->scores) > 1 &&
          ir_nominal_size(a->scores) >= machine->threads.count * (double)length &&
-         nominal_bytes(a->scores) >= (double)machine->memory.read_ahead_from;
+         nominal_bytes(a->scores) >= (double)machine->algorithms.attention_from;
 }
 
 bool is_attention(const lower_machine *machine, const ir_node *node) {

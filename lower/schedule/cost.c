@@ -188,6 +188,19 @@ static bool lanes_diverge(const costing *c, const schedule_array *array, const p
                              !isinf(stride_along(array, links, c->lane_dim))));
 }
 
+/* Whether the lanes run across a few vectors of a padded or joined axis. Each vector then finds
+ * its masks at run time. */
+static bool has_edges_across(const costing *c, const plan_read *read) {
+  const draft *d = c->d;
+  if (!is_across(d->layout) || is_gpu(d->machine) || d->layout->product || d->made->has_interior ||
+      digit_steps(d->kernel, d->layout, LANE_STRETCH) < 2)
+    return false;
+  for (int dim = 0; dim < ir_rank(read->source->value); dim++)
+    if (read->links[dim].dim == c->lane_dim && c->lane_dim != NO_AXIS && !read->links[dim].exact)
+      return true;
+  return false;
+}
+
 /* A stage's cost counts an instruction for each read and one for its store. */
 static void add_terms(const costing *c, body *to, const plan_stage *stage) {
   to->arithmetic += fmax(stage->cost - 1 - (double)stage->reads.count, 0) * c->vectors *
@@ -202,6 +215,8 @@ static void add_terms(const costing *c, body *to, const plan_stage *stage) {
       to->accesses += distinct_reads(c, read) * constant_access(c, read);
     if (stage->has_edges && lanes_diverge(c, array, read->links))
       to->arithmetic += c->d->machine->units.divergence * c->lanes * read->count;
+    if (stage->has_edges && has_edges_across(c, read))
+      to->arithmetic += c->d->machine->units.divergence * c->vectors * read->count;
   }
 }
 

@@ -2,6 +2,7 @@
  * shares their loads and hides latency. */
 #include "lower/schedule/draft.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 /* Which accumulator holds positions, as in argmax, or -1. Each lane meets its terms in rising order
@@ -56,6 +57,22 @@ static int64_t most_side_by_side(const draft *d, const stage_schedule *fold, int
   return registers / MAX(each, 1);
 }
 
+/* Rows that lie a multiple of a cache's way apart all fall in one set, so only a few of them can be
+ * read side by side. */
+static int64_t most_rows(const draft *d, const stage_schedule *fold, int dim) {
+  const machine_memory *memory = &d->machine->memory;
+  for (size_t i = 0; i < fold->stage->reads.count && !is_gpu(d->machine); i++) {
+    const plan_read *read = &fold->stage->reads.items[i];
+    const schedule_array *array = array_read(d, fold->stage, read->source);
+    ir_shape shape = read->source->value->shape;
+    double pitch = lane_stride(shape.dims, read->links, dim) * (double)frit_type_size(shape.type);
+    if (array && array->place == IN_MEMORY && pitch > 0 &&
+        fmod(pitch, (double)memory->way_bytes) == 0)
+      return memory->ways - 2; /* the others are for the other operand */
+  }
+  return INT64_MAX;
+}
+
 /* Returns how many results are folded together. */
 static int put_side_by_side(const draft *d, stage_schedule *fold, int lanes) {
   int64_t size = 1, count = 0, code = MIN(d->machine->code.group, d->unroll);
@@ -67,7 +84,7 @@ static int put_side_by_side(const draft *d, stage_schedule *fold, int lanes) {
     if (loop->in_lanes || most / size < 2 ||
         !ir_extent_known(extent_in_pass(d->layout, &fold->nest, loop->dim), &count) || !count)
       continue;
-    loop->step = even_step(count, most / size);
+    loop->step = even_step(count, MIN(most / size, most_rows(d, fold, loop->dim)));
     size *= loop->step;
   }
   return (int)size;

@@ -79,7 +79,8 @@ static double run_penalty(const draft *d, const memory_access *access, footprint
   if (f.run_axis == NO_AXIS || carries_on) return 1;
   double wanted = (double)(access->writes ? memory->long_write : memory->long_read);
   bool is_far = nominal_bytes(access->array->value) >= (double)memory->transpose_from;
-  return fmax(fmax(1, RT_CACHE_LINE / f.run), is_far ? sqrt(wanted / f.run) : 1);
+  double touched = f.run + (f.pitch % RT_CACHE_LINE ? RT_CACHE_LINE - element_bytes(access) : 0);
+  return fmax(fmax(touched, RT_CACHE_LINE) / f.run, is_far ? sqrt(wanted / f.run) : 1);
 }
 
 /* The bytes that go by before an access comes back to the same ones. */
@@ -123,15 +124,14 @@ double memory_traffic(const draft *d) {
       continue;
     }
     footprint f = footprint_of(d, access);
-    double crowding = crowding_penalty(d, access, f);
+    double penalty = fmax(run_penalty(d, access, f), crowding_penalty(d, access, f));
     if (!is_regular(access)) {
-      cycles += first * crowding / rate;
+      cycles += first * penalty / rate;
       continue;
     }
     double again = fmax(f.bytes * d->passes - first, 0);
-    cycles +=
-        first * write_factor(d, access, f) * fmax(run_penalty(d, access, f), crowding) / rate +
-        again / machine_rate(d->machine, reuse_distance(d, f));
+    cycles += first * write_factor(d, access, f) * penalty / rate +
+              again / machine_rate(d->machine, reuse_distance(d, f));
   }
   return cycles;
 }

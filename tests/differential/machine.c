@@ -58,6 +58,7 @@ static void vary_algorithms(machine_algorithms *algorithms, test_rng *rng) {
   VARY(algorithms->product_rows, 2, 3);
   VARY(algorithms->block_width, 32, 128);
   VARY(algorithms->attention_block, 2, 5);
+  VARY(algorithms->attention_from, 1);
   VARY(algorithms->tall_block, 2);
   VARY(algorithms->bundle, 1, 2, 3);
   VARY(algorithms->lu_panel, 1, 2, 3);
