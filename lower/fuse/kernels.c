@@ -180,8 +180,9 @@ static const plan_stage *last_stage(const plan_kernel *kernel) {
 /* The axes before a reduce's first folded one. If only these are parallel, a point reads whole rows
  * from end to end. */
 static axis_set axes_outside_fold(const plan_stage *reduce) {
+  const ir_node *node = stage_node(reduce);
   axis_set axes = 0;
-  for (int d = 0; !ir_dims_has(stage_node(reduce)->attrs->axes, d); d++)
+  for (int d = 0; d < ir_rank(node->results) && !ir_dims_has(node->attrs->axes, d); d++)
     axes |= axis_bit(reduce->axis[d]);
   return axes;
 }
