@@ -196,8 +196,11 @@ bool has_disjoint_updates(const lower_machine *machine, const ir_node *node) {
   const ir_attrs *attrs = node->attrs;
   if (node->op->code != OP_SCATTER || !attrs->unique || node->result_count != 1) return false;
   const ir_value *indices = ir_operand(node, 1), *updates = ir_operand(node, 2);
+  /* An axis of one position has a known start, so all lanes would store to one address. */
   for (size_t i = 0; i < attrs->index_map.count; i++)
-    if (!ir_dims_has(attrs->collapsed_axes, attrs->index_map.items[i])) return false;
+    if (!ir_dims_has(attrs->collapsed_axes, attrs->index_map.items[i]) ||
+        ir_extent_most(ir_extent_of(node->results, attrs->index_map.items[i])) < 2)
+      return false;
   return attrs->index_map.count && attrs->index_axis && !attrs->operand_batch.count &&
          !ir_dims_has(attrs->window_axes, 0) && ir_type_in(indices->shape.type, IR_SIGNED) &&
          ir_rank(updates) + 1 < FRIT_MAX_RANK &&

@@ -213,6 +213,23 @@ START_TEST(compaction_is_shared_among_threads) {
 }
 END_TEST
 
+START_TEST(a_unique_scatter_into_one_row_is_not_shared) {
+  static const char text[] =
+      "func put(%old: f64[], %new: f64[]) {\n return %new\n}\n"
+      "func f(%x: f64[1,3], %rows: i32[70000], %u: f64[70000,3]) {\n"
+      " %y = scatter %x, %rows, %u {window_axes = [1], collapsed_axes = [0], index_map = [0],"
+      " index_axis = 1, unique = true, body = @put}\n return %y\n}";
+  enum { FITTING = 5 };
+  test_array x = test_zeros(FRIT_F64, FRIT_DIMS(1, 3)), y = test_zeros(x.type, x.dims);
+  test_array rows = test_zeros(FRIT_I32, FRIT_DIMS(70000));
+  test_array updates = test_random(FRIT_F64, FRIT_DIMS(70000, 3), 1);
+  for (size_t i = 0; i < rows.count; i++) test_set(rows, i, (double)i - FITTING);
+  for (size_t i = 0; i < y.count; i++) test_set(y, i, test_get(updates, FITTING * y.count + i));
+  test_expect(test_parse(text), TEST_ARRAYS(x, rows, updates), TEST_ARRAYS(y), TEST_EXACT);
+  EXPECT_COUNT(dump(FRIT_STAGE_FUSED, text), "one item", 1);
+}
+END_TEST
+
 START_TEST(a_callee_with_many_uses_is_compiled_once) {
   enum { ADDITIONS = 130, CALLS = 70 };
   test_array x = TEST_ARRAY(FRIT_I32, FRIT_DIMS(3), 1, 2, 3), y = test_zeros(x.type, x.dims);
@@ -299,6 +316,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, long_running_folds_carry_across_their_parts, 0, 3);
   tcase_add_loop_test(tests, many_lines_are_sorted_by_a_stable_network, 0, TYPE_COUNT);
   tcase_add_test(tests, compaction_is_shared_among_threads);
+  tcase_add_test(tests, a_unique_scatter_into_one_row_is_not_shared);
   tcase_add_test(tests, a_callee_with_many_uses_is_compiled_once);
   tcase_add_test(tests, the_gradient_of_all_pairs_stores_none_of_them);
   tcase_add_test(tests, reverse_mode_saves_what_a_step_reads);
