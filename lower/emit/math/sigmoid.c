@@ -123,7 +123,8 @@ val inline_erf(emitter *e, val x) {
   val size = f_at_most(e, v_abs(e, x), f_either(e, x, 4, 6)), one = f_number(e, x, 1);
   val near = v_fma(e, f_polynomial(e, v_mul(e, size, size), &erf_near), size, size);
   val far = v_sub(e, one, inline_bounded_exp(e, f_polynomial(e, v_sub(e, size, one), &erf_far)));
-  return v_copysign(e, v_select(e, v_lt(e, size, one), near, far), x);
+  /* A NaN takes the near formula, since the far one can turn it into a number. */
+  return v_copysign(e, v_select(e, v_le(e, one, size), far, near), x);
 }
 
 /* erfc(x) exp(x^2) / t in powers of t = 3 / (3 + x), up to where an f32 result is 0; and 2^x for

@@ -223,6 +223,19 @@ static void measure_near_overflow(trial *t) {
   measure_block(t);
 }
 
+/* A formula that works on the bits of an exponent can turn a NaN's payload into a number. */
+static void measure_nans(trial *t) {
+  test_rng rng = {t->function->code};
+  for (size_t i = 0; i < BLOCK; i++) {
+    double nan;
+    uint64_t bits = UINT64_MAX << 51 | (uint64_t)test_between(&rng, 0, (INT64_C(1) << 51) - 1);
+    memcpy(&nan, &bits, sizeof nan);
+    set(t, &t->x, i, i % 3 == 2 ? 2 : i % 2 ? nan : -nan);
+    set(t, &t->y, i, i % 3 ? nan : 2);
+  }
+  measure_block(t);
+}
+
 static void measure_sample(trial *t, size_t blocks) {
   for (size_t i = 0; i < BLOCK; i++) {
     set(t, &t->x, i, edge(i % 64));
@@ -230,6 +243,7 @@ static void measure_sample(trial *t, size_t blocks) {
   }
   measure_block(t);
   measure_near_overflow(t);
+  measure_nans(t);
   test_rng rng = {t->function->code};
   for (size_t turn = 0; turn < blocks; turn++) {
     for (size_t i = 0; i < BLOCK; i++) {
