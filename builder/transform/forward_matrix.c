@@ -387,9 +387,18 @@ static frit_op adjugate(frit_op a) {
                      frit_substitute(lu.l_and_u, signed_p, true, true));
 }
 
+/* Up to order 3 the cofactors are written out, which is far less work. */
+static frit_op cofactors(frit_op a) {
+  if (ir_extent_is(ir_extent_of(a, -1), 3))
+    return frit_cross(frit_roll(a, -2, -1), frit_roll(a, -2, -2));
+  if (!ir_extent_is(ir_extent_of(a, -1), 2)) return frit_matrix_transpose(adjugate(a));
+  frit_op opposite = frit_reverse(a, FRIT_DIMS(ir_rank(a) - 2, ir_rank(a) - 1));
+  return frit_select(on_diagonal(a), opposite, frit_negate(opposite));
+}
+
 void forward_det(const forward_step *s) {
   if (!ir_extent_is(ir_extent_of(s->x[0], -1), 0))
-    s->dy[0] = trace_of_product(adjugate(s->x[0]), s->dx[0]);
+    s->dy[0] = frit_sum(frit_multiply(s->dx[0], cofactors(s->x[0])), FRIT_DIMS(-2, -1));
 }
 
 void forward_inverse(const forward_step *s) {

@@ -206,6 +206,21 @@ START_TEST(det_holds_for_graded_matrices) {
 }
 END_TEST
 
+START_TEST(a_small_det_has_all_its_derivatives_at_singular_matrices) {
+  frit_dims dims = FRIT_DIMS(2, 2);
+  expect_gradient("f64[2,2]", "%y = det %x", F64(1, 2, 3, 6), F64(6, -3, -2, 1));
+  // clang-format off
+  expect_hessian("f64[2,2]", "%y = det %x", F64(0, 0, 0, 0),
+      TEST_ARRAY(FRIT_F64, FRIT_DIMS(2, 2, 2, 2), 0,0,0,1,  0,0,-1,0,  0,-1,0,0,  1,0,0,0));
+  dims = FRIT_DIMS(3, 3);
+  expect_gradient("f64[3,3]", "%y = det %x", F64(1,2,3,  4,5,6,  7,8,9), F64(-3,6,-3,  6,-12,6,  -3,6,-3));
+  /* The sum of the cofactors of diag(0,0,c) moves with its first block only. */
+  test_expect(grad_of(grad_of(function("f64[3,3]", "%y = det %x"))),
+              TEST_ARRAYS(F64(0,0,0,  0,0,0,  0,0,5)), TEST_ARRAYS(F64(5,-5,0,  -5,5,0,  0,0,0)), TEST_EXACT);
+  // clang-format on
+}
+END_TEST
+
 /* Scaling x by c scales y by c^degree, or only shifts it. */
 static const struct {
   const char *dims, *body;
@@ -266,5 +281,6 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, the_top_singular_pair_holds_at_rank_one, 0, 3);
   tcase_add_test(tests, reflectors_have_no_derivative_where_they_jump);
   tcase_add_test(tests, det_holds_for_graded_matrices);
+  tcase_add_test(tests, a_small_det_has_all_its_derivatives_at_singular_matrices);
   tcase_add_loop_test(tests, matrix_rules_hold_at_any_scale, 0, (int)COUNT_OF(homogeneous));
 }
