@@ -114,22 +114,23 @@ static void apply_at(const scatter *s, val address, val update) {
   store(e, &element, NULL, values[0]);
 }
 
-/* The lanes go through memory, from which a scalar loads faster than it leaves a vector. */
+/* A group's addresses are all read before its first store, so that none waits for one. */
 static void apply_in_turn(const scatter *s, val addresses, val updates) {
   emitter *e = s->k->e;
-  int lanes = v_lanes(addresses), group = MIN(lanes, e->machine->lanes.single);
+  int lanes = v_lanes(addresses), group = MIN(lanes, e->machine->lanes.batch);
   val vectors[] = {addresses, updates};
   view lists[2];
   for (size_t i = 0; i < 2; i++) {
     lists[i] = new_tile(e, vectors[i].type, IR_EXTENTS(ir_fixed(lanes)), 1);
     store_at(e, &lists[i], ix_lane(e, lanes), vectors[i]);
   }
-  FOR (e, first, ix(e, 0), ix(e, lanes / group), false)
-    for (int i = 0; i < group; i++) {
-      const idx *lane = ix_plus(e, ix_times(e, first, group), i);
-      val address = load_at(e, &lists[0], lane);
-      apply_at(s, address, load_at(e, &lists[1], lane));
-    }
+  val *places = RT_NEW(e->arena, val, (size_t)group);
+  FOR (e, pass, ix(e, 0), ix(e, lanes / group), false) {
+    const idx *first = ix_times(e, pass, group);
+    for (int i = 0; i < group; i++) places[i] = load_at(e, &lists[0], ix_plus(e, first, i));
+    for (int i = 0; i < group; i++)
+      apply_at(s, places[i], load_at(e, &lists[1], ix_plus(e, first, i)));
+  }
 }
 
 /* With sorted indices the lanes often share their element, and each would wait for the last. */

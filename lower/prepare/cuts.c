@@ -65,10 +65,14 @@ static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   return folds_nothing ? none : even_cut(machine, axis, ir_extent_of(x, axis), length);
 }
 
+static ir_extent share_of(ir_extent whole, ir_extent parts) {
+  return ir_quotient(ir_sum(whole, ir_plus(parts, -1)), parts);
+}
+
 ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral) {
   ir_extent extent = ir_extent_of(x, at.axis);
-  ir_extent parts = at.parts ? ir_fixed(at.parts) : ir_over_up(extent, at.length);
-  ir_extent length = at.parts ? ir_over_up(extent, at.parts) : ir_fixed(at.length);
+  ir_extent parts = ir_extent_is(at.parts, 0) ? ir_over_up(extent, at.length) : at.parts;
+  ir_extent length = ir_extent_is(at.parts, 0) ? ir_fixed(at.length) : share_of(extent, parts);
   ir_extent_list dims = {0};
   for (int d = 0; d < ir_rank(x); d++) {
     if (d == at.axis) ir_extents_add(&dims, parts);
@@ -157,6 +161,31 @@ static ir_list behind_parts(frit_dims axes) {
   return moved;
 }
 
+/* Whether all of `x` is written just for a scatter to start from, as are the zeros of a gradient.
+ */
+static bool is_made_afresh(const ir_value *x) {
+  return ir_code(x) == OP_CONSTANT || ir_code(x) == OP_BROADCAST_IN_DIM || ir_code(x) == OP_CONVERT;
+}
+
+/* Where nothing relates the size of the updates to that of the array, the run counts the parts. It
+ * visits the whole array even if there is one, so that must be no new cost. */
+static cut open_scatter_cut(const lower_machine *machine, const ir_node *node) {
+  const machine_threads *threads = &machine->threads;
+  const ir_value *x = ir_operand(node, 0), *updates = ir_operand(node, 2);
+  ir_extent extent = ir_extent_of(updates, 0);
+  if (!is_made_afresh(x) || is_gpu(machine) || nominal_extent(extent) < threads->count ||
+      ir_nominal_size(updates) < (double)(threads->fewest_parts * threads->part))
+    return (cut){0};
+  ir_extent in_part =
+      ir_plus(ir_times(ir_extents_product(x->shape.dims), (int64_t)threads->private_updates),
+              threads->part);
+  ir_extent parts = ir_quotient(ir_extents_product(updates->shape.dims), in_part);
+  parts = ir_maximum(ir_minimum(parts, ir_fixed((int64_t)threads->count / 2)), ir_fixed(1));
+  ir_extent all = ir_product(parts, share_of(extent, parts));
+  bool can_be_written = ir_extent_is_valid(ir_difference(all, extent));
+  return can_be_written ? (cut){.length = ir_extent_typical(extent), .parts = parts} : (cut){0};
+}
+
 /* Each part scatters into an array of its own, so there are only as many as the updates repay, and
  * few if those arrays would crowd the cache. */
 static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node) {
@@ -176,11 +205,24 @@ static cut choose_scatter_cut(const lower_machine *machine, const ir_node *node)
     return even_cut(machine, 0, extent, (int64_t)ceil(nominal_extent(extent) / parts));
   /* An array of run-time size gets a fixed number of parts, if its updates grow with it. */
   int64_t count = (int64_t)fmin(parts, nominal_extent(extent));
-  bool repays =
-      count >= machine->threads.fewest_parts &&
-      ir_surely_at_most(ir_extents_product(x->shape.dims), ir_extents_product(updates->shape.dims));
-  return repays ? (cut){.length = howmany(ir_extent_typical(extent), count), .parts = count}
-                : (cut){0};
+  if (!ir_surely_at_most(ir_extents_product(x->shape.dims),
+                         ir_extents_product(updates->shape.dims)))
+    return open_scatter_cut(machine, node);
+  if (count < machine->threads.fewest_parts) return (cut){0};
+  return (cut){.length = howmany(ir_extent_typical(extent), count), .parts = ir_fixed(count)};
+}
+
+/* Updates that never meet, and fold into a constant, can be folded first and then just stored. */
+static const ir_function *fold_ahead(rewriter *r, const ir_node *scatter, ir_value **updates) {
+  const ir_function *body = scatter->attrs->body;
+  const void *start = ir_splat_element(ir_operand(scatter, 0));
+  if (!start || !ir_reducer_has_identity(body)) return body;
+  ir_shape shape = (*updates)->shape, scalar = {.type = shape.type};
+  ir_value *starts = rewrite_constant(r, shape, start, frit_type_size(shape.type));
+  *updates = rewrite_op(r, ir_reducer_op(body, 0), FRIT_OPS(starts, *updates), NULL);
+  ir_function *store = rewrite_scratch_function(r);
+  (void)ir_parameter(store, NULL, scalar);
+  return rewrite_extract(r, store, FRIT_OPS(ir_parameter(store, NULL, scalar)));
 }
 
 /* Updates whose indices differ need no arrays of their own, only a first axis of parts. */
@@ -198,6 +240,7 @@ static ir_value *cut_disjoint(rewriter *r, const ir_node *node) {
   indices =
       in_parts(r, indices, at, rewrite_number(r, (ir_shape){.type = indices->shape.type}, -1));
   updates = in_parts(r, updates, at, rewrite_number(r, (ir_shape){.type = updates->shape.type}, 0));
+  attrs.body = fold_ahead(r, node, &updates);
   return rewrite_op(r, OP_SCATTER, FRIT_OPS(ir_operand(node, 0), indices, updates), &attrs);
 }
 

@@ -64,7 +64,7 @@ rewrite_rule cut_reduce, cut_scatter, cut_cumulative;
 typedef struct cut {
   int axis;
   int64_t length;
-  int64_t parts; /* if not 0, there are this many, and `length` is only their typical length */
+  ir_extent parts; /* if not 0, there are this many, and `length` is only their typical length */
 } cut;
 
 /* Parts of `length` positions, or a few less if that leaves none over. */

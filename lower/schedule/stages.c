@@ -44,6 +44,11 @@ static void schedule_update(const draft *d, stage_schedule *update, int lanes) {
   /* In a scatter, an index that differs between lanes costs several selects. */
   int copies = update->how == BY_UPDATE_SLICE ? 1 : d->machine->lanes.scalar_choices;
   unroll_nest(d, &update->nest, copies * stage->cost);
+  /* A scatter that is cut tests for the end of its first axis. */
+  schedule_loop *outer = update->nest.loops.items;
+  if (update->how == BY_SCATTER && stage->has_edges && update->nest.loops.count > 1 &&
+      !outer->unrolled && !is_across(d->layout) && !is_gpu(d->machine))
+    outer->has_interior = d->is_hot && stage->cost <= d->machine->code.interior;
 }
 
 /* The same with lanes on `dim` of the updates, which is one that the indices have. */
@@ -57,8 +62,9 @@ static stage_schedule batched_scatter(const draft *d, stage_schedule update, int
   update.nest = nest_in_order(d, scalar.extents, scalar.axis, dim, lanes);
   move_outside(&update.nest, windows);
   update.how = BY_BATCHED_SCATTER;
-  unroll_nest(d, &update.nest,
-              update.stage->cost + d->machine->units.update * d->machine->lanes.single);
+  int cost = update.stage->cost + d->machine->units.update * d->machine->lanes.batch;
+  unroll_nest(d, &update.nest, cost);
+  if (update.stage->has_edges && !is_gpu(d->machine)) mark_interior(d, &update.nest, cost);
   return update;
 }
 

@@ -128,6 +128,27 @@ START_TEST(a_scatter_of_run_time_size_is_done_in_parts) {
 }
 END_TEST
 
+/* From no updates to enough for the most parts, and from no elements to more than the updates. */
+START_TEST(the_run_counts_the_parts_of_a_scatter_of_unrelated_sizes) {
+  static const int64_t sizes[][2] = {{0, 5}, {9, 0}, {70001, 9}, {11, 50003}, {503, 200003}};
+  test_array sums = test_zeros(FRIT_F64, FRIT_DIMS(sizes[_i][0]));
+  test_array ids = test_uniform(FRIT_I32, FRIT_DIMS(sizes[_i][1]), -2, (double)sums.count + 2, 1);
+  test_array terms = test_zeros(FRIT_F64, ids.dims), like = test_zeros(FRIT_F64, sums.dims);
+  for (size_t i = 0; i < ids.count; i++) {
+    size_t id = (size_t)test_get_int(ids, i);
+    test_set(terms, i, (double)(i % 7) - 2);
+    if (id < sums.count) test_set(sums, id, test_get(sums, id) + test_get(terms, i));
+  }
+  static const char text[] =
+      "func plus(%a: f64[], %b: f64[]) {\n %c = add %a, %b\n return %c\n}\n"
+      "func f(%like: f64[n], %ids: i32[m], %terms: f64[m]) {\n %zero = zeros_like %like\n"
+      " %y = scatter %zero, %ids, %terms {collapsed_axes = [0], index_map = [0], index_axis = 1,"
+      " body = @plus}\n return %y\n}";
+  test_expect(test_parse(text), TEST_ARRAYS(like, ids, terms), TEST_ARRAYS(sums), TEST_EXACT);
+  ck_assert_ptr_nonnull(strstr(dump(FRIT_STAGE_FUSED, text), "operand_batch = [0]"));
+}
+END_TEST
+
 START_TEST(a_long_scatter_adds_every_update_that_is_in_bounds) {
   int64_t segments = _i % 2 ? 1000 : 7;
   frit_type type = _i / 2 ? FRIT_F32 : FRIT_I32;
@@ -210,6 +231,21 @@ START_TEST(compaction_is_shared_among_threads) {
     if (test_get(x, i) > 0) test_set(y, count++, test_get(x, i));
   test_expect(test_parse(text), TEST_ARRAYS(x), TEST_ARRAYS(y), TEST_EXACT);
   EXPECT_COUNT(dump(FRIT_STAGE_FUSED, text), "unique = true", 1);
+}
+END_TEST
+
+START_TEST(a_unique_scatter_folds_with_its_constant) {
+  static const char text[] =
+      "func most(%a: i32[], %b: i32[]) {\n %c = maximum %a, %b\n return %c\n}\n"
+      "func f(%at: i32[100003], %x: i32[100003]) {\n"
+      " %start = constant {type = i32, dims = [150000], value = 7}\n"
+      " %y = scatter %start, %at, %x {collapsed_axes = [0], index_map = [0], index_axis = 1,"
+      " unique = true, body = @most}\n return %y\n}";
+  test_array x = test_uniform(FRIT_I32, FRIT_DIMS(100003), 0, 20, 1);
+  test_array at = test_zeros(x.type, x.dims), y = test_zeros(x.type, FRIT_DIMS(150000));
+  for (size_t i = 0; i < x.count; i++) test_set(at, i, 2 * (double)i);
+  for (size_t i = 0; i < y.count; i++) test_set(y, i, i % 2 ? 7 : MAX(test_get(x, i / 2), 7));
+  test_expect(test_parse(text), TEST_ARRAYS(at, x), TEST_ARRAYS(y), TEST_EXACT);
 }
 END_TEST
 
@@ -315,7 +351,9 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_scatter_has_the_same_bits_on_any_number_of_threads);
   tcase_add_loop_test(tests, long_running_folds_carry_across_their_parts, 0, 3);
   tcase_add_loop_test(tests, many_lines_are_sorted_by_a_stable_network, 0, TYPE_COUNT);
+  tcase_add_loop_test(tests, the_run_counts_the_parts_of_a_scatter_of_unrelated_sizes, 0, 5);
   tcase_add_test(tests, compaction_is_shared_among_threads);
+  tcase_add_test(tests, a_unique_scatter_folds_with_its_constant);
   tcase_add_test(tests, a_unique_scatter_into_one_row_is_not_shared);
   tcase_add_test(tests, a_callee_with_many_uses_is_compiled_once);
   tcase_add_test(tests, the_gradient_of_all_pairs_stores_none_of_them);
