@@ -68,10 +68,10 @@ static machine_memory memory_for(machine_caches caches) {
       .scarcity = 4,
       .long_row = KIB,
       .streams = 32,
+      .fetched_rows = caches.l1 / (4 * RT_CACHE_LINE), /* a few lines of each fill the cache */
       .band_rows = 8,  /* a quarter of the streams, leaving room for other operands */
       .crowding = 512, /* such rows fall in 8 of the first level's 64 sets */
       .crowded_rows = 24,
-      .ways = (int)MAX(caches.l1 / (4 * KIB), 4),
       .way_bytes = 4 * KIB,
   };
 }
@@ -127,6 +127,7 @@ static const machine_code code = {
     .interior = 400,
     .joined_pieces = 48,   /* their code would take as long as the rest of a small compile */
     .hoisted_blocks = 256, /* hoisting then takes about as long as generating the code */
+    .aligned_passes = 64,  /* the padding before the loop is then little beside it */
     .repeated_tail = 128,
     .hot = 4096,
     .hot_unroll = 1024, /* holds a factorisation of order 10 */
@@ -215,13 +216,13 @@ double machine_rate(const lower_machine *machine, double footprint) {
                                                  : machine->memory.main_rate;
 }
 
-bool machine_is_crowded(const lower_machine *machine, double rows, int64_t pitch) {
+int64_t machine_rows_held(const lower_machine *machine, int64_t pitch) {
+  enum { FEWEST_WAYS = 4 };
   const machine_memory *memory = &machine->memory;
   int64_t common = MIN(pitch & -pitch, memory->way_bytes);
-  if (is_gpu(machine)) return false;
-  if (rows * (double)memory->long_write > (double)machine->caches.l1) return true;
-  return common >= memory->crowding &&
-         rows * (double)common > (double)(memory->ways * memory->way_bytes);
+  if (is_gpu(machine)) return INT64_MAX;
+  return MAX(common >= memory->crowding ? machine->caches.l1 / common : memory->fetched_rows,
+             FEWEST_WAYS);
 }
 
 int64_t machine_row_padding(const lower_machine *machine, int64_t rows, int64_t row,

@@ -59,9 +59,10 @@ typedef struct machine_memory {
   double scarcity;       /* what the traffic of such an array counts for, as it also takes memory */
   int64_t long_row;      /* bytes from which rows count as separate streams */
   int64_t streams;       /* how many of those the hardware's prefetcher follows */
+  int64_t fetched_rows;  /* and how many can be read ahead by instructions */
   int64_t band_rows;     /* long rows that a reduction reads side by side */
   int64_t crowding, crowded_rows; /* tiles of this many rows, this many bytes apart, are padded */
-  int64_t ways, way_bytes; /* of the first cache. Lines that lie way_bytes apart share a set */
+  int64_t way_bytes;              /* lines that lie this far apart share a set of the first cache */
 } machine_memory;
 
 typedef struct machine_tiles {
@@ -107,6 +108,7 @@ typedef struct machine_code {
   int64_t shared_elements; /* and the fewest elements for which they do */
   int interior;       /* the most in a body that is emitted again for the interior of its axis */
   int hoisted_blocks; /* in the largest loop that LLVM moves invariant code out of */
+  int aligned_passes; /* from which an innermost loop starts on a cache line */
   int joined_pieces;  /* from which a join is a table */
   int repeated_tail;  /* the most in a body that is emitted again for the last pass */
   double hot;         /* vector instructions that a kernel must run to repay unrolling */
@@ -209,9 +211,9 @@ static inline bool is_gpu(const lower_machine *machine) { return machine->isa ==
  * cost is that of the load instructions. */
 double machine_rate(const lower_machine *machine, double footprint);
 
-/* Whether the first cache has no room for a few lines of each of `rows` rows, `pitch` bytes apart:
- * there are too many, or the pitch is such a power of two that they fall in few of its sets. */
-bool machine_is_crowded(const lower_machine *machine, double rows, int64_t pitch);
+/* For how many rows, `pitch` bytes apart, the first cache can hold the next few lines. A pitch
+ * with a large power of two puts them in few of its sets. */
+int64_t machine_rows_held(const lower_machine *machine, int64_t pitch);
 
 /* The elements to add to each row of a tile, so that a column spreads over the cache's sets. */
 int64_t machine_row_padding(const lower_machine *machine, int64_t rows, int64_t row,

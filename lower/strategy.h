@@ -2,6 +2,8 @@
 #ifndef FRIT_LOWER_STRATEGY_H
 #define FRIT_LOWER_STRATEGY_H
 
+#include <stdbool.h>
+
 typedef enum strategy {
 #define STRATEGY(name, words) BY_##name,
 #include "lower/strategies.def"
@@ -21,6 +23,10 @@ static inline const char *strategy_name(strategy one) {
 #undef STRATEGY
   };
   return names[one];
+}
+
+static inline bool is_streamed(strategy traffic) {
+  return traffic == BY_STREAMED || traffic == BY_STREAMED_LINES || traffic == BY_STREAMED_RUN;
 }
 
 #endif

@@ -166,18 +166,6 @@ static val load_unless_outside(emitter *e, parts p, const idx *first, int lanes)
   return var_get(e, loaded);
 }
 
-static void store_unless_idle(emitter *e, parts p, const idx *first, val value) {
-  open_scope(e, NULL);
-  val has_idle = v_any(e, v_not(e, mask_of(p)));
-  WHEN (e, v_not(e, has_idle)) plain_store(e, value, address(e, p, first), alignment(p));
-  WHEN (e, has_idle) {
-    view vector = new_tile(e, p.type, IR_EXTENTS(ir_fixed(v_lanes(value))), 1);
-    store_at(e, &vector, ix_lane(e, v_lanes(value)), value);
-    copy_active(e, p, first, &vector, true);
-  }
-  close_scope(e);
-}
-
 /* The idle lanes repeat active ones. */
 static val load_active(emitter *e, parts p, const idx *first, int lanes, active_run run) {
   int picks[V_MAX_LANES], overlap = 2 * run.width - run.count;
@@ -202,9 +190,11 @@ static val load_run(emitter *e, parts p, const idx *first, int lanes) {
   if (p.mask && lanes > e->machine->lanes.single && lacks_masks(e, p))
     return load_unless_outside(e, p, first, lanes);
   int size = (int)alignment(p);
-  for (int byte = 0; p.array->traffic == BY_READ_AHEAD && byte + RT_CACHE_LINE <= lanes * size;
-       byte += RT_CACHE_LINE)
-    prefetch(e, p.array, ix_plus(e, first, (e->machine->memory.read_ahead + byte) / size));
+  int64_t ahead = p.array->traffic == BY_READ_AHEAD       ? e->machine->memory.read_ahead
+                  : p.array->traffic == BY_READ_NEXT_PASS ? lanes * size
+                                                          : 0;
+  for (int byte = 0; ahead && byte + RT_CACHE_LINE <= lanes * size; byte += RT_CACHE_LINE)
+    prefetch(e, p.array, ix_plus(e, first, (ahead + byte) / size));
   LLVMValueRef pointer = address(e, p, first);
   if (p.mask && lanes > 1) return masked_load(e, p, "llvm.masked.load", pointer, lanes);
   LLVMValueRef loaded = LLVMBuildLoad2(e->builder, v_llvm_type(e, p.type, lanes), pointer, "");
@@ -239,7 +229,7 @@ const idx *place_in_line(emitter *e, const view *array, const idx *offset) {
 }
 
 static int stream_unit(parts p) {
-  return p.array->traffic == BY_STREAMED_LINES ? RT_CACHE_LINE : NARROWEST_STREAM;
+  return p.array->traffic == BY_STREAMED ? NARROWEST_STREAM : RT_CACHE_LINE;
 }
 
 /* A vector can be stored past the cache only at an aligned address, which the caller's array need
@@ -266,20 +256,47 @@ static void store_active(emitter *e, parts p, const idx *first, val value, activ
   }
 }
 
+static void store_masked(emitter *e, parts p, const idx *first, val value) {
+  int lanes = v_lanes(value);
+  if (lanes <= e->machine->lanes.single || !lacks_masks(e, p)) {
+    masked_store(e, p, "llvm.masked.store", address(e, p, first), value);
+    return;
+  }
+  view vector = new_tile(e, p.type, IR_EXTENTS(ir_fixed(lanes)), 1);
+  store_at(e, &vector, ix_lane(e, lanes), value);
+  copy_active(e, p, first, &vector, true);
+}
+
+static void store_run(emitter *e, parts p, const idx *first, val value);
+
+/* Without mask registers a masked store is slow, so it is kept for vectors with an idle lane. */
+static void store_unless_idle(emitter *e, parts p, const idx *first, val value) {
+  LLVMBasicBlockRef after = NULL;
+  open_scope(e, NULL);
+  WHEN (e, v_not(e, v_any(e, v_not(e, mask_of(p))))) {
+    store_run(e, parts_of(p.array, NULL), first, value);
+    after = skip_ahead(e);
+  }
+  store_masked(e, p, first, value);
+  close_scope(e);
+  if (after) land(e, after);
+}
+
 static void store_run(emitter *e, parts p, const idx *first, val value) {
   LLVMValueRef pointer = address(e, p, first);
   int lanes = v_lanes(value);
+  bool tests_mask = (e->is_mostly_unmasked && !e->machine->units.has_masks) ||
+                    (lanes > e->machine->lanes.single && lacks_masks(e, p));
   active_run run;
-  bool is_streamed = p.array->traffic == BY_STREAMED || p.array->traffic == BY_STREAMED_LINES;
   if (e->team && e->team->holds_in == e->scope && !p.array->own_lanes) {
     (void)RT_PUSH(e->arena, &e->team->held, (held_store){pointer, value});
   } else if (p.mask && lanes > 1 && is_one_run(e, p, &run)) {
     store_active(e, p, first, value, run);
-  } else if (p.mask && lanes > e->machine->lanes.single && lacks_masks(e, p)) {
+  } else if (p.mask && lanes > 1 && tests_mask) {
     store_unless_idle(e, p, first, value);
   } else if (p.mask && lanes > 1) {
-    masked_store(e, p, "llvm.masked.store", pointer, value);
-  } else if (is_streamed && lanes * (int)alignment(p) >= stream_unit(p)) {
+    store_masked(e, p, first, value);
+  } else if (is_streamed(p.array->traffic) && lanes * (int)alignment(p) >= stream_unit(p)) {
     WHEN (e, p.array->is_read_too) plain_store(e, value, pointer, alignment(p));
     WHEN (e, v_not(e, p.array->is_read_too)) stream_run(e, p, pointer, value);
   } else {

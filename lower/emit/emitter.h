@@ -37,8 +37,9 @@ typedef struct emitter {
 
   /* The function being emitted */
   LLVMValueRef function;
-  LLVMBuilderRef prologue; /* for what must come first: allocas */
+  LLVMBuilderRef prologue; /* for what must come first: allocas, and what only sizes decide */
   scope *scope;
+  bool is_mostly_unmasked;       /* every pass has a mask, though few have an idle lane */
   struct open_tests *open_tests; /* where ix_less lists what it could not settle; may be NULL */
   const struct settled_test *settled_tests; /* that the branch around this code has made */
   rt_table indices, atoms;                  /* interned, so that they compare by address */

@@ -313,9 +313,9 @@ void emit_entry(emitter *e, const lower_plan *plan, kernel_emitter *const *kerne
   begin_function(e, name, v_llvm_type(e, FRIT_I32, 1), parameters, PARAMETER_COUNT);
   entry n = {.e = e, .plan = plan, .kernels = kernels, .most_words = CONTEXT_BUFFERS};
   if (e->pool) e->pool_address = entry_service(&n, offsetof(rt_services, constants));
+  bind_dimensions(e, parameter(&n, DIMS));
   end_prologue(e);
   n.words = LLVMBuildArrayAlloca(e->prologue, v_llvm_type(e, FRIT_I64, 1), entry_number(&n, 1), "");
-  bind_dimensions(e, parameter(&n, DIMS));
   n.slots = slot_offsets(e, plan, FRIT_I64);
   if (is_gpu(e->machine)) gpu_clear_stop(&n);
   run_region(&n, plan->main);

@@ -3,6 +3,9 @@
 #include "lower/emit/gpu/team.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+enum { RARE_ODDS = 2000 };
 
 void open_scope(emitter *e, LLVMValueRef mask) {
   scope *inner = RT_NEW(e->arena, scope, 1);
@@ -44,6 +47,7 @@ void enter_function(emitter *e, LLVMValueRef function) {
   v_add_attribute(e, e->function, "nounwind");
   e->scope = NULL;
   e->team = NULL;
+  e->is_mostly_unmasked = false;
   e->indices = e->atoms = (rt_table){0};
   e->spill_bytes = e->stack_bytes = e->worker_bytes = 0;
   open_scope(e, NULL);
@@ -55,6 +59,16 @@ void end_prologue(emitter *e) {
   LLVMBasicBlockRef first = LLVMGetInsertBlock(e->builder);
   jump_and_enter(e, new_block(e));
   LLVMPositionBuilderBefore(e->prologue, LLVMGetBasicBlockTerminator(first));
+}
+
+/* It goes before all else: LLVM may split the prologue at a division, and gives a slot after that
+ * no fixed place. */
+LLVMValueRef stack_slot(emitter *e, LLVMTypeRef type) {
+  LLVMBasicBlockRef prologue = LLVMGetInsertBlock(e->prologue);
+  LLVMPositionBuilderBefore(e->prologue, LLVMGetFirstInstruction(prologue));
+  LLVMValueRef slot = LLVMBuildAlloca(e->prologue, type, "");
+  LLVMPositionBuilderBefore(e->prologue, LLVMGetBasicBlockTerminator(prologue));
+  return slot;
 }
 
 LLVMTypeRef pointer_type(emitter *e) { return LLVMPointerTypeInContext(e->context, 0); }
@@ -79,8 +93,8 @@ void bind_dimensions(emitter *e, LLVMValueRef dims) {
 
 var var_new(emitter *e, val initial, int lanes) {
   LLVMTypeRef type = v_llvm_type(e, initial.type, lanes);
-  var variable = {LLVMBuildAlloca(e->prologue, type, ""), NULL, initial.type, lanes};
-  if (initial.imag) variable.imag_slot = LLVMBuildAlloca(e->prologue, type, "");
+  var variable = {stack_slot(e, type), NULL, initial.type, lanes};
+  if (initial.imag) variable.imag_slot = stack_slot(e, type);
   var_set(e, variable, initial);
   return variable;
 }
@@ -111,12 +125,11 @@ static void enter_branch(emitter *e, val condition, LLVMBasicBlockRef after) {
   open_scope(e, varies ? condition.ref : e->scope->mask);
 }
 
-static void mark_unlikely(emitter *e, LLVMValueRef jump) {
-  enum { ODDS_AGAINST = 2000 };
+void set_odds(emitter *e, LLVMValueRef jump, int taken, int not_taken) {
   static const char kind[] = "prof", name[] = "branch_weights";
   LLVMMetadataRef weights[] = {LLVMMDStringInContext2(e->context, name, sizeof name - 1),
-                               LLVMValueAsMetadata(v_int(e, FRIT_I32, 1).ref),
-                               LLVMValueAsMetadata(v_int(e, FRIT_I32, ODDS_AGAINST).ref)};
+                               LLVMValueAsMetadata(v_int(e, FRIT_I32, taken).ref),
+                               LLVMValueAsMetadata(v_int(e, FRIT_I32, not_taken).ref)};
   LLVMSetMetadata(jump, LLVMGetMDKindIDInContext(e->context, kind, sizeof kind - 1),
                   LLVMMetadataAsValue(
                       e->context, LLVMMDNodeInContext2(e->context, weights, COUNT_OF(weights))));
@@ -137,8 +150,21 @@ bool branch_next(branch *taken) {
   taken->after = new_block(e);
   LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder);
   enter_branch(e, taken->condition, taken->after);
-  if (taken->rare) mark_unlikely(e, LLVMGetBasicBlockTerminator(before));
+  if (taken->rare) set_odds(e, LLVMGetBasicBlockTerminator(before), 1, RARE_ODDS);
   return true;
+}
+
+/* Tells LLVM something about the loop that ends in `jump_back`. `number` may be NULL. */
+static void give_hint(emitter *e, LLVMValueRef jump_back, const char *name, LLVMValueRef number) {
+  static const char kind[] = "llvm.loop";
+  LLVMMetadataRef hint[] = {LLVMMDStringInContext2(e->context, name, strlen(name)),
+                            number ? LLVMValueAsMetadata(number) : NULL};
+  LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(e->context, NULL, 0),
+                             LLVMMDNodeInContext2(e->context, hint, number ? 2 : 1)};
+  LLVMMetadataRef hints = LLVMMDNodeInContext2(e->context, parts, COUNT_OF(parts));
+  LLVMMetadataReplaceAllUsesWith(parts[0], hints); /* a loop's hints start with themselves */
+  LLVMSetMetadata(jump_back, LLVMGetMDKindIDInContext(e->context, kind, sizeof kind - 1),
+                  LLVMMetadataAsValue(e->context, hints));
 }
 
 /* LLVM takes quadratic time to hoist from a loop, and has no registers to spare in a large one. */
@@ -147,14 +173,7 @@ static void limit_hoisting(emitter *e, LLVMBasicBlockRef top, LLVMValueRef jump_
     top = LLVMGetNextBasicBlock(top);
     if (!top) return;
   }
-  static const char kind[] = "llvm.loop", name[] = "llvm.licm.disable";
-  LLVMMetadataRef hint = LLVMMDStringInContext2(e->context, name, sizeof name - 1);
-  LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(e->context, NULL, 0),
-                             LLVMMDNodeInContext2(e->context, &hint, 1)};
-  LLVMMetadataRef hints = LLVMMDNodeInContext2(e->context, parts, COUNT_OF(parts));
-  LLVMMetadataReplaceAllUsesWith(parts[0], hints); /* a loop's hints start with themselves */
-  LLVMSetMetadata(jump_back, LLVMGetMDKindIDInContext(e->context, kind, sizeof kind - 1),
-                  LLVMMetadataAsValue(e->context, hints));
+  give_hint(e, jump_back, "llvm.licm.disable", NULL);
 }
 
 enum { STARTING, UNROLLING, LOOPING, IN_TAIL };
@@ -220,7 +239,13 @@ static void end_looping(loop *self) {
   LLVMBasicBlockRef last = LLVMGetInsertBlock(e->builder);
   LLVMAddIncoming(self->counter, &next.ref, &last, 1);
   val goes_on = v_ne(e, next, self->passes);
-  limit_hoisting(e, self->top, LLVMBuildCondBr(e->builder, goes_on.ref, self->top, self->after));
+  LLVMValueRef jump_back = LLVMBuildCondBr(e->builder, goes_on.ref, self->top, self->after);
+  /* A short body that straddles two cache lines takes twice as long to fetch. */
+  if (last == self->top && !e->team &&
+      self->count->high / self->step >= e->machine->code.aligned_passes)
+    give_hint(e, jump_back, "llvm.loop.align", v_int(e, FRIT_I32, RT_CACHE_LINE).ref);
+  else
+    limit_hoisting(e, self->top, jump_back);
   LLVMPositionBuilderAtEnd(e->builder, self->after);
 }
 

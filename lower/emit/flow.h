@@ -14,11 +14,16 @@ void enter_function(emitter *e, LLVMValueRef function);
 LLVMBasicBlockRef new_block(emitter *e);
 void open_scope(emitter *e, LLVMValueRef mask);
 void close_scope(emitter *e);
+/* Tells how often a conditional jump goes each way. The likelier code gets the straight path. */
+void set_odds(emitter *e, LLVMValueRef jump, int taken, int not_taken);
 
 /* Ends the code that all of the function may use. Variables and tiles can be made from here on. */
 void end_prologue(emitter *e);
-/* `dims` points to the sizes of the run-time dimensions. */
+/* `dims` points to the sizes of the run-time dimensions. This is part of the prologue. */
 void bind_dimensions(emitter *e, LLVMValueRef dims);
+
+/* Room for one value of `type`, for as long as the function runs. */
+LLVMValueRef stack_slot(emitter *e, LLVMTypeRef type);
 
 LLVMTypeRef pointer_type(emitter *e);
 /* `base` advanced by `offset` items of `type`. */

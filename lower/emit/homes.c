@@ -11,7 +11,7 @@ typedef struct home {
   strategy traffic;
 } home;
 
-/* A GPU's kernel has just one parameter for each buffer. */
+/* A kernel is given each buffer once. */
 static size_t word_for(kernel_emitter *k, const plan_buffer *buffer) {
   size_t i = 0;
   while (i < k->buffers.count && k->buffers.items[i] != buffer) i++;
@@ -26,8 +26,7 @@ static LLVMValueRef buffer_address(kernel_emitter *k, const plan_buffer *buffer)
   if (buffer->memory == IN_CONSTANT && (e->pool || (int64_t)blob->size <= e->machine->caches.l1))
     return constant_address(e, blob);
   if (e->team) return gpu_pointer(e, WORD_DIMS + e->dimensions.count + word_for(k, buffer));
-  (void)RT_PUSH(e->arena, &k->buffers, buffer);
-  LLVMValueRef word = v_int(e, FRIT_I64, (int64_t)(CONTEXT_BUFFERS + k->buffers.count - 1)).ref;
+  LLVMValueRef word = v_int(e, FRIT_I64, (int64_t)(CONTEXT_BUFFERS + word_for(k, buffer))).ref;
   word = LLVMBuildGEP2(e->prologue, pointer_type(e), LLVMGetParam(k->function, 0), &word, 1, "");
   return LLVMBuildLoad2(e->prologue, pointer_type(e), word, "");
 }
@@ -53,7 +52,7 @@ view buffer_view(kernel_emitter *k, const plan_value *value, strategy traffic) {
   view memory = memory_view(k->e, buffer_address(k, value->buffer), array->shape);
   if (value->strides.count) set_strides(k->e, &memory, array->shape.dims, value->strides);
   memory.traffic = traffic;
-  if (traffic != BY_STREAMED && traffic != BY_STREAMED_LINES) return memory;
+  if (!is_streamed(traffic)) return memory;
   k->streams = true;
   memory.is_read_too = lies_on_input(k, value, memory.base);
   return memory;

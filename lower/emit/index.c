@@ -46,7 +46,7 @@ static const idx *intern(emitter *e, const sum *parts) {
   if (made) return made;
   made = rt_arena_array(e->arena, 1, sizeof *made + size);
   int64_t start = saturated(parts->constant);
-  *made = (idx){parts->constant, start, start, 1, parts->count};
+  *made = (idx){parts->constant, start, start, 1, parts->count, true};
   memcpy(made->terms, parts->terms, size);
   for (int i = 0; i < parts->count; i++) {
     idx_term term = parts->terms[i];
@@ -56,6 +56,7 @@ static const idx *intern(emitter *e, const sum *parts) {
     if (made->high < IX_UNBOUNDED)
       made->high = saturated(made->high + (term.times > 0 ? to : from));
     if (term.atom->lanes > made->lanes) made->lanes = term.atom->lanes;
+    made->is_invariant &= term.atom->is_invariant;
   }
   (void)rt_table_add(&e->indices, e->arena, hash, made);
   return made;
@@ -115,8 +116,8 @@ const idx *ix_extent(emitter *e, ir_extent extent) {
     const idx *left = ix_extent(e, f->left);
     return (f->operation == RT_SUM ? ix_add : ix_mul)(e, left, ix_extent(e, f->right));
   }
-  return of_atom(e,
-                 (atom){ATOM_EXTENT, 1, saturated(f->low), saturated(f->high), .extent = extent});
+  return of_atom(e, (atom){ATOM_EXTENT, 1, saturated(f->low), saturated(f->high), .extent = extent,
+                           .is_invariant = true});
 }
 
 const idx *ix_size(emitter *e, ir_extents extents) {
@@ -129,8 +130,9 @@ const idx *ix_clamped(emitter *e, val value, const idx *high) {
   if (!v_is(value, IR_SIGNED) && ir_type_bits(value.type) < 64 &&
       ir_largest_integer(value.type) <= high->low)
     return ix_data(e, value, 0, ir_largest_integer(value.type));
-  bool wide = ir_type_bits(value.type) == 64 || high->high > INT32_MAX;
+  bool wide = ir_type_bits(value.type) == 64;
   value = v_convert(e, value, ir_integer_type(wide ? 64 : 32, v_is(value, IR_SIGNED)));
+  if (!wide) high = ix_min(e, high, ix(e, ir_largest_integer(value.type)));
   if (v_is(value, IR_SIGNED)) value = v_max(e, value, v_int(e, value.type, 0));
   value = v_min(e, value, ix_value(e, high, value.type));
   /* An unsigned scalar is widened for free. */
@@ -141,8 +143,13 @@ const idx *ix_clamped(emitter *e, val value, const idx *high) {
 static const idx *derived(emitter *e, atom_kind kind, const idx *a, const idx *b, int64_t low,
                           int64_t high) {
   int lanes = a->lanes > b->lanes ? a->lanes : b->lanes;
-  return of_atom(
-      e, (atom){.kind = kind, .lanes = lanes, .low = low, .high = high, .left = a, .right = b});
+  return of_atom(e, (atom){.kind = kind,
+                           .lanes = lanes,
+                           .low = low,
+                           .high = high,
+                           .left = a,
+                           .right = b,
+                           .is_invariant = a->is_invariant && b->is_invariant});
 }
 
 /* a + b * times. Terms stay ordered by their atoms' ids. */
@@ -268,11 +275,15 @@ const idx *ix_div_up(emitter *e, const idx *a, int64_t divisor) {
 const idx *ix_min(emitter *e, const idx *a, const idx *b) {
   const idx *gap = ix_sub(e, a, b);
   if (gap->high <= 0 || gap->low >= 0) return gap->high <= 0 ? a : b;
-  int64_t low = a->low < b->low ? a->low : b->low;
   frit_type type = ix_type(e, a) == ix_type(e, b) ? ix_type(e, a) : FRIT_I64;
+  atom least = {ATOM_COUNTER, 1, MAX(MIN(a->low, b->low), 0), MIN(a->high, b->high),
+                .is_invariant = a->is_invariant && b->is_invariant};
+  LLVMBuilderRef builder = e->builder;
+  if (least.is_invariant) e->builder = e->prologue;
   val first = ix_value(e, a, type);
-  return ix_counter(e, v_min(e, first, ix_value(e, b, type)), low > 0 ? low : 0,
-                    a->high < b->high ? a->high : b->high);
+  least.value = v_min(e, first, ix_value(e, b, type));
+  e->builder = builder;
+  return of_atom(e, least);
 }
 
 const idx *ix_replace(emitter *e, const idx *a, const atom *replaced, int64_t number) {

@@ -30,6 +30,7 @@ typedef struct atom {
   ir_extent extent;
   val value;
   const scope *computed_in; /* where the value holds, if it is computed on demand */
+  bool is_invariant; /* only the run-time dimensions decide it, so the prologue computes it */
   size_t id;
 } atom;
 
@@ -41,6 +42,7 @@ typedef struct idx_term {
 struct idx {
   int64_t constant, low, high;
   int lanes, count;
+  bool is_invariant; /* as all its atoms are */
   idx_term terms[];
 };
 

@@ -46,11 +46,14 @@ static val atom_value(emitter *e, atom *wanted) {
     for (int i = 0; i < wanted->lanes; i++) numbers[i] = i;
     return v_table(e, FRIT_I32, numbers, wanted->lanes);
   }
-  if ((wanted->left || wanted->kind == ATOM_EXTENT) &&
-      (!wanted->computed_in || wanted->computed_in->closed)) {
-    wanted->value = wanted->left ? derived_value(e, wanted) : factor_value(e, wanted->extent);
-    wanted->computed_in = e->scope;
-  }
+  bool is_given = !wanted->left && wanted->kind != ATOM_EXTENT;
+  if (is_given || (wanted->computed_in && (wanted->is_invariant || !wanted->computed_in->closed)))
+    return wanted->value;
+  LLVMBuilderRef builder = e->builder;
+  if (wanted->is_invariant) e->builder = e->prologue;
+  wanted->value = wanted->left ? derived_value(e, wanted) : factor_value(e, wanted->extent);
+  wanted->computed_in = e->scope;
+  e->builder = builder;
   return wanted->value;
 }
 

@@ -115,15 +115,21 @@ static bool begin_general_copy(interior *self) {
   return true;
 }
 
+/* Begins a copy that runs if `holds`, as it mostly does. */
+static void begin_copy_if(interior *self, val holds) {
+  enum { ODDS = 16 };
+  emitter *e = self->e;
+  LLVMBasicBlockRef inside = new_block(e);
+  self->dispatch = new_block(e);
+  set_odds(e, LLVMBuildCondBr(e->builder, holds.ref, inside, self->dispatch), ODDS, 1);
+  begin_copy(self, inside);
+}
+
 static void begin_copy_for(interior *self, range part) {
   emitter *e = self->e;
   val position = self->position->value;
   val offset = v_bitcast(e, v_sub(e, position, v_int(e, FRIT_I64, part.low)), FRIT_U64);
-  LLVMBasicBlockRef inside = new_block(e);
-  self->dispatch = new_block(e);
-  LLVMBuildCondBr(e->builder, v_le(e, offset, v_int(e, FRIT_U64, part.high - part.low)).ref, inside,
-                  self->dispatch);
-  begin_copy(self, inside);
+  begin_copy_if(self, v_le(e, offset, v_int(e, FRIT_U64, part.high - part.low)));
   self->first = ix_times(e, ix_counter(e, position, part.low, part.high), self->unit);
   self->covered = part.high + 1;
 }
@@ -131,17 +137,19 @@ static void begin_copy_for(interior *self, range part) {
 /* ---- Along an axis of run-time length ---- */
 
 /* A value far from both ends: every extent is huge, and every counter a few steps from the start.
- */
-static double far_inside(const idx *a) {
+ * A short counter that is a factor counts the parts of a cut, and is taken to be in the first. */
+static double far_inside(const idx *a, bool is_factor) {
   const double few = 8, huge = 0x1p20;
+  if (is_factor && !a->is_invariant && (double)a->high < 2 * few) return 0.5;
   double sum = (double)a->constant;
   for (int i = 0; i < a->count; i++) {
     const atom *term = a->terms[i].atom;
     double own = fmin((double)term->low / 2 + (double)term->high / 2, few);
     if (term->kind == ATOM_EXTENT) own = (double)ir_extent_typical(term->extent) * huge;
     if (term->left)
-      own = term->kind == ATOM_PRODUCT ? far_inside(term->left) * far_inside(term->right)
-                                       : far_inside(term->left) / fmax(far_inside(term->right), 1);
+      own = term->kind == ATOM_PRODUCT
+                ? far_inside(term->left, true) * far_inside(term->right, true)
+                : far_inside(term->left, false) / fmax(far_inside(term->right, false), 1);
     sum += own * (double)a->terms[i].times;
   }
   return sum;
@@ -149,7 +157,7 @@ static double far_inside(const idx *a) {
 
 static bool is_known_before(const interior *self, const atom *term) {
   if (term->lanes > 1) return false;
-  if (!term->left) return term->kind == ATOM_EXTENT || term->id < self->outer_atoms;
+  if (!term->left) return term->is_invariant || term->id < self->outer_atoms;
   const idx *parts[] = {term->left, term->right};
   for (size_t p = 0; p < 2; p++)
     for (int i = 0; i < parts[p]->count; i++)
@@ -190,27 +198,54 @@ static bool tests_run_time_extent(const interior *self) {
   return false;
 }
 
+/* Conditions that `moving + still` is below 0. Of those that move alike with the innermost loop,
+ * only the greatest is tested there. */
+typedef struct margin {
+  const idx *moving;
+  val still;
+} margin;
+typedef RT_VECTOR(margin) margin_list;
+
+static void add_margin(emitter *e, margin_list *list, const idx *negative) {
+  const idx *still = negative;
+  for (int i = 0; i < negative->count; i++) {
+    const atom *term = negative->terms[i].atom;
+    if (term->kind == ATOM_COUNTER && term->id >= e->scope->outer_atoms && !term->is_invariant)
+      still = ix_replace(e, still, term, 0);
+  }
+  margin added = {ix_sub(e, negative, still), ix_value(e, still, FRIT_I64)};
+  for (margin *old = list->items; old && old < list->items + list->count; old++) {
+    if (old->moving != added.moving) continue;
+    old->still = v_max(e, old->still, added.still);
+    return;
+  }
+  (void)RT_PUSH(e->arena, list, added);
+}
+
 /* The copy is for where each test goes the way that it does far from both ends. */
 static bool begin_open_copy(interior *self) {
   emitter *e = self->e;
   const settled_test *settled = self->outer_settled;
   val holds = v_int(e, FRIT_BOOL, true);
+  margin_list margins = {0};
   open_scope(e, NULL);
   for (size_t i = 0; i < self->tests.gaps.count; i++) {
     const idx *gap = self->tests.gaps.items[i];
-    bool is_less = far_inside(gap) < 0;
+    bool is_less = far_inside(gap, false) < 0;
     const idx *worst = extreme(self, gap, is_less);
-    if (!worst || (far_inside(worst) < 0) != is_less) continue;
-    holds = v_and(e, holds,
-                  (is_less ? v_lt : v_ge)(e, ix_value(e, worst, FRIT_I64), v_int(e, FRIT_I64, 0)));
+    if (!worst || (far_inside(worst, false) < 0) != is_less) continue;
+    add_margin(e, &margins, is_less ? worst : ix_sub(e, ix(e, -1), worst));
     settled = rt_arena_copy(e->arena, &(settled_test){gap, is_less, settled}, 1, sizeof *settled);
+  }
+  for (size_t i = 0; i < margins.count; i++) {
+    val still = margins.items[i].still;
+    still.ref = LLVMBuildFreeze(e->builder, still.ref, ""); /* or LLVM works it out in the loop */
+    val sum = v_add(e, ix_value(e, margins.items[i].moving, FRIT_I64), still);
+    holds = v_and(e, holds, v_lt(e, sum, v_int(e, FRIT_I64, 0)));
   }
   close_scope(e);
   if (settled == self->outer_settled) return false;
-  LLVMBasicBlockRef inside = new_block(e);
-  self->dispatch = new_block(e);
-  LLVMBuildCondBr(e->builder, holds.ref, inside, self->dispatch);
-  begin_copy(self, inside);
+  begin_copy_if(self, holds);
   e->settled_tests = settled;
   return true;
 }

@@ -111,6 +111,7 @@ static void emit_item(kernel_emitter *k, const idx *item) {
   int64_t stretch = schedule->passes_per_item * lanes;
   const idx *points = lane_points(e, schedule), *begin = ix_times(e, place_item(k, item), stretch);
   const idx *back = skew(k);
+  e->is_mostly_unmasked = schedule->tail == BY_MASKED_PASSES && points->high >= (int64_t)2 * lanes;
   /* Counted in whole vectors where it can be, so that the loop sees that it has no tail. */
   const idx *unit = ix(e, ix_mod(e, points, ix(e, lanes)) == ix(e, 0) ? lanes : 1);
   const idx *count =

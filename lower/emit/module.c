@@ -66,6 +66,7 @@ static void emit_scratch_size(module_emitter *m, const char *name) {
   LLVMTypeRef parameters[] = {pointer_type(e), v_llvm_type(e, FRIT_I64, 1)};
   begin_function(e, name, parameters[1], parameters, COUNT_OF(parameters));
   bind_dimensions(e, LLVMGetParam(e->function, 0));
+  end_prologue(e);
   const idx *workers =
       ix_counter(e, (val){LLVMGetParam(e->function, 1), NULL, FRIT_I64}, 1, INT32_MAX);
   /* The same sum in floats shows whether the exact one has wrapped. */

@@ -124,6 +124,10 @@ static void move_adjoining(emitter *e, const transfer *move) {
   to_tile(e, move, ix(e, 0), vectors, count);
 }
 
+static bool has_idle_lanes(const transfer *move) {
+  return move->examples->low < move->tile.own_lanes;
+}
+
 /* Moves `width` parts of each example, a power of two. Inactive lanes stand in for the last active
  * one: they load its example, and it is stored after them. */
 static void move_columns(emitter *e, const transfer *move, const idx *const *rows, const idx *first,
@@ -134,7 +138,7 @@ static void move_columns(emitter *e, const transfer *move, const idx *const *row
   val *vectors = RT_NEW(e->arena, val, (size_t)width), pieces[V_MAX_LANES];
   if (move->to_memory) {
     from_tile(e, move, first, vectors, width);
-    bool backwards = move->examples->low < lanes;
+    bool backwards = has_idle_lanes(move);
     for (int i = 0; i < lanes; i++) {
       int row = backwards ? lanes - 1 - i : i;
       store_at(e, &move->memory, ix_add(e, rows[row], columns),
@@ -169,12 +173,14 @@ static void move_open_run(emitter *e, const transfer *move, const idx *const *ro
                    ix_min(e, ix_times(e, square, width), ix_plus(e, move->length, -width)), width);
 }
 
-static void move_apart(emitter *e, const transfer *move) {
+/* For the examples from `first` on. */
+static void move_apart(emitter *e, const transfer *move, const idx *first) {
   int lanes = move->lanes, width = group_lanes(e, move->tile.type, lanes);
   const idx **rows = RT_NEW(e->arena, const idx *, (size_t)lanes),
             *last = ix_plus(e, move->examples, -1);
   for (int row = 0; row < lanes; row++)
-    rows[row] = ix_add(e, move->in_memory, ix_mul(e, ix_min(e, ix(e, row), last), move->stride));
+    rows[row] = ix_add(e, move->in_memory,
+                       ix_mul(e, ix_min(e, ix_plus(e, first, row), last), move->stride));
   if (!ix_is_constant(move->length)) {
     move_open_run(e, move, rows, width);
     return;
@@ -198,15 +204,53 @@ static void as_parts(view *array) {
 /* Many lanes go a slice at a time, which keeps the code short and reads few rows at once. */
 static void move_slices(emitter *e, transfer move) {
   int all = move.lanes;
-  const idx *in_tile = ix_sub(e, move.in_tile, ix_lane(e, all)), *in_memory = move.in_memory;
+  const idx *in_tile = ix_sub(e, move.in_tile, ix_lane(e, all));
   move.lanes = v_native_lanes(e, move.tile.type);
-  move.examples = ix(e, move.lanes);
-  FOR (e, slice, ix(e, 0), ix(e, all / move.lanes), false) {
+  FOR_DIRECTED (e, slice, ix(e, 0), ix(e, all / move.lanes), false, has_idle_lanes(&move)) {
     const idx *first = ix_times(e, slice, move.lanes);
     move.in_tile = ix_add(e, ix_add(e, in_tile, first), ix_lane(e, move.lanes));
-    move.in_memory = ix_add(e, in_memory, ix_mul(e, first, move.stride));
-    move_apart(e, &move);
+    move_apart(e, &move, first);
   }
+}
+
+static void move_runs(emitter *e, transfer move) {
+  if (move.how == BY_STAGED_COPY)
+    emit_staged_transfer(e, &move);
+  else if (move.how == BY_DEALT_COPY)
+    move_adjoining(e, &move);
+  else if (move.how == BY_SLICED_COPY)
+    move_slices(e, move);
+  else
+    move_apart(e, &move, ix(e, 0));
+}
+
+/* Copies `count` pieces of `width` parts from a tile to memory, and returns where they end. */
+static const idx *copy_pieces(emitter *e, const transfer *move, const view *run, const idx *first,
+                              const idx *count, int width) {
+  FOR (e, piece, ix(e, 0), count, false) {
+    const idx *at = ix_add(e, ix_add(e, first, ix_times(e, piece, width)), ix_lane(e, width));
+    store_at(e, &move->memory, ix_add(e, move->in_memory, at), load_at(e, run, at));
+  }
+  return ix_add(e, first, ix_times(e, count, width));
+}
+
+/* The examples adjoin, but a transpose writes them in scraps. It writes them to a tile instead,
+ * from which memory gets whole cache lines, in order. */
+static void stream_examples(emitter *e, const transfer *move) {
+  int line = RT_CACHE_LINE / (int)frit_type_size(move->tile.type);
+  view run =
+      new_tile(e, move->tile.type, IR_EXTENTS(ir_fixed(move->lanes * move->length->constant)), 1);
+  transfer into_run = *move;
+  into_run.memory = run;
+  into_run.in_memory = ix(e, 0);
+  move_runs(e, into_run);
+  const idx *all = ix_mul(e, move->examples, move->length);
+  const idx *to_line = ix_mod(
+      e, ix_sub(e, ix(e, line), place_in_line(e, &move->memory, move->in_memory)), ix(e, line));
+  const idx *done = copy_pieces(e, move, &run, ix(e, 0), ix_min(e, to_line, all), 1);
+  done = copy_pieces(e, move, &run, done, ix_div(e, ix_sub(e, all, done), ix(e, line)), line);
+  copy_pieces(e, move, &run, done, ix_sub(e, all, done), 1);
+  release_tile(e, &run);
 }
 
 void emit_transfer(emitter *e, transfer move) {
@@ -217,13 +261,9 @@ void emit_transfer(emitter *e, transfer move) {
   if (!move.to_memory && move.stride == move.length)
     move.memory.traffic = BY_CACHED; /* the kernel reads ahead */
   move.lanes = move.tile.own_lanes;
-  if (move.how == BY_STAGED_COPY)
-    emit_staged_transfer(e, &move);
-  else if (move.how == BY_DEALT_COPY)
-    move_adjoining(e, &move);
-  else if (move.how == BY_SLICED_COPY)
-    move_slices(e, move);
+  if (move.memory.traffic == BY_STREAMED_RUN)
+    stream_examples(e, &move);
   else
-    move_apart(e, &move);
+    move_runs(e, move);
   e->scope->mask = mask;
 }

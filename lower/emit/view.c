@@ -99,7 +99,7 @@ static LLVMValueRef bytes_past(emitter *e, LLVMValueRef base, LLVMValueRef offse
 
 static LLVMValueRef room_on_stack(emitter *e, const view *tile) {
   LLVMTypeRef part = v_llvm_type(e, tile->type == FRIT_BOOL ? FRIT_U8 : tile->type, 1);
-  LLVMValueRef room = LLVMBuildAlloca(e->prologue, LLVMArrayType2(part, (uint64_t)tile->size), "");
+  LLVMValueRef room = stack_slot(e, LLVMArrayType2(part, (uint64_t)tile->size));
   if (!e->team && bytes_of(tile) >= e->machine->units.vector_bytes)
     LLVMSetAlignment(room, (unsigned)e->machine->units.vector_bytes);
   return room;

@@ -17,7 +17,7 @@ typedef struct view {
   const idx *end;   /* the same, even if only the run will tell */
   int own_lanes;    /* of a tile: every lane has its own copy of each element. 0 for memory */
   bool is_shared;   /* a tile that all the threads of a team use */
-  strategy traffic; /* with memory: BY_CACHED, BY_READ_AHEAD or one of the streamed ones */
+  strategy traffic; /* with memory: cached, read ahead or streamed */
   val is_read_too;  /* if it is streamed: whether its lines are in the cache after all */
 } view;
 

@@ -1,6 +1,8 @@
 /* Where a kernel keeps each array, and whether that goes through the cache. */
 #include "lower/schedule/draft.h"
 
+#include <math.h>
+
 static schedule_array array_on(const draft *d, const plan_value *value, const int8_t *axis) {
   schedule_nest whole = {.extents = value->value->shape.dims, .axis = axis};
   ir_extent *tile = RT_NEW(d->arena, ir_extent, whole.extents.count);
@@ -70,6 +72,14 @@ static bool repays_tile(const draft *d, const survey_input *input, const schedul
          reads * (double)tiles->least_share >= nominal_size(input->array->value->shape.dims);
 }
 
+/* Whether a pass reads one vector from each of more rows than the hardware's prefetcher follows. */
+static bool has_many_rows(const draft *d, const memory_access *read, const schedule_array *array) {
+  double rows = fmin(nominal_size(array->tile), most_reads(read->stage) / d->passes / array->lanes);
+  return is_across(d->layout) && !has_lanes_apart(d, read) && !is_gpu(d->machine) &&
+         array->lanes > 1 && d->layout->order.items[0] == LANE_STRETCH &&
+         rows > (double)d->machine->memory.streams;
+}
+
 static schedule_array place_input(const draft *d, const survey_input *input) {
   const ir_value *value = input->array->value;
   schedule_array array = array_on(d, input->array, agreed_axes(d, input));
@@ -80,7 +90,8 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
   /* A column fold reads so many rows at once that prefetches would not help it. */
   if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS &&
       !d->layout->product)
-    array.traffic = BY_READ_AHEAD;
+    array.traffic =
+        has_many_rows(d, input->reads.items, &array) ? BY_READ_NEXT_PASS : BY_READ_AHEAD;
   return array;
 }
 

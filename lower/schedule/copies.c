@@ -57,9 +57,8 @@ static strategy transpose_for(const draft *d, const schedule_array *array, sched
   if (ir_extent_equal(copy.stride, copy.run) && run < 2 * group && run != group &&
       has_small_factors(d->machine, run))
     return BY_DEALT_COPY;
-  bool is_whole = d->made->tail != BY_MASKED_PASSES && d->made->tail != BY_MASKED_TAIL;
   bool is_wide = array->lanes * part > MAX(RT_CACHE_LINE, d->machine->units.vector_bytes);
-  return !copy.unrolled && is_whole && is_wide ? BY_SLICED_COPY : BY_SQUARE_COPY;
+  return !copy.unrolled && is_wide ? BY_SLICED_COPY : BY_SQUARE_COPY;
 }
 
 static schedule_copy copy_for(const draft *d, const schedule_array *array) {
@@ -79,12 +78,33 @@ static schedule_copy copy_for(const draft *d, const schedule_array *array) {
     return copy;
   }
   int64_t run = ir_extent_or(copy.run, INT64_MAX);
-  copy.unrolled = run <= d->machine->code.unrolled_run && run * per_part <= d->unroll &&
+  int vectors = is_gpu(d->machine) ? 1 : array->lanes / d->survey->native;
+  copy.unrolled = run <= d->machine->code.unrolled_run / MAX(vectors / 2, 1) &&
+                  run * per_part <= d->unroll &&
                   (d->layout->blocked_axis == NO_AXIS || is_gpu(d->machine));
   copy.how = transpose_for(d, array, copy);
   copy.nest = nest_over(d, value->shape.dims, array->axis, 0, outer, NO_AXIS, 1);
   unroll_nest(d, &copy.nest, copy.unrolled ? (int)run * per_part : -1);
   return copy;
+}
+
+/* Whether a result's points adjoin, but its copy stores less than a cache line of each at a time.
+ */
+static bool repays_streamed_run(const draft *d, const schedule_array *result) {
+  const schedule_copy *copy = &result->copy;
+  int64_t part = (int64_t)frit_type_size(ir_real_type(result->value->value->shape.type));
+  int64_t run = ir_extent_or(copy->run, 0) * part;
+  bool stores_lines = d->machine->units.shuffle_bytes >= RT_CACHE_LINE && run % RT_CACHE_LINE == 0;
+  return is_streamed(result->traffic) && !is_gpu(d->machine) && !stores_lines &&
+         (copy->how == BY_SQUARE_COPY || copy->how == BY_SLICED_COPY) &&
+         ir_extent_equal(copy->stride, copy->run) &&
+         run * result->lanes >= d->machine->memory.long_write &&
+         run * result->lanes <= d->machine->caches.l1;
+}
+
+static void schedule_copy_out(const draft *d, schedule_array *result) {
+  result->copy = copy_for(d, result);
+  if (repays_streamed_run(d, result)) result->traffic = BY_STREAMED_RUN;
 }
 
 void schedule_copies(const draft *d) {
@@ -94,6 +114,6 @@ void schedule_copies(const draft *d) {
     const plan_stage *stage = d->kernel->stages.items[s];
     schedule_array *results = d->made->stages[stage->index].results;
     for (size_t i = 0; i < stage_node(stage)->result_count; i++)
-      if (results[i].is_copied) results[i].copy = copy_for(d, &results[i]);
+      if (results[i].is_copied) schedule_copy_out(d, &results[i]);
   }
 }

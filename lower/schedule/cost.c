@@ -550,6 +550,7 @@ estimate copy_cost(const draft *d, const schedule_array *array) {
   /* A tile that outgrows the first cache is brought into it to be copied. */
   double bytes = tile_bytes_of(array);
   double traffic = is_gpu(d->machine) ? 0 : d->passes * bytes / machine_rate(d->machine, bytes);
+  if (array->traffic == BY_STREAMED_RUN) traffic += d->passes * bytes / d->machine->memory.l2_rate;
   return (estimate){d->passes * nest.passes * each * masking(d) / units->per_cycle, traffic,
                     nest.copies * code, 0};
 }

@@ -57,20 +57,19 @@ static int64_t most_side_by_side(const draft *d, const stage_schedule *fold, int
   return registers / MAX(each, 1);
 }
 
-/* Rows that lie a multiple of a cache's way apart all fall in one set, so only a few of them can be
- * read side by side. */
+/* How many rows can be read side by side without evicting each other. */
 static int64_t most_rows(const draft *d, const stage_schedule *fold, int dim) {
-  const machine_memory *memory = &d->machine->memory;
-  for (size_t i = 0; i < fold->stage->reads.count && !is_gpu(d->machine); i++) {
+  enum { FOR_OTHER_OPERAND = 2 };
+  int64_t most = INT64_MAX;
+  for (size_t i = 0; i < fold->stage->reads.count; i++) {
     const plan_read *read = &fold->stage->reads.items[i];
     const schedule_array *array = array_read(d, fold->stage, read->source);
     ir_shape shape = read->source->value->shape;
     double pitch = lane_stride(shape.dims, read->links, dim) * (double)frit_type_size(shape.type);
-    if (array && array->place == IN_MEMORY && pitch > 0 &&
-        fmod(pitch, (double)memory->way_bytes) == 0)
-      return memory->ways - 2; /* the others are for the other operand */
+    if (array && array->place == IN_MEMORY && pitch > 0 && pitch < (double)INT64_MAX)
+      most = MIN(most, machine_rows_held(d->machine, (int64_t)pitch) - FOR_OTHER_OPERAND);
   }
-  return INT64_MAX;
+  return most;
 }
 
 /* Returns how many results are folded together. */

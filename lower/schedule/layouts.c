@@ -164,7 +164,12 @@ static void cover_for_transpose(const kernel_survey *survey, point_shape *shape,
   if (!(free_axes(layout) & axis_bit(axis))) return;
   int64_t size = (int64_t)frit_type_size(array->shape.type);
   int64_t block = MAX(survey->native, machine->lanes.square);
-  long_sides &= !access->writes && nominal_bytes(array) >= (double)machine->memory.transpose_from;
+  long_sides &= nominal_bytes(array) >= (double)machine->memory.transpose_from;
+  if (long_sides && access->writes) {
+    long_sides = false;
+    if (d == minor_of(access) && cover_whole(survey, layout, axis, machine->memory.fetched_rows))
+      return;
+  }
   if (long_sides) block = even_block(survey, axis, machine->memory.long_read / size, block);
   if (d == minor_of(access)) cover(survey, layout, axis, block);
   if (!long_sides) return;

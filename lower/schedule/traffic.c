@@ -65,7 +65,7 @@ static axis_set fastest_axes(const draft *d) {
  * fetched ahead are gone before their turn. Only long runs are then served well. */
 static double crowding_penalty(const draft *d, const memory_access *access, footprint f) {
   const machine_memory *memory = &d->machine->memory;
-  if (!machine_is_crowded(d->machine, f.bytes / f.run, f.pitch)) return 1;
+  if (f.bytes / f.run <= (double)machine_rows_held(d->machine, f.pitch)) return 1;
   double shortfall = fmax(1, (double)memory->long_write / f.run);
   return access->writes ? shortfall : sqrt(shortfall);
 }
@@ -74,10 +74,11 @@ static double crowding_penalty(const draft *d, const memory_access *access, foot
  * a short run costs the wait for its start. */
 static double run_penalty(const draft *d, const memory_access *access, footprint f) {
   const machine_memory *memory = &d->machine->memory;
-  bool carries_on =
-      fastest_axes(d) & axis_bit(f.run_axis) && f.bytes / f.run <= (double)memory->streams;
-  if (f.run_axis == NO_AXIS || carries_on) return 1;
-  double wanted = (double)(access->writes ? memory->long_write : memory->long_read);
+  bool carries_on = fastest_axes(d) & axis_bit(f.run_axis);
+  double rows = f.bytes / f.run;
+  if (f.run_axis == NO_AXIS || (carries_on && rows <= (double)memory->streams)) return 1;
+  bool is_fetched = carries_on && !is_gpu(d->machine) && rows <= (double)memory->fetched_rows;
+  double wanted = (double)(access->writes || is_fetched ? memory->long_write : memory->long_read);
   bool is_far = nominal_bytes(access->array->value) >= (double)memory->transpose_from;
   double touched = f.run + (f.pitch % RT_CACHE_LINE ? RT_CACHE_LINE - element_bytes(access) : 0);
   return fmax(fmax(touched, RT_CACHE_LINE) / f.run, is_far ? sqrt(wanted / f.run) : 1);
@@ -107,7 +108,11 @@ static double distinct_bytes(const memory_access *access) {
  * go past it, unless it fills the line. */
 static double write_factor(const draft *d, const memory_access *access, footprint f) {
   if (!access->writes || is_gpu(d->machine)) return 1;
-  return result_in(d->made, access->array)->traffic != BY_CACHED && f.run >= RT_CACHE_LINE ? 1 : 2;
+  strategy traffic = result_in(d->made, access->array)->traffic;
+  bool is_always_masked =
+      points_on(d->kernel->extents, axes_in(&d->layout->lane_axes)) < lanes_across(d->layout);
+  if (is_always_masked || (traffic == BY_STREAMED_LINES && f.pitch % RT_CACHE_LINE)) return 2;
+  return is_streamed(traffic) && f.run >= RT_CACHE_LINE ? 1 : 2;
 }
 
 double memory_traffic(const draft *d) {

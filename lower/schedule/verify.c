@@ -186,9 +186,6 @@ static void check_copy(verifier *v, const schedule_array *array) {
             "a copy's run has gaps in memory");
   require(v, copy->how != BY_DEALT_COPY || ir_extent_equal(copy->stride, copy->run),
           "dealt points do not adjoin");
-  require(v,
-          copy->how != BY_SLICED_COPY || v->schedule->tail == BY_NO_TAIL || overlaps(v->schedule),
-          "a copy takes no notice of idle lanes");
 }
 
 static void check_array(verifier *v, const schedule_array *array) {

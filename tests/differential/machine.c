@@ -21,6 +21,8 @@ static void vary_memory(machine_memory *memory, test_rng *rng) {
   VARY(memory->long_read, 64, 256);
   VARY(memory->long_write, 64, 128);
   VARY(memory->long_row, 8, 32, 128);
+  VARY(memory->streams, 1, 3);
+  VARY(memory->fetched_rows, 8, 100);
   VARY(memory->band_rows, 2, 3);
   VARY(memory->crowding, 16, 64);
   VARY(memory->crowded_rows, 2, 4);

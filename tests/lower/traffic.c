@@ -30,6 +30,8 @@ static const struct {
     {PROGRAM("i32[1,2560,2477]", TRANSPOSE), transposed},
     {PROGRAM("i64[1,1783,1801]", TRANSPOSE), transposed},
     {PROGRAM("i32[33,64,3001]", TRANSPOSE), transposed},
+    {PROGRAM("i32[33,63,3101]", TRANSPOSE), transposed},
+    {PROGRAM("i64[17,65,3001]", TRANSPOSE), transposed},
     {PROGRAM("i32[7,300007,3]", TRANSPOSE), transposed},
     {PROGRAM("i32[7,3,300007]", TRANSPOSE), transposed},
     {PROGRAM("i32[1,2003,3203]",
