@@ -37,19 +37,25 @@ static const idx *move_to_loop_start(emitter *e, LLVMValueRef *base, LLVMTypeRef
   return rest;
 }
 
+/* The terms of `offset` that differ between lanes. */
+static const idx *varying_part(emitter *e, const idx *offset) {
+  const idx *varying = ix_plus(e, offset, -offset->constant);
+  for (int i = 0; i < offset->count; i++)
+    if (offset->terms[i].atom->lanes == 1)
+      varying = ix_replace(e, varying, offset->terms[i].atom, 0);
+  return varying;
+}
+
 static LLVMValueRef address(emitter *e, parts p, const idx *offset) {
   LLVMTypeRef type = v_llvm_type(e, p.type, 1);
-  const idx *variable = ix_plus(e, offset, -offset->constant);
   if (offset->lanes == 1) {
+    const idx *variable = ix_plus(e, offset, -offset->constant);
     LLVMValueRef moved = p.array->base;
     variable = move_to_loop_start(e, &moved, type, variable);
     moved = pointer_at(e, moved, type, ix_value(e, variable, ix_type(e, variable)));
     return pointer_at(e, moved, type, v_int(e, FRIT_I64, offset->constant));
   }
-  const idx *varying = variable;
-  for (int i = 0; i < offset->count; i++)
-    if (offset->terms[i].atom->lanes == 1)
-      varying = ix_replace(e, varying, offset->terms[i].atom, 0);
+  const idx *varying = varying_part(e, offset);
   LLVMValueRef shared = address(e, p, ix_sub(e, offset, varying));
   return pointer_at(e, shared, type, ix_value(e, varying, ix_type(e, varying)));
 }
@@ -382,6 +388,30 @@ static val is_choice(emitter *e, const atom *choice, int64_t number) {
   return v_eq(e, choice->value, v_int(e, choice->value.type, number));
 }
 
+/* Loads each lane by itself, for a machine that has no good gather. LLVM would take the lanes out
+ * of a vector of whole addresses, and branch on each one's mask. Here an idle lane reads the
+ * array's first part instead. */
+static val load_each_lane(emitter *e, parts p, const idx *offset) {
+  const idx *varying = p.mask ? offset : varying_part(e, offset);
+  LLVMValueRef base = address(e, p, ix_sub(e, offset, varying));
+  LLVMTypeRef type = v_llvm_type(e, p.type, 1);
+  bool is_scaled_data = !p.mask && varying->count == 1 && varying->terms->atom->kind == ATOM_DATA;
+  val steps =
+      is_scaled_data ? varying->terms->atom->value : ix_value(e, varying, ix_type(e, varying));
+  if (p.mask) steps = v_select(e, mask_of(p), steps, v_int(e, steps.type, 0));
+  if (steps.type == FRIT_I32 && (is_scaled_data ? varying->terms->atom->low : varying->low) >= 0)
+    steps = v_bitcast(e, steps, FRIT_U32);
+  val scale = v_int(e, FRIT_I64, is_scaled_data ? varying->terms->times : 1);
+  val all = v_spread(e, v_int(e, p.type, 0), offset->lanes);
+  for (int i = 0; i < offset->lanes; i++) {
+    val step = v_mul(e, v_convert(e, v_part(e, steps, i, 1), FRIT_I64), scale);
+    LLVMValueRef one = LLVMBuildLoad2(e->builder, type, pointer_at(e, base, type, step), "");
+    LLVMSetAlignment(one, alignment(p));
+    all.ref = LLVMBuildInsertElement(e->builder, all.ref, one, v_int(e, FRIT_I32, i).ref, "");
+  }
+  return all;
+}
+
 static val load_parts(emitter *e, parts p, const idx *offset) {
   int lanes = offset->lanes;
   const idx *first = NULL;
@@ -396,7 +426,9 @@ static val load_parts(emitter *e, parts p, const idx *offset) {
   val shuffled;
   if (load_shuffled(e, p, offset, &shuffled)) return shuffled;
   if (!affine || p.mask || lanes > e->machine->lanes.single)
-    return masked_load(e, p, "llvm.masked.gather", address(e, p, offset), lanes);
+    return e->machine->units.has_masks && alignment(p) >= sizeof(int32_t)
+               ? masked_load(e, p, "llvm.masked.gather", address(e, p, offset), lanes)
+               : load_each_lane(e, p, offset);
   val singles[V_MAX_LANES];
   for (int i = 0; i < lanes; i++) singles[i] = load_run(e, p, ix_plus(e, first, i * stride), 1);
   return v_join(e, singles, lanes);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* In a loop that lanes leave at different times, a gather branches on each lane's mask. */
+/* In a loop that lanes leave at different times, a gather also loads for those that have left. */
 enum { GATHER_UNDER_MASK = 3 };
 
 /* One pass through the body of a stage's loops. */
