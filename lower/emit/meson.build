@@ -17,6 +17,7 @@ sources += files(
   'join.c',
   'kernel.c',
   'laps.c',
+  'memory.c',
   'module.c',
   'nest.c',
   'pack.c',

@@ -7,6 +7,7 @@ sources += files(
   'order.c',
   'prepare.c',
   'record.c',
+  'scatters.c',
   'shapes.c',
   'sorts.c',
   'strided.c',

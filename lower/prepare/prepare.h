@@ -58,7 +58,7 @@ ir_function *with_strided_views(const ir_function *function, const ir_extents *s
                                 frit_error **error);
 
 /* cuts.c: long folds in parts that threads can share. */
-rewrite_rule cut_reduce, cut_scatter, cut_cumulative;
+rewrite_rule cut_reduce, cut_cumulative;
 
 /* A fold's outermost long axis, and how many of its positions make one part; 0 for no cut. */
 typedef struct cut {
@@ -71,6 +71,13 @@ typedef struct cut {
 cut even_cut(const lower_machine *machine, int axis, ir_extent whole, int64_t length);
 /* `x` with the cut axis as two, filled up with `neutral`. */
 ir_value *in_parts(rewriter *r, ir_value *x, cut at, ir_value *neutral);
+/* The length of each of `parts` equal parts. */
+ir_extent share_of(ir_extent whole, ir_extent parts);
+/* An array of what leaves accumulator `i` of `body` unchanged. */
+ir_value *identity_for(rewriter *r, const ir_function *body, size_t i, ir_extents dims);
+
+/* scatters.c */
+rewrite_rule cut_scatter;
 
 /* dots.c */
 rewrite_rule prepare_dot;
