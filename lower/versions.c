@@ -67,7 +67,23 @@ static int64_t choose_typical(const planner *p, int64_t shared, int64_t elements
   }
 }
 
-/* NULL with no error if an op cannot take sizes in these ranges. */
+static bool uses_empty_array(const ir_function *function) {
+  for (size_t n = 0; n < function->nodes.count; n++) {
+    const ir_node *node = function->nodes.items[n];
+    for (size_t i = 0; i < node->operands.count; i++)
+      if (ir_is_empty(ir_operand(node, i)) || (node->result_count && ir_is_empty(node->results)))
+        return true;
+    for (uint64_t mask = ir_running_attrs(node->op); mask; mask &= mask - 1) {
+      frit_computations bodies = ir_attr_functions(node->attrs, __builtin_ctzll(mask));
+      for (size_t i = 0; i < bodies.count; i++)
+        if (uses_empty_array(bodies.items[i])) return true;
+    }
+  }
+  return false;
+}
+
+/* NULL with no error if an op cannot take sizes in these ranges. The same goes for a version that
+ * leaves an op nothing to work on, since planning counts on the optimiser to remove such ops. */
 static lower_plan *plan_ranges(const planner *p, frit_error **error) {
   (void)choose_typical(p, p->sizes->least_typical, p->sizes->large_array);
   for (size_t d = 0; d < p->dimensions.count; d++) {
@@ -81,7 +97,8 @@ static lower_plan *plan_ranges(const planner *p, frit_error **error) {
   ir_function *resized = ir_resize(p->function, p->dimensions, p->replacements, &failure);
   if (!resized && frit_error_code(failure) == FRIT_ERROR_MEMORY) rt_fail_memory(error);
   frit_error_free(failure);
-  lower_plan *plan = resized ? plan_one(resized, p->options, error) : NULL;
+  bool is_usable = resized && !(p->general && uses_empty_array(resized));
+  lower_plan *plan = is_usable ? plan_one(resized, p->options, error) : NULL;
   ir_release(resized);
   return plan;
 }

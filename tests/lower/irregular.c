@@ -59,6 +59,21 @@ START_TEST(a_long_sort_is_stable) {
 }
 END_TEST
 
+/* For a small n the rows are none, whatever it is. */
+START_TEST(a_long_sort_may_have_no_rows_in_a_range_of_sizes) {
+  static const char text[] = "func f(%like: u8[n], %x: f32[n/300,300]) {\n"
+                             " %y = argsort %x {axis = 1}\n return %y\n}";
+  test_array like = test_zeros(FRIT_U8, FRIT_DIMS(_i ? 600 : 5));
+  test_array x = test_zeros(FRIT_F32, FRIT_DIMS(_i ? 2 : 0, 300));
+  test_array places = test_zeros(FRIT_I32, x.dims);
+  for (size_t i = 0; i < x.count; i++) {
+    test_set(x, i, -(double)i);
+    test_set(places, i, (double)(299 - i % 300));
+  }
+  test_expect(test_parse(text), TEST_ARRAYS(like, x), TEST_ARRAYS(places), TEST_EXACT);
+}
+END_TEST
+
 /* One outlier leaves all other keys with the same leading bits, and too many for the spare room. */
 START_TEST(a_very_long_sort_of_crowded_keys_is_stable) {
   enum { COUNT = (1 << 21) + 3, KEYS = 1000 };
@@ -344,6 +359,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_long_sort_is_stable, 0, 2 * TYPE_COUNT);
+  tcase_add_loop_test(tests, a_long_sort_may_have_no_rows_in_a_range_of_sizes, 0, 2);
   tcase_add_loop_test(tests, a_very_long_sort_of_crowded_keys_is_stable, 0, 2);
   tcase_add_loop_test(tests, any_number_of_greatest_elements_is_found, 0, 6);
   tcase_add_loop_test(tests, a_long_scatter_adds_every_update_that_is_in_bounds, 0, 4);
