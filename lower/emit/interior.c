@@ -250,6 +250,21 @@ static bool begin_open_copy(interior *self) {
   return true;
 }
 
+static range range_at(const interior *self, int seed_number) {
+  const atom *position = self->position;
+  int64_t seed = position->low + (position->high - position->low) * seed_eighths[seed_number] / 8;
+  return seed >= self->covered ? range_around(self, seed) : (range){1, 0};
+}
+
+/* There is none where the tests also depend on an outer loop, as in the parts of an uneven cut. */
+static bool has_fixed_range(const interior *self) {
+  for (int i = 0; i < (int)COUNT_OF(seed_eighths); i++) {
+    range part = range_at(self, i);
+    if (part.low <= part.high) return true;
+  }
+  return false;
+}
+
 bool interior_next(interior *self) {
   emitter *e = self->e;
   if (!self->copies++) return !self->splits || begin_general_copy(self);
@@ -259,13 +274,11 @@ bool interior_next(interior *self) {
   close_scope(e);
   LLVMBuildBr(e->builder, self->after);
   LLVMPositionBuilderAtEnd(e->builder, self->dispatch);
-  if (!self->seeds) self->is_open |= tests_run_time_extent(self);
+  if (!self->seeds && !self->is_open)
+    self->is_open = tests_run_time_extent(self) || !has_fixed_range(self);
   if (self->is_open && !self->seeds++ && begin_open_copy(self)) return true;
   while (!self->is_open && self->seeds < (int)COUNT_OF(seed_eighths)) {
-    const atom *position = self->position;
-    int64_t seed =
-        position->low + (position->high - position->low) * seed_eighths[self->seeds++] / 8;
-    range part = seed >= self->covered ? range_around(self, seed) : (range){1, 0};
+    range part = range_at(self, self->seeds++);
     if (part.low > part.high) continue;
     begin_copy_for(self, part);
     return true;

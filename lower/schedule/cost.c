@@ -7,6 +7,9 @@
 
 /* In a loop that lanes leave at different times, a gather also loads for those that have left. */
 enum { GATHER_UNDER_MASK = 3 };
+/* A scatter's batch reads new memory, and a gather does that in an order that the hardware cannot
+ * fetch ahead. */
+enum { GATHER_IN_BATCH = 6 };
 
 /* One pass through the body of a stage's loops. */
 typedef struct body {
@@ -286,10 +289,10 @@ static estimate scatter_cost(const costing *c) {
     if (nest->loops.items[i].in_lanes)
       stride = nominal_size(ir_extents_part(nest->extents, (size_t)nest->loops.items[i].dim + 1,
                                             nest->extents.count));
+  double read = access_instructions(d, c->lanes, stride, false);
+  if (stride > d->machine->lanes.shuffled_stride && !is_gpu(d->machine)) read *= GATHER_IN_BATCH;
   body one = {(stage->cost + applying) * c->vectors + c->lanes,
-              (double)stage->reads.count * access_instructions(d, c->lanes, stride, false) +
-                  (applying - 1) * c->lanes,
-              0, 0};
+              (double)stage->reads.count * read + (applying - 1) * c->lanes, 0, 0};
   estimate all = repeated(c, one, c->nest.passes, 0);
   all.code = c->nest.copies * (one.arithmetic + applying);
   return all;

@@ -182,6 +182,26 @@ START_TEST(a_long_scatter_adds_every_update_that_is_in_bounds) {
 }
 END_TEST
 
+/* The last part has one pair, so only the run can tell which batches lie clear of the end. */
+START_TEST(an_uneven_scatter_of_pairs_loads_whole_vectors) {
+  const char *text =
+      "func plus(%a: f64, %b: f64) { %sum = add %a, %b return %sum }\n"
+      "func f(%x: f64[5000], %ids: i32[100001,2], %terms: f64[100001,2]) {\n"
+      " %y = scatter %x, %ids, %terms {collapsed_axes = [0], index_map = [0], index_axis = 2,"
+      " body = @plus}\n return %y\n}";
+  test_array start = test_zeros(FRIT_F64, FRIT_DIMS(5000)), sums = test_zeros(FRIT_F64, start.dims);
+  test_array ids = test_uniform(FRIT_I32, FRIT_DIMS(100001, 2), 0, 4999, 1);
+  test_array terms = test_zeros(FRIT_F64, ids.dims);
+  for (size_t i = 0; i < ids.count; i++) {
+    size_t id = (size_t)test_get_int(ids, i);
+    test_set(terms, i, (double)(i % 7));
+    test_set(sums, id, test_get(sums, id) + test_get(terms, i));
+  }
+  test_expect(test_parse(text), TEST_ARRAYS(start, ids, terms), TEST_ARRAYS(sums), TEST_EXACT);
+  ck_assert_ptr_nonnull(strstr(dump(FRIT_STAGE_LLVM, text), "load <8 x i32>"));
+}
+END_TEST
+
 START_TEST(a_scatter_has_the_same_bits_on_any_number_of_threads) {
   test_array start = test_zeros(FRIT_F64, FRIT_DIMS(100));
   test_array ids = test_uniform(FRIT_I32, FRIT_DIMS(300007), 0, 100, 1);
@@ -364,6 +384,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, any_number_of_greatest_elements_is_found, 0, 6);
   tcase_add_loop_test(tests, a_long_scatter_adds_every_update_that_is_in_bounds, 0, 4);
   tcase_add_loop_test(tests, a_scatter_of_run_time_size_is_done_in_parts, 0, 3);
+  tcase_add_test(tests, an_uneven_scatter_of_pairs_loads_whole_vectors);
   tcase_add_test(tests, a_scatter_has_the_same_bits_on_any_number_of_threads);
   tcase_add_loop_test(tests, long_running_folds_carry_across_their_parts, 0, 3);
   tcase_add_loop_test(tests, many_lines_are_sorted_by_a_stable_network, 0, TYPE_COUNT);
