@@ -2,22 +2,31 @@
 #include "lower/emit/entry.h"
 #include "lower/emit/flow.h"
 
-enum { LIST, POSITION, LENGTH, COLUMNS };
+enum { LIST, POSITION, SKIPPED, LENGTH, COLUMNS };
 
-/* The pieces that a join reaches through reshapes. */
-static const plan_buffer *buffer_beneath(const plan_value *piece) {
-  while (!piece->buffer) piece = operand_of(piece, 0);
+static int64_t bytes_before(const ir_node *slice) {
+  const ir_value *whole = ir_operand(slice, 0);
+  int64_t elements = 0;
+  for (int d = 0; d < ir_rank(whole); d++)
+    elements = elements * ir_fixed_size_of(whole, d) + ir_fixed_size(slice->attrs->starts.items[d]);
+  return elements * (int64_t)frit_type_size(whole->shape.type);
+}
+
+/* The buffer that a piece lies in, beneath reshapes and a slice. Adds the bytes that come first. */
+static const plan_buffer *buffer_beneath(const plan_value *piece, int64_t *skipped) {
+  for (; !piece->buffer; piece = operand_of(piece, 0))
+    if (ir_code(piece->value) == OP_SLICE) *skipped += bytes_before(piece->value->node);
   return piece->buffer;
 }
 
-/* For each piece: which of `lists` has its address, where in that, and its length along the axis.
- */
+/* For each piece: which of `lists` has its address, where in that, the bytes to skip, and its
+ * length along the axis. */
 static view make_table(emitter *e, const plan_stage *join, const join_context *context) {
   const ir_node *node = stage_node(join);
   int64_t *rows = RT_NEW(e->arena, int64_t, COLUMNS * node->operands.count), others = 0;
   for (size_t i = 0; i < node->operands.count; i++) {
-    const plan_buffer *buffer = buffer_beneath(stage_operand(join, i));
     int64_t *row = rows + COLUMNS * i;
+    const plan_buffer *buffer = buffer_beneath(stage_operand(join, i), &row[SKIPPED]);
     row[LIST] = buffer->memory != IN_ARGUMENT;
     row[POSITION] = row[LIST] ? others++ : (int64_t)buffer->index;
     row[LENGTH] = ir_fixed_size_of(ir_operand(node, i), node->attrs->axis);
@@ -49,7 +58,8 @@ void emit_join(emitter *e, const plan_stage *join, const join_context *context) 
       LLVMValueRef start =
           load_word(e, pointer_at(e, list, pointer_type(e), fields[POSITION]), 0, pointer_type(e));
       val bytes = v_mul(e, fields[LENGTH], unit), before = var_get(e, written);
-      LLVMValueRef source = pointer_at(e, start, byte, v_mul(e, bytes, ix_value(e, row, FRIT_I64)));
+      val offset = v_add(e, fields[SKIPPED], v_mul(e, bytes, ix_value(e, row, FRIT_I64)));
+      LLVMValueRef source = pointer_at(e, start, byte, offset);
       LLVMBuildMemCpy(e->builder, pointer_at(e, context->result, byte, before), 1, source, 1,
                       bytes.ref);
       var_set(e, written, v_add(e, before, bytes));

@@ -210,23 +210,59 @@ bool has_disjoint_updates(const lower_machine *machine, const ir_node *node) {
 
 /* ---- Joins ---- */
 
+static bool is_stored(const ir_value *x) {
+  return ir_code(x) == OP_PARAMETER || ir_code(x) == OP_WITH_LAYOUT ||
+         !ir_class_is_pointwise(x->node->op->class);
+}
+
+/* Whether `x` is a slice of adjoining elements, at a fixed place. */
+static bool is_run(const ir_value *x) {
+  if (ir_code(x) != OP_SLICE) return false;
+  const ir_attrs *attrs = x->node->attrs;
+  ir_extents whole = ir_operand(x->node, 0)->shape.dims;
+  if (!ir_extents_fixed(whole) || !ir_extents_fixed(attrs->starts) ||
+      !ir_extents_fixed(x->shape.dims))
+    return false;
+  bool has_begun = false;
+  for (int d = 0; d < ir_rank(x); d++) {
+    if (has_begun && !ir_extent_equal(ir_extent_of(x, d), whole.items[d])) return false;
+    if (ir_extent_is(ir_extent_of(x, d), 1)) continue;
+    if (attrs->strides.items[d] != 1) return false;
+    has_begun = true;
+  }
+  return true;
+}
+
+const ir_value *piece_source(const ir_node *join, size_t i) {
+  enum { MOST_STORED = 16 }; /* times the result, if the source is stored just for this */
+  const ir_value *piece = ir_beneath_reshapes(ir_operand(join, i));
+  ir_extents rows = ir_extents_part(join->results->shape.dims, 0, (size_t)join->attrs->axis);
+  if (!is_run(piece) || nominal_size(rows) > 1) return piece;
+  const ir_value *source = ir_beneath_reshapes(ir_operand(piece->node, 0));
+  bool is_modest = ir_nominal_size(source) <= MOST_STORED * ir_nominal_size(join->results);
+  return is_stored(source) || is_modest ? source : piece;
+}
+
 bool joins_stored_pieces(const ir_node *node, size_t fewest) {
   size_t count = node->operands.count, stored = 0;
   if (node->op->code != OP_CONCATENATE || count < fewest) return false;
   for (size_t i = 0; i < count; i++)
     if (ir_is_runtime(ir_extent_of(ir_operand(node, i), node->attrs->axis))) return false;
   for (size_t i = 0; i < count; i++) {
-    const ir_value *piece = ir_beneath_reshapes(ir_operand(node, i));
-    stored += ir_code(piece) == OP_PARAMETER || !ir_class_is_pointwise(piece->node->op->class);
+    const ir_value *source = piece_source(node, i);
+    stored += is_stored(source) || source != ir_beneath_reshapes(ir_operand(node, i));
   }
   return 4 * stored >= 3 * count;
 }
 
+/* A loop that holds a table cannot run inside a kernel, so there a table must replace more pieces.
+ */
+bool is_table(const lower_machine *machine, const ir_node *node, bool is_main) {
+  return joins_stored_pieces(node, (size_t)machine->code.joined_pieces * (is_main ? 1 : 4));
+}
+
 plan_method choose_method(const lower_options *options, const ir_node *node, bool is_main) {
-  /* A loop that holds a table cannot run inside a kernel, so there a table must replace more
-   * pieces. */
-  if (joins_stored_pieces(node, (size_t)options->machine.code.joined_pieces * (is_main ? 1 : 4)))
-    return METHOD_ENTRY_POINT;
+  if (is_table(&options->machine, node, is_main)) return METHOD_ENTRY_POINT;
   if (has_disjoint_updates(&options->machine, node)) return METHOD_DISJOINT;
   if (node->op->code == OP_DOT_GENERAL) return choose_for_dot(options, node);
   if (node->op->class == IR_CLASS_MATRIX) return choose_for_factorisation(options, node);

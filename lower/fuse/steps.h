@@ -17,8 +17,13 @@ plan_link *no_links(lower_plan *plan, const ir_value *value);
 /* method.c: for a node that is not a loop or branch. */
 plan_method choose_method(const lower_options *options, const ir_node *node, bool is_main);
 
+/* What a table would copy piece `i` of a join from: the piece itself, or an array that it is a run
+ * of. */
+const ir_value *piece_source(const ir_node *join, size_t i);
 /* Whether `node` concatenates at least `fewest` pieces, most of which a table could copy. */
 bool joins_stored_pieces(const ir_node *node, size_t fewest);
+/* Whether `node` is a join that the entry point runs as a loop over a table of its pieces. */
+bool is_table(const lower_machine *machine, const ir_node *node, bool is_main);
 /* Whether a node is a large scatter whose updates along their first axis never meet. */
 bool has_disjoint_updates(const lower_machine *machine, const ir_node *node);
 bool walks_down_columns(const lower_machine *machine, const ir_node *node);

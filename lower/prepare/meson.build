@@ -3,6 +3,7 @@ sources += files(
   'copies.c',
   'cuts.c',
   'dots.c',
+  'joins.c',
   'matrices.c',
   'order.c',
   'prepare.c',

@@ -101,24 +101,6 @@ static ir_value *narrow_sum(rewriter *r, const ir_node *convert) {
                 sum->attrs->axes);
 }
 
-/* JAX writes a long join as a tree of short ones. As one join it can be a table. */
-static ir_value *flatten_join(rewriter *r, const ir_node *node) {
-  enum { FEWEST_IN_BRANCH = 8, MOST_PIECES = 1 << 16 };
-  RT_VECTOR(ir_value *) pieces = {0};
-  for (size_t i = 0; i < node->operands.count; i++) {
-    const ir_node *inner = ir_operand(node, i)->node;
-    bool splices = joins_stored_pieces(inner, FEWEST_IN_BRANCH) &&
-                   inner->attrs->axis == node->attrs->axis &&
-                   pieces.count + inner->operands.count <= MOST_PIECES;
-    frit_ops added = splices ? inner->operands : (frit_ops){&node->operands.items[i], 1};
-    for (size_t k = 0; k < added.count; k++) (void)RT_PUSH(r->arena, &pieces, added.items[k]);
-  }
-  if (pieces.count == node->operands.count ||
-      pieces.count < (size_t)machine_of(r)->code.joined_pieces)
-    return node->results;
-  return rewrite_op(r, OP_CONCATENATE, (frit_ops){pieces.items, pieces.count}, node->attrs);
-}
-
 static void prepare_node(rewriter *r, const ir_node *node, ir_value **results) {
   if (ir_accumulates_wider(node) && !is_sparse_scatter(machine_of(r), node)) {
     accumulate_wider(r, node, results);
@@ -127,7 +109,7 @@ static void prepare_node(rewriter *r, const ir_node *node, ir_value **results) {
   switch (node->op->code) {
   case OP_CONVERT: results[0] = narrow_sum(r, node); break;
   case OP_PAD: results[0] = prepare_pad(r, node); break;
-  case OP_CONCATENATE: results[0] = flatten_join(r, node); break;
+  case OP_CONCATENATE: prepare_join(r, node, results); break;
   case OP_WINDOWS: results[0] = prepare_windows(r, node); break;
   case OP_SUBSTITUTE: prepare_substitute(r, node, results); break;
   case OP_SVD: prepare_svd(r, node, results); break;

@@ -79,6 +79,9 @@ ir_value *identity_for(rewriter *r, const ir_function *body, size_t i, ir_extent
 /* scatters.c */
 rewrite_rule cut_scatter;
 
+/* joins.c */
+rewrite_rule prepare_join;
+
 /* dots.c */
 rewrite_rule prepare_dot;
 

@@ -377,6 +377,35 @@ START_TEST(a_long_join_is_a_table) {
 }
 END_TEST
 
+/* Runs of rows go into a table, and other pieces into groups of 16. */
+START_TEST(no_kernel_holds_all_of_a_long_join) {
+  enum { RUNS, RUNS_OF_COMPUTED, EVERY_OTHER_ROW, COMPUTED };
+  enum { PIECES = 120, WIDTH = 3 };
+  frit_builder *b = frit_builder_new("join");
+  test_array x = test_random(FRIT_F32, FRIT_DIMS(200, WIDTH), 1);
+  test_array joined = test_zeros(FRIT_F32, FRIT_DIMS(2 * PIECES, WIDTH));
+  frit_op source = test_parameter(b, x), pieces[PIECES];
+  if (_i == RUNS_OF_COMPUTED) source = frit_negate(source);
+  int64_t step = _i == EVERY_OTHER_ROW ? 2 : 1;
+  size_t written = 0;
+  for (int64_t i = 0; i < PIECES; i++) {
+    int64_t first = 37 * i % 190, end = first + step * (1 + i % 3);
+    pieces[i] = frit_slice(source, FRIT_DIMS(first, 0), FRIT_DIMS(end, WIDTH), FRIT_DIMS(step, 1));
+    if (_i == COMPUTED) pieces[i] = frit_negate(pieces[i]);
+    for (int64_t row = first; row < end; row += step)
+      for (int64_t k = 0; k < WIDTH; k++)
+        test_set(joined, written++, (_i % 2 ? -1 : 1) * test_get(x, (size_t)(row * WIDTH + k)));
+  }
+  const frit_computation *c =
+      test_build(b, FRIT_OPS(frit_concatenate((frit_ops){pieces, PIECES}, 0)));
+  test_expect(c, TEST_ARRAYS(x), TEST_ARRAYS(joined), TEST_EXACT);
+  char *plan = frit_dump(c, NULL, FRIT_STAGE_FUSED, NULL);
+  test_defer(release_dump, plan);
+  EXPECT_COUNT(plan, "entry point: concatenate", _i < EVERY_OTHER_ROW);
+  EXPECT_COUNT(plan, "= with_layout", _i < EVERY_OTHER_ROW ? 0 : 8);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_long_sort_is_stable, 0, 2 * TYPE_COUNT);
   tcase_add_loop_test(tests, a_long_sort_may_have_no_rows_in_a_range_of_sizes, 0, 2);
@@ -396,4 +425,5 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, the_gradient_of_all_pairs_stores_none_of_them);
   tcase_add_test(tests, reverse_mode_saves_what_a_step_reads);
   tcase_add_test(tests, a_long_join_is_a_table);
+  tcase_add_loop_test(tests, no_kernel_holds_all_of_a_long_join, 0, 4);
 }
