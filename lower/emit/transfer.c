@@ -162,8 +162,12 @@ static void move_columns(emitter *e, const transfer *move, const idx *const *row
 }
 
 /* A run of run-time length: in squares, of which the last overlaps, or if it is too short for one,
- * part by part. */
+ * part by part. Short rows are visited in an order that the hardware cannot foresee, so the rows
+ * that lie a page on are fetched. */
 static void move_open_run(emitter *e, const transfer *move, const idx *const *rows, int width) {
+  int64_t ahead = e->machine->memory.read_ahead / (int64_t)frit_type_size(move->tile.type);
+  for (int row = 0; row < move->lanes && !is_gpu(e->machine); row++)
+    prefetch(e, &move->memory, ix_plus(e, rows[row], ahead));
   val is_short = ix_less(e, move->length, ix(e, width));
   WHEN (e, is_short)
     FOR (e, part, ix(e, 0), move->length, false) move_columns(e, move, rows, part, 1);
