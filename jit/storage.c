@@ -32,7 +32,10 @@ static bool note_column_major(jit_job *job, bool is_result, rt_indices indices) 
 }
 
 static bool refuse_strides(const jit_job *job, rt_strides given, const char *reason) {
-  return rt_fail(job->error, FRIT_ERROR_ARGUMENT, "%s %zu, %s, cannot have the strides %s: %s",
+  frit_code code = FRIT_ERROR_ARGUMENT;
+  for (size_t d = 0; d < given.bytes.count; d++)
+    if (given.bytes.items[d] > IR_MAX_BYTES) code = FRIT_ERROR_LIMIT;
+  return rt_fail(job->error, code, "%s %zu, %s, cannot have the strides %s: %s",
                  kind_of(given.is_result), given.index,
                  ir_shape_text(arrays_of(job, given.is_result).items[given.index]->shape).text,
                  ir_dims_text(given.bytes).text, reason);

@@ -140,8 +140,7 @@ START_TEST(wrong_strides_are_refused) {
   } cases[] = {{1, 2, {8, 4}, "parameter 1 is declared with strides, but twice has 1"},
                {0, 1, {4}, "one for each axis"},
                {0, 2, {8, 1}, "they count bytes"},
-               {0, 2, {-8, 4}, "from 0 to 2^48"},
-               {0, 2, {INT64_MAX, 4}, "from 0 to 2^48"}};
+               {0, 2, {-8, 4}, "from 0 to 2^48"}};
   frit_options *options = test_options(2);
   frit_options_set_parameter_strides(options, cases[_i].index,
                                      (frit_dims){cases[_i].strides, cases[_i].count});
@@ -151,11 +150,22 @@ START_TEST(wrong_strides_are_refused) {
 }
 END_TEST
 
+START_TEST(a_stride_past_the_limit_is_refused) {
+  frit_options *options = test_options(2);
+  frit_options_set_parameter_strides(options, 0,
+                                     FRIT_DIMS(_i ? INT64_MAX : (INT64_C(1) << 48) + 4, 4));
+  frit_error *error = NULL;
+  ck_assert(!frit_compile(test_parse(TWICE), options, &error));
+  test_expect_failure(&error, FRIT_ERROR_LIMIT, "from 0 to 2^48");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, fields_are_updated_in_place, 0, 4);
   tcase_add_test(tests, results_may_interleave_but_not_overlap);
   tcase_add_test(tests, an_argument_in_the_way_is_copied);
   tcase_add_test(tests, open_strides_are_dimensions);
   tcase_add_loop_test(tests, tensors_give_their_strides, 0, 3);
-  tcase_add_loop_test(tests, wrong_strides_are_refused, 0, 5);
+  tcase_add_loop_test(tests, wrong_strides_are_refused, 0, 4);
+  tcase_add_loop_test(tests, a_stride_past_the_limit_is_refused, 0, 2);
 }
