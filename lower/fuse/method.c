@@ -210,11 +210,6 @@ bool has_disjoint_updates(const lower_machine *machine, const ir_node *node) {
 
 /* ---- Joins ---- */
 
-static bool is_stored(const ir_value *x) {
-  return ir_code(x) == OP_PARAMETER || ir_code(x) == OP_WITH_LAYOUT ||
-         !ir_class_is_pointwise(x->node->op->class);
-}
-
 /* Whether `x` is a slice of adjoining elements, at a fixed place. */
 static bool is_run(const ir_value *x) {
   if (ir_code(x) != OP_SLICE) return false;

@@ -39,6 +39,8 @@ bool form_product(const lower_machine *machine, const plan_region *region, const
 
 static inline int64_t block_size(const product_side *side) { return side->runs * side->length; }
 
+/* Whether `x` lies in memory however its users are fused. */
+bool is_stored(const ir_value *x);
 /* How many elements apart the neighbours along an axis of `x` lie in the array that it is computed
  * from: 0 if they are the same, and infinite if that cannot be told. */
 double source_stride(const plan_region *region, const ir_value *x, int axis);

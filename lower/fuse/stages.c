@@ -161,8 +161,8 @@ static void reach_operands(const lower_machine *machine, plan_region *region, co
     to->shared |= from->shared || repeats || (operand->live && to->access != access);
     to->in_dot |= from->in_dot ||
                   (repeats && node->op->code == OP_DOT_GENERAL && user->method == METHOD_LOOPS);
-    const ir_value *stored =
-        node->op->code == OP_CONCATENATE ? piece_source(node, i) : ir_operand(node, i);
+    bool is_piece = node->op->code == OP_CONCATENATE && user->method == METHOD_ENTRY_POINT;
+    const ir_value *stored = is_piece ? piece_source(node, i) : ir_operand(node, i);
     uses[stored->node->id].must_store |= must_store_operand(machine, user, i, uses);
     if (to->depth <= from->depth) to->depth = from->depth + 1;
     if (to->copies < copies) to->copies = copies;

@@ -11,6 +11,11 @@ typedef struct search {
 
 static double stride_in(search *s, const ir_value *x, int axis);
 
+bool is_stored(const ir_value *x) {
+  return ir_code(x) == OP_PARAMETER || ir_code(x) == OP_WITH_LAYOUT ||
+         !ir_class_is_pointwise(x->node->op->class);
+}
+
 static double size_after(const ir_value *x, size_t axis, size_t end) {
   return nominal_size(ir_extents_part(x->shape.dims, axis + 1, end));
 }
@@ -60,10 +65,9 @@ static double through_node(search *s, const ir_value *x, int axis) {
 static double stride_in(search *s, const ir_value *x, int axis) {
   const ir_node *node = x->node;
   if (ir_splat_element(x) || node->op->code == OP_IOTA) return 0;
-  bool is_stored = !node->operands.count || !ir_class_is_pointwise(node->op->class) ||
-                   node->op->code == OP_WITH_LAYOUT ||
-                   (s->region && plan_node_of(s->region, x)->stage);
-  return is_stored || --s->steps < 0 ? size_after(x, (size_t)axis, x->shape.dims.count)
+  bool is_source =
+      is_stored(x) || !node->operands.count || (s->region && plan_node_of(s->region, x)->stage);
+  return is_source || --s->steps < 0 ? size_after(x, (size_t)axis, x->shape.dims.count)
                                      : through_node(s, x, axis);
 }
 
