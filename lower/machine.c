@@ -38,6 +38,8 @@ static machine_units units_for(lower_isa isa) {
       .window = 48, /* about half of the scheduler's entries */
       .gather = 1,
       .scatter = 2,
+      .idle_gather = isa == LOWER_AVX512 || isa == LOWER_PTX ? 1 : 3, /* idle lanes load too */
+      .cold_gather = isa == LOWER_PTX ? 1 : 6,
       .masked = isa == LOWER_AVX512 ? 0.5 : 1.5,
       .transpose = 4, /* a load, a store and about two shuffles */
       .update = 5,

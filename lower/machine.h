@@ -37,6 +37,8 @@ typedef struct machine_units {
   double divergence;       /* instructions for each lane that tests or finds its own address */
   double window;           /* instructions that can wait for their operands while later ones run */
   double gather, scatter;  /* cycles for each lane */
+  double idle_gather;      /* a gather's factor in a loop that lanes leave at different times */
+  double cold_gather;      /* and in a scatter's batch, whose memory nothing has fetched ahead */
   double masked;           /* what a mask adds to a pass of a loop, in passes */
   int transpose;           /* instructions for each vector that is transposed */
   int update;              /* instructions to apply one update of a scatter whose place is known */

@@ -17,14 +17,29 @@ static val reversed(emitter *e, val x) {
   return rearranged(e, x, v_lanes(x), v_lanes(x) - 1, -1, 1);
 }
 
+/* Has each idle lane lie where an active one does. False unless the mask is known, and has one. */
+static bool move_idle_lanes(emitter *e, val mask, int64_t *distances) {
+  int64_t is_active[V_MAX_LANES];
+  int last = -1;
+  for (int i = 0; i < v_lanes(mask); i++) {
+    if (!LLVMIsConstant(mask.ref) || !v_known(v_part(e, mask, i, 1), &is_active[i])) return false;
+    if (is_active[i]) last = i;
+  }
+  for (int i = 0; i < v_lanes(mask) && last >= 0; i++)
+    if (!is_active[i]) distances[i] = distances[last];
+  return last >= 0;
+}
+
 /* If the lanes lie close together in a known pattern, loads all that is between them, without
  * reading past either end, and picks them out. */
 static bool load_shuffled(emitter *e, parts p, const idx *offset, val *loaded) {
   int lanes = offset->lanes, picks[V_MAX_LANES], width = lanes;
   int64_t distances[V_MAX_LANES], least = INT64_MAX, most = INT64_MIN;
   const idx *first = NULL;
-  if (p.mask || 2 * lanes > V_MAX_LANES || !ix_has_pattern(e, offset, &first, distances))
+  if (2 * lanes > V_MAX_LANES || !ix_has_pattern(e, offset, &first, distances) ||
+      (p.mask && !move_idle_lanes(e, mask_of(p), distances)))
     return false;
+  p.mask = NULL;
   for (int i = 0; i < lanes; i++) {
     least = MIN(least, distances[i]);
     most = MAX(most, distances[i]);

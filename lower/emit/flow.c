@@ -256,7 +256,12 @@ static bool begin_tail(loop *self) {
   self->phase = IN_TAIL;
   self->after = new_block(e);
   enter_branch(e, ix_less(e, e->team ? ix_lane(e, self->lanes) : ix(e, 0), left), self->after);
-  e->scope->mask = place(self, whole_passes(self), ix_within(e, left, 1, self->step - 1));
+  if (self->short_end) {
+    self->begin = ix(e, 0);
+    self->count = ix(e, self->short_end);
+  }
+  left = self->short_end ? remainder_of(self) : ix_within(e, left, 1, self->step - 1);
+  e->scope->mask = place(self, whole_passes(self), left);
   return true;
 }
 

@@ -86,6 +86,9 @@ typedef struct loop {
   /* In a team: idle threads repeat the last position under a mask, so that all reach a shuffle. */
   bool keeps_idle;
   bool ends_in_barrier;
+  /* If not 0: a partial pass can only be the one that ends here, so its place and mask are known.
+   */
+  int64_t short_end;
 
   const idx *index; /* of this pass */
   const idx *span;  /* how many positions it covers: `step`, or fewer at the end */

@@ -121,7 +121,8 @@ static void emit_item(kernel_emitter *k, const idx *item) {
                  .count = ix_mul(e, count, unit),
                  .step = lanes,
                  .lanes = lanes,
-                 .one_copy = schedule->tail != BY_MASKED_TAIL};
+                 .one_copy = schedule->tail != BY_MASKED_TAIL,
+                 .short_end = ix_is_constant(points) ? points->constant : 0};
   while (loop_next(&across)) {
     const idx *first = ix_sub(e, across.index, ix_lane(e, lanes));
     if (overlaps(schedule)) first = whole_vector(k, first, back);

@@ -253,6 +253,18 @@ static void store_active(emitter *e, parts p, const idx *first, val value, activ
   }
 }
 
+/* Whether the active lanes are the first `count`, as in the last vector of a row. */
+static val are_first_lanes(emitter *e, val mask, const idx **count) {
+  LLVMTypeRef word = LLVMIntTypeInContext(e->context, (unsigned)v_lanes(mask));
+  LLVMValueRef bits = LLVMBuildBitCast(e->builder, mask.ref, word, "");
+  LLVMValueRef ones = v_call_overloaded(e, "llvm.ctpop", &word, 1, &bits, 1);
+  ones = LLVMBuildIntCast2(e->builder, ones, v_llvm_type(e, FRIT_I64, 1), false, "");
+  *count = ix_counter(e, (val){ones, NULL, FRIT_I64}, 0, v_lanes(mask));
+  LLVMValueRef next = LLVMBuildAdd(e->builder, bits, LLVMConstInt(word, 1, false), "");
+  return (val){LLVMBuildIsNull(e->builder, LLVMBuildAnd(e->builder, bits, next, ""), ""), NULL,
+               FRIT_BOOL};
+}
+
 static void store_masked(emitter *e, parts p, const idx *first, val value) {
   int lanes = v_lanes(value);
   if (lanes <= e->machine->lanes.single || !lacks_masks(e, p)) {
@@ -261,7 +273,12 @@ static void store_masked(emitter *e, parts p, const idx *first, val value) {
   }
   view vector = new_tile(e, p.type, IR_EXTENTS(ir_fixed(lanes)), 1);
   store_at(e, &vector, ix_lane(e, lanes), value);
-  copy_active(e, p, first, &vector, true);
+  const idx *count = NULL;
+  val is_start = are_first_lanes(e, mask_of(p), &count);
+  WHEN (e, is_start)
+    LLVMBuildMemCpy(e->builder, part_address(e, p, first), part_bytes(p), vector.base,
+                    part_bytes(p), ix_value(e, ix_times(e, count, part_bytes(p)), FRIT_I64).ref);
+  WHEN (e, v_not(e, is_start)) copy_active(e, p, first, &vector, true);
 }
 
 /* Without mask registers a masked store is slow, so it is kept for vectors with an idle lane. */

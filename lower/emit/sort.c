@@ -53,15 +53,16 @@ static void order_pair(const line *l, const view *work, const idx *first, const 
     store(e, &work[i / 2], &places[i % 2], v_select(e, swap, pairs[i ^ 1], pairs[i]));
 }
 
-/* Odd-even transposition, which is stable because it only swaps neighbours. */
+/* Odd-even transposition, which is stable because it only swaps neighbours. A round is two
+ * sweeps, and n sweeps are enough. */
 static void sort_by_neighbours(const line *l) {
   emitter *e = l->k->e;
   int64_t n = l->length->constant;
   bool unroll = l->scheduled->unrolled;
   const view *work = new_work(l, n);
   FOR_DEALT (e, i, ix(e, 0), l->length, unroll) take_element(l, work, i, i);
-  FOR (e, round, ix(e, 0), ix(e, (n + 1) / 2), unroll)
-    for (int odd = 0; odd < 2; odd++)
+  FOR (e, round, ix(e, 0), ix(e, (n + 1) / 2), l->scheduled->unrolled_sweeps)
+    for (int odd = 0; odd < 2 && 2 * round->low + odd < n; odd++)
       FOR_DEALT (e, pair, ix(e, 0), ix(e, (n - odd) / 2), unroll) {
         const idx *first = ix_plus(e, ix_times(e, pair, 2), odd);
         order_pair(l, work, first, ix_plus(e, first, 1));

@@ -34,13 +34,17 @@ static bool keeps_positions(const ir_value *x, int *steps) {
   return true;
 }
 
+static bool is_too_short(const lower_machine *machine, const ir_value *x, int axis) {
+  return ir_extent_or(ir_extent_of(x, axis), INT64_MAX) < MAX(machine->threads.fewest_parts, 2);
+}
+
+/* The cut is of the first folded axis that is long enough to have parts. */
 static cut choose_cut(const lower_machine *machine, const ir_node *node) {
   const ir_value *x = ir_operand(node, 0);
   frit_dims axes = node->attrs->axes;
   cut none = {0};
   int axis = 0;
-  while (axis < ir_rank(x) && (!ir_dims_has(axes, axis) || ir_extent_is(ir_extent_of(x, axis), 1)))
-    axis++;
+  while (axis < ir_rank(x) && (!ir_dims_has(axes, axis) || is_too_short(machine, x, axis))) axis++;
   if (axis == ir_rank(x) || ir_rank(x) == FRIT_MAX_RANK || ir_is_empty(x) ||
       ir_nominal_size(x) > (double)IR_MAX_BYTES)
     return none;

@@ -72,12 +72,12 @@ static bool repays_tile(const draft *d, const survey_input *input, const schedul
          reads * (double)tiles->least_share >= nominal_size(input->array->value->shape.dims);
 }
 
-/* Whether a pass reads one vector from each of more rows than the hardware's prefetcher follows. */
-static bool has_many_rows(const draft *d, const memory_access *read, const schedule_array *array) {
-  double rows = fmin(nominal_size(array->tile), most_reads(read->stage) / d->passes / array->lanes);
-  return is_across(d->layout) && !has_lanes_apart(d, read) && !is_gpu(d->machine) &&
-         array->lanes > 1 && d->layout->order.items[0] == LANE_STRETCH &&
-         rows > (double)d->machine->memory.streams;
+/* The rows from which a pass reads one vector each, and the next pass the vectors after those. */
+static double rows_in_pass(const draft *d, const memory_access *read, const schedule_array *array) {
+  if (!is_across(d->layout) || has_lanes_apart(d, read) || is_gpu(d->machine) ||
+      array->lanes == 1 || d->layout->order.items[0] != LANE_STRETCH)
+    return 0;
+  return fmin(nominal_size(array->tile), floor(most_reads(read->stage) / d->passes / array->lanes));
 }
 
 static schedule_array place_input(const draft *d, const survey_input *input) {
@@ -87,11 +87,15 @@ static schedule_array place_input(const draft *d, const survey_input *input) {
   if (array.is_copied) array.place = IN_TILE;
   bool may_be_large = nominal_bytes(value) >= (double)d->machine->memory.read_ahead_from ||
                       (!ir_extents_fixed(value->shape.dims) && !is_gpu(d->machine));
-  /* A column fold reads so many rows at once that prefetches would not help it. */
-  if (may_be_large && input->reads.items->stage->node->method != METHOD_COLUMNS &&
-      !d->layout->product)
-    array.traffic =
-        has_many_rows(d, input->reads.items, &array) ? BY_READ_NEXT_PASS : BY_READ_AHEAD;
+  if (!may_be_large || d->layout->product) return array;
+  const memory_access *first = input->reads.items;
+  const machine_memory *memory = &d->machine->memory;
+  /* One band of a column fold is so many streams that prefetches would not help it. */
+  bool is_column = first->stage->node->method == METHOD_COLUMNS;
+  if (rows_in_pass(d, first, &array) > (double)(is_column ? memory->band_rows : memory->streams))
+    array.traffic = BY_READ_NEXT_PASS;
+  else if (!is_column)
+    array.traffic = BY_READ_AHEAD;
   return array;
 }
 

@@ -1,254 +1,7 @@
-/* Estimating scheduled stages: their instructions, what those wait for, and their code. */
-#include "lower/schedule/draft.h"
+/* Estimating whole stages of each class, and the copies of tiles. */
+#include "lower/schedule/body_cost.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <sys/param.h>
-
-/* In a loop that lanes leave at different times, a gather also loads for those that have left. */
-enum { GATHER_UNDER_MASK = 3 };
-/* A scatter's batch reads new memory, and a gather does that in an order that the hardware cannot
- * fetch ahead. */
-enum { GATHER_IN_BATCH = 6 };
-
-/* One pass through the body of a stage's loops. */
-typedef struct body {
-  double arithmetic, accesses; /* instructions */
-  double depth;                /* of those, in a chain */
-  double traffic;              /* cycles that loads and stores wait for a cache further out */
-} body;
-
-/* A stage, and how its lanes run. */
-typedef struct costing {
-  const draft *d;
-  const stage_schedule *stage;
-  double runs; /* in one run of the kernel */
-  nest_size nest;
-  int lanes, lane_dim;
-  double vectors;
-} costing;
-
-static double runs_of(const draft *d, const plan_stage *stage) {
-  double runs = d->passes;
-  for (; stage->outer; stage = stage->outer) runs *= stage->outer->node->trips;
-  return runs;
-}
-
-/* On a GPU, costs are those of one thread until in_warps. */
-static double vectors_in(const draft *d, int lanes) {
-  return is_gpu(d->machine) ? 1 : fmax(1, (double)lanes / d->survey->native);
-}
-
-static costing costing_of(const draft *d, const stage_schedule *stage) {
-  costing c = {
-      d, stage, runs_of(d, stage->stage), measure_nest(d, &stage->nest), 1, stage->lane_dim, 1};
-  c.lanes = c.nest.lanes * measure_nest(d, &stage->terms).lanes * MAX(stage->line_lanes, 1);
-  for (int i = 0; i < d->layout->lane_axes.count; i++)
-    for (int dim = 0; dim < (int)stage->stage->node->space.count; dim++)
-      if (stage->axis[dim] == d->layout->lane_axes.items[i]) {
-        c.lanes = d->layout->lanes;
-        c.lane_dim = dim;
-      }
-  c.vectors = vectors_in(d, c.lanes);
-  return c;
-}
-
-/* The instructions to load or store lanes that lie `stride` elements apart. */
-static double access_instructions(const draft *d, int lanes, double stride, bool writes) {
-  const machine_units *units = &d->machine->units;
-  if (lanes == 1 || stride == 0) return 1;
-  if (stride == 1) return vectors_in(d, lanes);
-  if (!writes && stride <= d->machine->lanes.shuffled_stride)
-    return 2 * stride * vectors_in(d, lanes);
-  if (is_gpu(d->machine)) lanes = GPU_WARP;
-  return lanes * (writes ? units->scatter : units->gather) * units->per_cycle;
-}
-
-/* Small teams share a warp, and each of them accesses a cache line of its own. */
-static double lines_of_teams(const draft *d) {
-  if (!is_gpu(d->machine) || is_across(d->layout) || !d->layout->axes) return 0;
-  const machine_units *units = &d->machine->units;
-  return GPU_WARP * units->gather * units->per_cycle / d->layout->lanes;
-}
-
-static double tile_bytes_of(const schedule_array *array) {
-  return nominal_size(array->tile) * array->lanes *
-         (double)frit_type_size(array->value->value->shape.type);
-}
-
-/* The bytes among which a pass goes back and forth when it uses an array. Where a window slides
- * along one of the kernel's axes, a pass sees only that window. */
-static double working_set(const costing *c, const schedule_array *array, const plan_link *links) {
-  const draft *d = c->d;
-  double own = tile_bytes_of(array);
-  if (array->place == IN_TILE) return fmax(own, d->live_bytes);
-  for (size_t i = 0; i < array->tile.count; i++) {
-    plan_link link = links[i];
-    if (link.dim == NO_AXIS || c->stage->axis[link.dim] == NO_AXIS) continue;
-    double seen = points_on(c->stage->stage->node->space.items, link.drivers & ~axis_bit(link.dim));
-    seen += link.dim == c->lane_dim ? c->lanes : 0;
-    own *= fmin(1, seen / nominal_extent(array->tile.items[i]));
-  }
-  return own;
-}
-
-/* As lane_stride, in an array's tile or in its memory. */
-static double stride_along(const schedule_array *array, const plan_link *links, int dim) {
-  const plan_value *stored = array->value;
-  if (array->place == IN_TILE) return lane_stride(array->tile, links, dim);
-  double dense = lane_stride(stored->value->shape.dims, links, dim), parts = 0;
-  if (!stored->strides.count || isinf(dense)) return dense;
-  for (size_t d = 0; d < stored->strides.count; d++)
-    if (links[d].dim == dim) parts += nominal_extent(stored->strides.items[d]) * abs(links[d].step);
-  return ir_type_in(stored->value->shape.type, IR_COMPLEX) ? parts / 2 : parts;
-}
-
-/* Joined lanes lie evenly only in an array that has both their dimensions so. */
-static double stride_of(const costing *c, const schedule_array *array, const plan_link *links) {
-  const schedule_nest *nest = &c->stage->nest;
-  double stride = stride_along(array, links, c->lane_dim);
-  if (!nest->loops.count || !nest->loops.items[nest->loops.count - 1].is_joined) return stride;
-  return stride_along(array, links, c->lane_dim - 1) ==
-                 stride * nominal_extent(nest->extents.items[c->lane_dim])
-             ? stride
-             : INFINITY;
-}
-
-/* The factor on each access to memory, when every pass runs under a mask. Tiles need none. */
-static double masking(const draft *d) {
-  return d->made->tail == BY_MASKED_PASSES && !d->survey->has_state ? 1 + d->machine->units.masked
-                                                                    : 1;
-}
-
-/* Reading memory for the first time is left to traffic.c. */
-static void add_access(const costing *c, body *to, const schedule_array *array,
-                       const plan_link *links, double times, bool writes) {
-  const draft *d = c->d;
-  if (array->place == IN_REGISTER) return;
-  const ir_value *value = array->value->value;
-  bool in_tile = array->place == IN_TILE;
-  double stride = in_tile && is_across(d->layout) ? array->lanes > 1 : stride_of(c, array, links);
-  if (in_tile && is_gpu(d->machine)) stride = fmin(stride, 1); /* its rows are padded */
-  double each = access_instructions(d, c->lanes, stride, writes);
-  const plan_stage *outer = c->stage->stage->outer;
-  if (isinf(stride) && outer && outer->node->may_not_end && is_across(d->layout) &&
-      !d->machine->units.has_masks)
-    each *= GATHER_UNDER_MASK;
-  to->accesses += times * (in_tile ? each : masking(d) * fmax(each, lines_of_teams(d)));
-  bool is_reused = in_tile || c->stage->stage->outer ||
-                   nominal_size(value->shape.dims) < most_reads(c->stage->stage);
-  double bytes = (stride == 0 ? 1 : c->lanes) * (double)frit_type_size(value->shape.type);
-  if (is_reused && !(in_tile && is_team(d->machine, d->layout)))
-    to->traffic += times * bytes / machine_rate(d->machine, working_set(c, array, links));
-}
-
-/* The instructions to read a constant inside a loop. Where all is unrolled, its lanes are picked
- * when compiling. */
-static double constant_access(const costing *c, const plan_read *read) {
-  const schedule_nest *terms = &c->stage->terms;
-  if (!terms->loops.count || terms->loops.items[0].unrolled || c->lane_dim == NO_AXIS) return 1;
-  double stride = lane_stride(read->source->value->shape.dims, read->links, c->lane_dim);
-  return access_instructions(c->d, c->lanes, stride, false);
-}
-
-/* How many of the results that are side by side differ in what they read. */
-static double distinct_reads(const costing *c, const plan_read *read) {
-  axis_set drivers = 0;
-  for (int d = 0; d < ir_rank(read->source->value); d++) drivers |= read->links[d].drivers;
-  double count = read->count;
-  for (size_t i = 0; i < c->stage->nest.loops.count; i++) {
-    schedule_loop loop = c->stage->nest.loops.items[i];
-    if (!loop.in_lanes && drivers & axis_bit(loop.dim)) count *= (double)loop.step;
-  }
-  return count;
-}
-
-/* The share of a stage's work that is left once positions that are side by side, or unrolled, have
- * computed only once what they have in common. */
-static double unshared(const costing *c, const plan_stage *stage) {
-  const schedule_nest *nest = &c->stage->nest;
-  double share = 1;
-  for (size_t i = 0; i < nest->loops.count && stage_class(stage) != IR_CLASS_UPDATE; i++) {
-    schedule_loop loop = nest->loops.items[i];
-    double together = loop.unrolled && !c->stage->terms.loops.count
-                          ? nominal_extent(loop_extent(c->d->layout, nest, loop))
-                          : (double)loop.step;
-    if (!loop.in_lanes)
-      share = fmin(share, 1 - (double)stage->steady[loop.dim] / stage->cost * (1 - 1 / together));
-  }
-  return share;
-}
-
-/* Whether each lane of a stage that pads, joins or gathers needs its own bounds test or address.
- * That is so along a short dimension, where every vector straddles an edge, and when joined lanes
- * fetch their indices one by one. */
-static bool lanes_diverge(const costing *c, const schedule_array *array, const plan_link *links) {
-  const schedule_nest *nest = &c->stage->nest;
-  if (!array || !nest->loops.count || is_gpu(c->d->machine)) return false;
-  schedule_loop inner = nest->loops.items[nest->loops.count - 1];
-  return inner.in_lanes &&
-         (inner.unrolled || (inner.is_joined && isinf(stride_of(c, array, links)) &&
-                             !isinf(stride_along(array, links, c->lane_dim))));
-}
-
-/* Whether the lanes run across a few vectors of a padded or joined axis. Each vector then finds
- * its masks at run time. */
-static bool has_edges_across(const costing *c, const plan_read *read) {
-  const draft *d = c->d;
-  if (!is_across(d->layout) || is_gpu(d->machine) || d->layout->product || d->made->has_interior ||
-      digit_steps(d->kernel, d->layout, LANE_STRETCH) < 2)
-    return false;
-  for (int dim = 0; dim < ir_rank(read->source->value); dim++)
-    if (read->links[dim].dim == c->lane_dim && c->lane_dim != NO_AXIS && !read->links[dim].exact)
-      return true;
-  return false;
-}
-
-/* A stage's cost counts an instruction for each read and one for its store. */
-static void add_terms(const costing *c, body *to, const plan_stage *stage) {
-  to->arithmetic += fmax(stage->cost - 1 - (double)stage->reads.count, 0) * c->vectors *
-                    c->nest.side_by_side * unshared(c, stage);
-  to->depth += stage->depth;
-  for (size_t i = 0; i < stage->reads.count; i++) {
-    const plan_read *read = &stage->reads.items[i];
-    const schedule_array *array = array_read(c->d, stage, read->source);
-    if (array)
-      add_access(c, to, array, read->links, distinct_reads(c, read), false);
-    else
-      to->accesses += distinct_reads(c, read) * constant_access(c, read);
-    if (stage->has_edges && lanes_diverge(c, array, read->links))
-      to->arithmetic += c->d->machine->units.divergence * c->lanes * read->count;
-    if (stage->has_edges && has_edges_across(c, read))
-      to->arithmetic += c->d->machine->units.divergence * c->vectors * read->count;
-  }
-}
-
-static void add_stores(const costing *c, body *to, const plan_stage *stage) {
-  for (size_t i = 0; i < stage_node(stage)->result_count; i++)
-    add_access(c, to, result_in(c->d->made, stage_result(stage, i)), stage->node->result_links[i],
-               c->nest.side_by_side, true);
-}
-
-static double instructions(body one) { return one.arithmetic + one.accesses; }
-
-/* The cycles of a chain, less what the core overlaps of it with the `span` instructions after it.
- */
-static double exposed(const machine_units *units, double cycles, double span) {
-  return cycles / (1 + units->window / fmax(span, 1));
-}
-
-/* Arithmetic and accesses have units of their own, but share the rest of the core. */
-static double body_cycles(const machine_units *units, body one) {
-  double issue = fmax(one.arithmetic, one.accesses) + fmin(one.arithmetic, one.accesses) / 4;
-  return fmax(issue / units->per_cycle,
-              exposed(units, one.depth * units->latency, instructions(one)));
-}
-
-static estimate repeated(const costing *c, body one, double passes, double copies) {
-  double times = c->runs * passes;
-  return (estimate){times * body_cycles(&c->d->machine->units, one), times * one.traffic,
-                    copies * instructions(one), c->d->made->cost.items};
-}
 
 static estimate elements_cost(const costing *c) {
   body one = {0};
@@ -281,16 +34,16 @@ static estimate scatter_cost(const costing *c) {
       place.accesses = c->lanes * d->machine->units.window / 4; /* a branch on each index */
     if (is_across(d->layout) && c->stage->results->place == IN_TILE &&
         nominal_size(c->stage->results->tile) > d->machine->lanes.choices)
-      place.accesses = access_instructions(d, c->lanes, INFINITY, false) +
-                       access_instructions(d, c->lanes, INFINITY, true);
+      place.accesses = access_instructions(d, stage_result(stage, 0), c->lanes, INFINITY, false) +
+                       access_instructions(d, stage_result(stage, 0), c->lanes, INFINITY, true);
     return estimate_sum(elements_cost(c), repeated(c, place, c->nest.passes, c->nest.copies));
   }
   for (size_t i = 0; i < nest->loops.count; i++)
     if (nest->loops.items[i].in_lanes)
       stride = nominal_size(ir_extents_part(nest->extents, (size_t)nest->loops.items[i].dim + 1,
                                             nest->extents.count));
-  double read = access_instructions(d, c->lanes, stride, false);
-  if (stride > d->machine->lanes.shuffled_stride && !is_gpu(d->machine)) read *= GATHER_IN_BATCH;
+  double read = access_instructions(d, stage_result(stage, 0), c->lanes, stride, false);
+  if (stride > d->machine->lanes.shuffled_stride) read *= d->machine->units.cold_gather;
   body one = {(stage->cost + applying) * c->vectors + c->lanes,
               (double)stage->reads.count * read + (applying - 1) * c->lanes, 0, 0};
   estimate all = repeated(c, one, c->nest.passes, 0);
@@ -330,6 +83,11 @@ static estimate fold_cost(const costing *c) {
   return estimate_sum(all, repeated(c, end, c->nest.passes, c->nest.copies));
 }
 
+double exchanges_in_sort(double length) {
+  double bits = log2(length);
+  return length * (bits * bits - bits + 4) / 4;
+}
+
 /* The comparisons in sorting one line, and what each costs beside the comparator. */
 static estimate sort_cost(const costing *c, body read, double length) {
   const machine_units *units = &c->d->machine->units;
@@ -341,8 +99,8 @@ static estimate sort_cost(const costing *c, body read, double length) {
   if (!is_network(c->stage->how)) step.depth = compare + units->window; /* a branch or a chain */
   if (c->stage->how == BY_NETWORK_SELECTION) steps = length * prefix;
   if (c->stage->how == BY_EXCHANGE_SORT) {
-    double rounds = log2(length), breaks_ties = !has_equal_ties(stage_node(stage));
-    steps = length * (rounds * rounds - rounds + 4) / 4;
+    double breaks_ties = !has_equal_ties(stage_node(stage));
+    steps = exchanges_in_sort(length);
     step.arithmetic += 4 * !c->stage->unrolled + 6 * breaks_ties * c->vectors;
     step.accesses += 4 * breaks_ties * c->vectors;
   }
@@ -355,7 +113,8 @@ static estimate sort_cost(const costing *c, body read, double length) {
   }
   double copies = !c->stage->unrolled                     ? 2
                   : c->stage->how == BY_NETWORK_SELECTION ? prefix * (prefix + 1) / 2
-                                                          : steps;
+                  : c->stage->unrolled_sweeps             ? steps
+                                                          : length;
   estimate all = estimate_sum(repeated(c, read, c->nest.passes * length, c->nest.copies),
                               repeated(c, step, c->nest.passes * steps, c->nest.copies * copies));
   /* Each element is compared with what the one before it left in first place. */
@@ -365,8 +124,12 @@ static estimate sort_cost(const costing *c, body read, double length) {
   return all;
 }
 
-/* A shuffle, a fold and a select for each doubling of the lanes. */
-double running_fold_instructions(const stage_schedule *line) { return 3 * log2(line->line_lanes); }
+/* A shuffle, a fold and a select for each doubling of the lanes, and for the vectors before. */
+double running_fold_instructions(const draft *d, const stage_schedule *line) {
+  if (line->line_lanes == 1) return 0;
+  double fold = fmax(element_cost(d->machine, stage_node(line->stage)) - 1, 1);
+  return (2 + fold) * (log2(line->line_lanes) + 1);
+}
 
 static estimate lines_cost(const costing *c) {
   const plan_stage *stage = c->stage->stage;
@@ -377,7 +140,7 @@ static estimate lines_cost(const costing *c) {
   add_stores(c, &one, stage);
   if (node->op->code == OP_SORT) return sort_cost(c, one, length);
   length = ceil(length / c->stage->line_lanes);
-  one.arithmetic += running_fold_instructions(c->stage) * c->vectors;
+  one.arithmetic += running_fold_instructions(c->d, c->stage) * c->vectors;
   estimate all =
       repeated(c, one, c->nest.passes * length, c->nest.copies * (c->stage->unrolled ? length : 2));
   const machine_units *units = &c->d->machine->units;
@@ -482,54 +245,20 @@ estimate stage_cost(const draft *d, const stage_schedule *stage) {
   return cost;
 }
 
-/* The cycles of the longest chain through a region's stages. */
-static double region_chain(const draft *d, const plan_region *region) {
-  double *ready = RT_NEW(d->arena, double, region->stages.count), longest = 0;
-  for (size_t s = 0; s < region->stages.count; s++) {
-    const plan_stage *stage = region->stages.items[s];
-    for (size_t i = 0; i < stage->reads.count; i++) {
-      const plan_stage *source = stage->reads.items[i].source->stage;
-      if (source) ready[s] = fmax(ready[s], ready[source->order]);
-    }
-    double depth = stage->depth;
-    if (stage_class(stage) == IR_CLASS_FOLD) depth += terms_in_turn(&d->made->stages[stage->index]);
-    ready[s] += fmin(depth, stage->work) * d->machine->units.latency;
-    longest = fmax(longest, ready[s]);
+/* For each vector. A dealt copy takes a round of shuffles for each prime factor of its run, and a
+ * square one for each halving of its side. */
+static double transpose_instructions(const draft *d, const schedule_array *array) {
+  enum { USUAL_SHUFFLES = 2 };
+  const machine_units *units = &d->machine->units;
+  if (is_gpu(d->machine)) return units->transpose;
+  double part = (double)frit_type_size(ir_real_type(array->value->value->shape.type)), shuffles = 0;
+  if (array->copy.how == BY_DEALT_COPY) {
+    for (int64_t run = ir_fixed_size(array->copy.run), factor = 2; run > 1; factor++)
+      for (; run % factor == 0; run /= factor) shuffles += (double)factor - 1;
+  } else {
+    shuffles = log2(fmin(units->shuffle_bytes / part, nominal_extent(array->copy.run)));
   }
-  return longest;
-}
-
-/* The cycles that a step of pointwise ops adds to the chain through its state. What no later step
- * needs, as the loads of a sparse row, overlaps with those steps. Infinite for other ops. */
-static double carried_chain(const draft *d, const ir_function *step) {
-  enum { STEPS = 4 };
-  double *ready = RT_NEW(d->arena, double, step->nodes.count), longest[STEPS] = {0};
-  double *state = RT_NEW(d->arena, double, step->parameters.count);
-  for (int turn = 0; turn < STEPS; turn++) {
-    for (size_t n = 0; n < step->nodes.count; n++) {
-      const ir_node *node = step->nodes.items[n];
-      if (!ir_class_is_pointwise(node->op->class)) return INFINITY;
-      double start =
-          node->op->code == OP_PARAMETER ? state[ir_parameter_position(node->results)] : 0;
-      for (size_t i = 0; i < node->operands.count; i++)
-        start = fmax(start, ready[ir_operand(node, i)->node->id]);
-      ready[node->id] = start + (node->op->code == OP_DYNAMIC_SLICE
-                                     ? 1
-                                     : chain_length(node, element_cost(d->machine, node)));
-    }
-    for (size_t i = 0; i < step->results.count; i++) {
-      state[i] = ready[step->results.items[i]->node->id];
-      longest[turn] = fmax(longest[turn], state[i]);
-    }
-  }
-  return (longest[STEPS - 1] - longest[STEPS - 3]) / 2 * d->machine->units.latency;
-}
-
-double loop_stalls(const draft *d, const stage_schedule *loop, estimate inside) {
-  const plan_node *node = loop->stage->node;
-  double chain = region_chain(d, node->regions[1]);
-  if (!is_gpu(d->machine)) chain = fmin(chain, carried_chain(d, node->node->attrs->body));
-  return fmax(0, runs_of(d, loop->stage) * node->trips * chain - inside.arithmetic);
+  return units->transpose + fmax(shuffles - USUAL_SHUFFLES, 0);
 }
 
 estimate copy_cost(const draft *d, const schedule_array *array) {
@@ -537,15 +266,17 @@ estimate copy_cost(const draft *d, const schedule_array *array) {
   const schedule_copy *copy = &array->copy;
   const machine_units *units = &d->machine->units;
   nest_size nest = measure_nest(d, &copy->nest);
-  double vectors = vectors_in(d, array->lanes * nest.lanes), each = 0, code = 0;
+  frit_type type = array->value->value->shape.type;
+  double vectors = vectors_moved(d, array->lanes * nest.lanes, type), each = 0, code = 0;
   if (copy->how == BY_ELEMENT_COPY) {
     int minor = minor_axis(array->value->value, ir_rank(array->value->value));
     bool adjoins = minor == NO_AXIS || array->lanes == 1 ||
                    axes_in(&d->layout->lane_axes) & axis_bit(array->axis[minor]);
-    code = each = vectors + access_instructions(d, array->lanes, adjoins ? 1 : INFINITY,
-                                                is_made_in(array->value, d->kernel));
+    code = each =
+        vectors + access_instructions(d, array->value, array->lanes, adjoins ? 1 : INFINITY,
+                                      is_made_in(array->value, d->kernel));
   } else {
-    each = nominal_extent(copy->run) * vectors * units->transpose;
+    each = nominal_extent(copy->run) * vectors * transpose_instructions(d, array);
     code = copy->unrolled
                ? each
                : d->survey->native * units->transpose * (copy->how == BY_SLICED_COPY ? 1 : vectors);

@@ -138,7 +138,8 @@ void describe_stage(rt_text *text, const kernel_schedule *schedule, const stage_
   if (stage_class(stage->stage) == IR_CLASS_MATRIX)
     describe_matrix(text, stage);
   else if (stage->unrolled)
-    rt_print(text, ", steps unrolled");
+    rt_print(text, ", steps%s unrolled",
+             stage->how == BY_NETWORK_SORT && !stage->unrolled_sweeps ? " of a round" : "");
   for (size_t i = 0; i < stage_node(stage->stage)->result_count; i++)
     describe_nest(text, layout, ", filled over", &stage->results[i].fill);
 }

@@ -33,6 +33,8 @@ typedef struct kernel_survey {
   bool has_state;     /* some stage works in its result */
   bool has_lines;     /* or sorts, or is a running fold */
   bool may_overwrite; /* a result may go where an input was, so no point may be done twice */
+  bool has_columns;   /* it folds down long rows, which only lanes along those read well */
+  bool has_edges;     /* some stage tests its position */
   bool has_long_sort; /* which cannot run in lanes */
 } kernel_survey;
 
@@ -137,11 +139,13 @@ static inline estimate estimate_sum(estimate a, estimate b) {
 }
 
 /* cost.c. A stage's cost includes the stages that share its loop, but not those inside it. */
-double running_fold_instructions(const stage_schedule *line); /* to fold within one vector */
 estimate stage_cost(const draft *d, const stage_schedule *stage);
-/* What a loop loses in waiting for its last pass, given the cost of the stages inside it. */
-double loop_stalls(const draft *d, const stage_schedule *loop, estimate inside);
 estimate copy_cost(const draft *d, const schedule_array *array);
+double running_fold_instructions(const draft *d, const stage_schedule *line); /* in one vector */
+double exchanges_in_sort(double length); /* the pairs that an EXCHANGE_SORT orders */
+
+/* stalls.c: what a loop loses in waiting for its last pass, given the cost of its stages. */
+double loop_stalls(const draft *d, const stage_schedule *loop, estimate inside);
 
 /* traffic.c: the cycles in moving arrays between memory and the core. */
 double memory_traffic(const draft *d);

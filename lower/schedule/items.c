@@ -76,12 +76,14 @@ static bool has_long_steps(const plan_kernel *kernel) {
   return false;
 }
 
-/* Each digit of an item's number but the last takes a division by a constant. */
+/* An item takes a turn of a loop, and each digit of its number but the last takes a division by a
+ * constant. That matters where an item is one short row. */
 static double placing_cycles(const draft *d, double stretches) {
-  enum { PER_DIVISION = 5 }; /* instructions, with the remainder */
+  enum { PER_TURN = 3, PER_DIVISION = 5 }; /* instructions */
   int digits = d->layout->order.count - (stretches == 1);
   if (is_gpu(d->machine)) digits += MAX(d->layout->lane_axes.count - 1, 0);
-  return fmax(digits - 1, 0) * PER_DIVISION / d->machine->units.per_cycle;
+  return (PER_TURN * !is_gpu(d->machine) + fmax(digits - 1, 0) * PER_DIVISION) /
+         d->machine->units.per_cycle;
 }
 
 void divide_work(const draft *d) {

@@ -246,15 +246,17 @@ static void add_for_gpu(const kernel_survey *survey, layout_list *list, kernel_l
       add_layout(survey, list, along);
 }
 
-/* Lanes along can also run over a short last axis, if that is part of the point. */
+/* Lanes along can also run over a short last axis, if that is part of the point. An axis with edges
+ * may be some vectors long: unrolled, each of them knows where the edges are. */
 static void add_along(const kernel_survey *survey, layout_list *list, kernel_layout along) {
+  int64_t longest =
+      (int64_t)survey->native * (survey->has_edges ? survey->machine->lanes.long_run : 1);
   add_layout(survey, list, along);
   for (size_t i = 0; i < survey->accesses.count; i++) {
     const memory_access *access = &survey->accesses.items[i];
     int axis = equal_axis(access, minor_of(access), along.axes);
     axis_set rest = along.axes & ~axis_bit(axis);
-    if (axis == NO_AXIS ||
-        ir_extent_or(survey->kernel->extents[axis], INT64_MAX) > survey->native ||
+    if (axis == NO_AXIS || ir_extent_or(survey->kernel->extents[axis], INT64_MAX) > longest ||
         !fits(survey, rest, survey->native))
       continue;
     along.axes = rest;
@@ -288,7 +290,7 @@ layout_list list_layouts(const kernel_survey *survey) {
   double votes[FRIT_MAX_RANK] = {0};
   count_votes(survey, votes);
   axis_set untried = survey->has_long_sort ? 0 : kernel->axes;
-  for (int tried = 0; tried < MOST_LANE_AXES && untried; tried++) {
+  for (int tried = 0; tried < (survey->has_columns ? 1 : MOST_LANE_AXES) && untried; tried++) {
     int best = __builtin_ctzll(untried);
     for (int axis = best; axis < FRIT_MAX_RANK; axis++)
       if (untried & axis_bit(axis) && votes[axis] >= votes[best]) best = axis;

@@ -1,5 +1,6 @@
 sources += files(
   'arrays.c',
+  'body_cost.c',
   'choose.c',
   'copies.c',
   'cost.c',
@@ -12,6 +13,7 @@ sources += files(
   'schedule.c',
   'share.c',
   'stages.c',
+  'stalls.c',
   'survey.c',
   'traffic.c',
   'verify.c',

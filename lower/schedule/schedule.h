@@ -94,7 +94,7 @@ typedef struct stage_schedule {
   int line_lanes;        /* of a running fold: how many positions of a line it takes at once */
   bool unrolled;         /* the steps along a line, or those of a factorisation */
   bool polls;            /* each pass of a loop looks at the interrupt flag */
-  bool unrolled_sweeps;  /* the rotations of eigh and svd */
+  bool unrolled_sweeps;  /* the rotations of eigh and svd, or the rounds of a NETWORK_SORT */
   int bundle;            /* rows or columns of a matrix that are worked on side by side */
   int panel, panel_rows; /* columns that LU factors together, and rows that it then updates */
 } stage_schedule;

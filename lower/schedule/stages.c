@@ -79,7 +79,7 @@ static void schedule_running_fold(const draft *d, stage_schedule *line) {
                                             : BY_BLOCKED_RUNNING_SUM;
   line->sum_block = line->how == BY_BLOCKED_RUNNING_SUM ? block : 0;
   /* Each step waits for the last, so unrolling gains little and gets a small share. */
-  double step = line->stage->cost + running_fold_instructions(line);
+  double step = line->stage->cost + running_fold_instructions(d, line);
   line->unrolled = length * step * d->machine->units.latency <= d->unroll;
 }
 
@@ -88,8 +88,13 @@ static stage_schedule sorted_by(const draft *d, stage_schedule line, strategy ho
   double length = (double)ir_fixed_size_of(sort->node->results, sort->node->attrs->axis);
   double side = how == BY_NETWORK_SELECTION ? 2 * (double)sort->prefix : length;
   line.how = how;
-  line.unrolled = is_network(how) && side * side * line.stage->cost <= d->unroll &&
-                  !is_team(d->machine, d->layout);
+  bool may_unroll = is_network(how) && !is_team(d->machine, d->layout);
+  double pairs = how == BY_EXCHANGE_SORT ? exchanges_in_sort(length) : side * side / 2;
+  line.unrolled_sweeps = may_unroll && 2 * pairs * line.stage->cost <= d->unroll;
+  /* Every round of a network sort is the same, so one alone keeps the line in registers. */
+  line.unrolled = line.unrolled_sweeps ||
+                  (may_unroll && how == BY_NETWORK_SORT && side * line.stage->cost <= d->unroll &&
+                   length <= d->machine->code.unrolled_passes);
   return line;
 }
 

@@ -71,6 +71,8 @@ kernel_survey survey_kernel(const lower_options *options, const plan_kernel *ker
     if (!stage->outer) note_accesses(&survey, stage);
     survey.has_state |= ir_class_has_state(node->op->class);
     survey.has_lines |= node->op->class == IR_CLASS_SEQUENCE;
+    survey.has_columns |= stage->node->method == METHOD_COLUMNS;
+    survey.has_edges |= stage->has_edges;
     survey.has_long_sort |=
         node->op->code == OP_SORT &&
         ir_fixed_size_of(node->results, node->attrs->axis) > machine->algorithms.sort_network;

@@ -61,11 +61,23 @@ static axis_set fastest_axes(const draft *d) {
   return 0;
 }
 
+/* The most rows that a pass reads by one access, and that it writes, of those that lie so as to
+ * compete for a few of the cache's sets. Large arrays often start at the same place in a page. */
+typedef struct crowd {
+  double rows[2];
+} crowd;
+
+static bool is_crowded(const draft *d, footprint f) {
+  return f.pitch && f.pitch % d->machine->memory.way_bytes == 0;
+}
+
 /* If the cache cannot hold the next lines of all the rows that a pass touches, those that were
  * fetched ahead are gone before their turn. Only long runs are then served well. */
-static double crowding_penalty(const draft *d, const memory_access *access, footprint f) {
+static double crowding_penalty(const draft *d, const memory_access *access, footprint f,
+                               crowd all) {
   const machine_memory *memory = &d->machine->memory;
-  if (f.bytes / f.run <= (double)machine_rows_held(d->machine, f.pitch)) return 1;
+  double rows = f.bytes / f.run + (is_crowded(d, f) ? all.rows[!access->writes] : 0);
+  if (rows <= (double)machine_rows_held(d->machine, f.pitch)) return 1;
   double shortfall = fmax(1, (double)memory->long_write / f.run);
   return access->writes ? shortfall : sqrt(shortfall);
 }
@@ -118,8 +130,14 @@ static double write_factor(const draft *d, const memory_access *access, footprin
 double memory_traffic(const draft *d) {
   const kernel_survey *survey = d->survey;
   double all = 0, cycles = 0;
-  for (size_t i = 0; i < survey->accesses.count; i++)
-    all += distinct_bytes(&survey->accesses.items[i]);
+  crowd rivals = {0};
+  for (size_t i = 0; i < survey->accesses.count; i++) {
+    const memory_access *access = &survey->accesses.items[i];
+    all += distinct_bytes(access);
+    footprint f = footprint_of(d, access);
+    if (is_crowded(d, f))
+      rivals.rows[access->writes] = fmax(rivals.rows[access->writes], f.bytes / f.run);
+  }
   double rate = machine_rate(d->machine, all);
   for (size_t i = 0; i < survey->accesses.count; i++) {
     const memory_access *access = &survey->accesses.items[i];
@@ -129,7 +147,7 @@ double memory_traffic(const draft *d) {
       continue;
     }
     footprint f = footprint_of(d, access);
-    double penalty = fmax(run_penalty(d, access, f), crowding_penalty(d, access, f));
+    double penalty = fmax(run_penalty(d, access, f), crowding_penalty(d, access, f, rivals));
     if (!is_regular(access)) {
       cycles += first * penalty / rate;
       continue;

@@ -6,6 +6,7 @@ suites += [
   'lower/optimizer',
   'lower/schedules',
   'lower/shapes',
+  'lower/short_rows',
   'lower/traffic',
   'lower/verifier',
 ]
