@@ -25,6 +25,8 @@ ELEMENTS = 1 << 20
 NEIGHBOURS = [(3, 4, 5), (7, 8, 9), (31, 32, 33), (63, 64, 65), (255, 256, 257), (1023, 1024, 1025)]
 RUNS = 5  # of which the fastest counts, since noise only ever adds time
 RETRIES = 3  # of a jump
+CACHE_WAYS = 8  # a set of the first cache holds about this many lines
+CROWDED_PITCH = 1024  # rows that lie a multiple of this many bytes apart fall in a few sets
 
 FLOATS = ("f32", "f64", "bf16")
 NUMBERS = ("f32", "f64", "bf16", "i32", "u8")
@@ -94,6 +96,12 @@ class Case:
     def pair(self, along: int, across: int) -> str:
         return str([across, along] if self.axis else [along, across])
 
+    def crowds_cache(self) -> bool:
+        """Whether a line's elements, as read or as written, compete for a few cache sets."""
+        pitch = ELEMENTS // self.length * np.dtype(DTYPES[self.type]).itemsize
+        lies_across = self.axis == 0 or self.family == "transpose"
+        return lies_across and self.length >= CACHE_WAYS and pitch % CROWDED_PITCH == 0
+
     def program(self) -> str:
         dims = self.pair(self.length, ELEMENTS // self.length)
         words = {
@@ -136,7 +144,8 @@ def nanoseconds(case: Case) -> float:
     return 1e9 * min(runs) / ELEMENTS
 
 
-def jumps(cases: list[Case], limit: float) -> Iterator[str]:
+def jumps(cases: list[Case], limit: float) -> Iterator[tuple[Case, str]]:
+    """The slower case of each, and a description."""
     times = {case: nanoseconds(case) for case in cases}
     for pair in itertools.pairwise(cases):
         for retry in range(RETRIES + 1):
@@ -147,9 +156,10 @@ def jumps(cases: list[Case], limit: float) -> Iterator[str]:
                 times[slow] = min(times[slow], nanoseconds(slow))
         else:
             yield (
+                slow,
                 f"{slow.family} {slow.type} along axis {slow.axis}: "
                 f"{times[slow] / times[fast]:.1f}x, {times[slow]:.2f} ns at {slow.length} "
-                f"against {times[fast]:.2f} at {fast.length}"
+                f"against {times[fast]:.2f} at {fast.length}",
             )
 
 
@@ -166,16 +176,21 @@ def main() -> None:
     if unknown := set(options.families) - set(FAMILIES):
         parser.error(f"unknown families: {', '.join(sorted(unknown))}")
 
-    pairs = cliffs = 0
+    pairs = cliffs = crowded = 0
     for family in options.families or FAMILIES:
         types = [name for name in FAMILIES[family][0] if name in options.types]
         for name, axis, lengths in itertools.product(types, (1, 0), NEIGHBOURS):
             cases = [Case(family, name, axis, length) for length in lengths]
             pairs += len(cases) - 1
-            for line in jumps(cases, options.limit):
+            for slow, line in jumps(cases, options.limit):
                 cliffs += 1
-                print(line, flush=True)
-    print(f"{cliffs} cliffs among {pairs} pairs of neighbours")
+                crowded += slow.crowds_cache()
+                print(
+                    line + (" (rows share cache sets)" if slow.crowds_cache() else ""), flush=True
+                )
+    print(
+        f"{cliffs} cliffs among {pairs} pairs of neighbours, {crowded} where rows share cache sets"
+    )
     sys.exit(cliffs > 0)
 
 
