@@ -8,7 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { BUCKETS = 1 << 14, PAGE = 1 << 12, PAGES = 1 << 11, SPACING_BITS = 28 };
+/* The formulas that one text may hold come to about four in a bucket. */
+enum { BUCKETS = 1 << 18, PAGE = 1 << 12, PAGES = 1 << 11, SPACING_BITS = 28 };
 
 typedef const ir_formula *_Atomic slot;
 static slot buckets[BUCKETS];
