@@ -26,7 +26,7 @@ static ir_value *flatten_join(rewriter *r, const ir_node *node) {
 static size_t choices_in(const rewriter *r, const ir_value *x, int64_t axis) {
   const ir_node *join = x->node;
   if (ir_code(x) != OP_CONCATENATE || join->attrs->axis != axis ||
-      ir_is_runtime(ir_extent_of(x, axis)) || is_table(machine_of(r), join, !r->is_body))
+      is_table(machine_of(r), join, !r->is_body))
     return 1;
   size_t count = 0;
   for (size_t i = 0; i < join->operands.count; i++)

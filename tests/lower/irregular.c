@@ -406,7 +406,27 @@ START_TEST(no_kernel_holds_all_of_a_long_join) {
 }
 END_TEST
 
+START_TEST(a_long_join_of_run_time_length_is_grouped) {
+  enum { PIECES = 64 };
+  frit_builder *b = frit_builder_new("join");
+  test_array x = test_uniform(FRIT_I32, FRIT_DIMS(_i * 19), -99, 99, 1);
+  test_array joined = test_zeros(FRIT_I32, FRIT_DIMS(PIECES * x.dims.items[0]));
+  frit_op source = frit_parameter(b, "x", FRIT_I32, FRIT_DIMS(frit_dimension(b, "n"))),
+          pieces[PIECES];
+  for (size_t i = 0; i < PIECES; i++) pieces[i] = i % 3 ? source : frit_negate(source);
+  for (size_t i = 0; i < joined.count; i++)
+    test_set(joined, i, (i / x.count % 3 ? 1 : -1) * test_get(x, i % x.count));
+  const frit_computation *c =
+      test_build(b, FRIT_OPS(frit_concatenate((frit_ops){pieces, PIECES}, 0)));
+  test_expect(c, TEST_ARRAYS(x), TEST_ARRAYS(joined), TEST_EXACT);
+  char *plan = frit_dump(c, NULL, FRIT_STAGE_FUSED, NULL);
+  test_defer(release_dump, plan);
+  ck_assert(strstr(plan, "= with_layout"));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, a_long_join_of_run_time_length_is_grouped, 0, 2);
   tcase_add_loop_test(tests, a_long_sort_is_stable, 0, 2 * TYPE_COUNT);
   tcase_add_loop_test(tests, a_long_sort_may_have_no_rows_in_a_range_of_sizes, 0, 2);
   tcase_add_loop_test(tests, a_very_long_sort_of_crowded_keys_is_stable, 0, 2);
