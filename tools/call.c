@@ -38,6 +38,9 @@ static bool bind_given_sizes(const tool_options *options, frit_dims dimensions, 
       i++;
     if (i == dimensions.count)
       return tool_fail("the program has no run-time dimension '%s'", given->name);
+    if (given->size > INT64_C(1) << 48)
+      return tool_fail("dimension %s must be from 0 to 2^48, got %" PRId64, given->name,
+                       given->size);
     sizes[i] = given->size;
   }
   return true;

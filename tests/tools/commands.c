@@ -55,6 +55,8 @@ START_TEST(dump_shows_the_kernels_for_a_size) {
   ck_assert_ptr_null(strstr(tool_stdout, "at other sizes"));
   ASSERT_STATUS(1, "dump", "p.frit", "--stage", "fused", "--size", "m=1");
   ASSERT_HAS(tool_stderr, "no run-time dimension 'm'");
+  ASSERT_STATUS(1, "dump", "p.frit", "--stage", "fused", "--size", "n=281474976710657");
+  ASSERT_HAS(tool_stderr, "must be from 0 to 2^48");
   ASSERT_STATUS(2, "dump", "p.frit", "--size", "n=1");
 }
 END_TEST
