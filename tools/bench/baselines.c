@@ -2,9 +2,8 @@
  * OPENBLAS_NUM_THREADS=1.
  *
  *     baselines gflops                              the peak rate of f32 FMA
- *     baselines move BYTES                          ms to move them in the fastest way: to read
- * them all, or to copy half by either kind of store baselines slogdet|solve f32|f64 ORDER BATCH ms
- * for a loop of LAPACKE calls
+ *     baselines move BYTES                          ms to read them, or to copy half if faster
+ *     baselines slogdet|solve f32|f64 ORDER BATCH   ms for a loop of LAPACKE calls
  */
 #include <lapacke.h>
 #include <math.h>

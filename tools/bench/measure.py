@@ -25,6 +25,7 @@ from records import Row
 from workloads import Array, Function, Workload, torch
 
 HERE = Path(__file__).parent
+LIMIT_RUNS = 3  # the best counts: a shared machine can run at half speed for seconds at a time
 
 
 class Failure(Exception):
@@ -115,7 +116,10 @@ class Bench:
 
     @cached_property
     def peak_gflops(self) -> float:
-        return self.baseline("gflops")
+        return max(self.baseline("gflops") for _ in range(LIMIT_RUNS))
+
+    def move_ms(self, byte_count: int) -> float:
+        return min(self.baseline("move", byte_count) for _ in range(LIMIT_RUNS))
 
     def limit(self, group: str, work: Workload, byte_count: int) -> tuple[float, str]:
         """The time that the bytes or the arithmetic alone would take; 0 if neither is the limit."""
@@ -123,7 +127,7 @@ class Bench:
             return 0, ""
         lanes = 4 / np.dtype(work.inputs[0].dtype).itemsize
         arithmetic = 1e-6 * work.flops / (self.peak_gflops * lanes)
-        return max((self.baseline("move", byte_count), "memory"), (arithmetic, "FMA"))
+        return max((self.move_ms(byte_count), "memory"), (arithmetic, "FMA"))
 
     def bench(self, *words: object) -> Any:
         settle()
@@ -171,7 +175,12 @@ class Bench:
         xla_compile = 1000 * (time.perf_counter() - start)
         expected = [np.array(x) for x in jax.tree.leaves(compiled(*args))]
 
+        # The limit is taken on both sides of frit's run, in case the machine's speed changes.
+        byte_count = sum(x.nbytes for x in args + expected)
+        limit = self.limit(group, work, byte_count)
         ours = self.time_frit(work, args, expected)
+        limit = min(limit, self.limit(group, work, byte_count))
+
         frameworks = {}
         for peer, function in {"xla": work.jax, **work.peers}.items():
             framework = peer.split("/")[0]
@@ -186,7 +195,7 @@ class Bench:
             xla_compile,
             frameworks,
             self.time_eigen(work.name, args, expected),
-            *self.limit(group, work, ours["bytes"]),
+            *limit,
         )
 
     def sweep_point(self, op: str, element: str, order: int, batch: int) -> float:
@@ -203,7 +212,7 @@ class Bench:
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         bits = self.bench_text("func f(%x: f32[4]) {\n%y = add %x, %x\nreturn %y\n}")["vector_bits"]
         moved = 128 << 20
-        bandwidth = 1e-6 * moved / self.baseline("move", moved)
+        bandwidth = 1e-6 * moved / self.move_ms(moved)
         peers = [
             f"{name} {import_module(name).__version__}"
             for name in ("jax", "numpy", "torch", "numba")
@@ -213,7 +222,7 @@ class Bench:
             peers.append("Eigen " + output_of("pkg-config", "--modversion", "eigen3").strip())
         return (
             f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} CPUs, "
-            f"{bits}-bit vectors. 128 MB of memory move at up to {bandwidth:.0f} GB/s, "
-            f"and f32 FMA peaks at {self.peak_gflops:.0f} GFLOP/s. "
+            f"{bits}-bit vectors. At the start, 128 MB moved at {bandwidth:.0f} GB/s, "
+            f"and f32 FMA peaked at {self.peak_gflops:.0f} GFLOP/s. "
             f"Peers: {', '.join(peers)}."
         )
